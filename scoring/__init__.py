@@ -1,0 +1,1 @@
+"""Nightrounds: nightly risk scores inside a hospital's own Postgres."""

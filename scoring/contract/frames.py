@@ -1,0 +1,61 @@
+"""The frames that go into a model, and those that come out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from scoring.contract.sources import Kind, Source
+
+# Source records by table name.
+Records = Mapping[str, pl.DataFrame]
+
+_NOT_STRINGS: dict[Kind, pl.DataType] = {
+    "date": pl.Date(),
+    "number": pl.Float64(),
+    "money": pl.Float64(),
+    "integer": pl.Int32(),
+    "flag": pl.Boolean(),
+    "codes": pl.List(pl.String),
+}
+
+# One row for each subject and outcome, with either a probability or a reason for having none.
+SCORES = pl.Schema(
+    {
+        "subject_id": pl.String,
+        "patient_id": pl.String,
+        "outcome": pl.String,
+        "probability": pl.Float64,
+        "category": pl.Int16,
+        "category_label": pl.String,
+        "horizon_years": pl.Int16,
+        "index_date": pl.Date,
+        "reason": pl.String,
+    }
+)
+
+MENTIONS = pl.Schema(
+    {
+        "note_id": pl.String,
+        "patient_id": pl.String,
+        "start_offset": pl.Int32,
+        "end_offset": pl.Int32,
+        "factor": pl.String,
+        "kind": pl.String,
+        "assertion": pl.String,
+        "subject": pl.String,
+        "time_attribute": pl.String,
+        "text": pl.String,
+        "value": pl.String,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Results:
+    scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
+    mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
+
+
+def schema_of(source: Source, names: Iterable[str]) -> pl.Schema:
+    return pl.Schema({name: _NOT_STRINGS.get(source[name].kind, pl.String()) for name in names})

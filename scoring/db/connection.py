@@ -1,0 +1,108 @@
+"""Connections, and database errors put into words that are safe to show."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from scoring.db.embedded import EmbeddedServer
+from scoring.errors import NightroundsError
+from scoring.settings import Settings
+
+OLDEST_POSTGRES = 15
+
+# Classes of error whose first line names objects and never values: connection, integrity,
+# transaction state, rollback, syntax and access, resources, object state, operator, system.
+_QUOTABLE = ("08", "23", "25", "3F", "40", "42", "53", "55", "57", "58")
+
+
+def database_url(settings: Settings) -> str:
+    """The libpq URL of the database. The embedded server is started if that is the one."""
+    if settings.database_url is None:
+        return EmbeddedServer(settings.home).start()
+    # People paste SQLAlchemy URLs, whose driver name libpq does not know.
+    return re.sub(r"^(postgres(?:ql)?)\+\w+", r"\1", settings.database_url.get_secret_value().strip())
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Connection]:
+    """One connection. Work on it belongs in `connection.begin()`, or a COPY is silently lost."""
+    url = database_url(settings)
+    engine = create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: _open(url),
+        poolclass=NullPool,
+        hide_parameters=True,
+    )
+    with safe_errors(), engine.connect() as connection:
+        yield connection
+
+
+def driver(connection: Connection) -> psycopg.Connection[Any]:
+    """The psycopg connection underneath, which shares the transaction."""
+    return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+
+
+@contextmanager
+def safe_errors() -> Iterator[None]:
+    """Replace database errors, whose details can quote a row."""
+    try:
+        yield
+    except (DBAPIError, psycopg.Error) as wrapped:
+        error = cast(psycopg.Error, getattr(wrapped, "orig", wrapped))
+        if error.sqlstate is None and isinstance(error, psycopg.OperationalError):
+            message = "The connection to the database was lost. Check the server and try again."
+        elif (error.sqlstate or "").startswith(_QUOTABLE):
+            message = f"The database refused: {error.diag.message_primary}."
+        else:
+            message = f"The database refused: {type(error).__name__} (SQLSTATE {error.sqlstate})."
+        raise NightroundsError(message) from None
+
+
+def _open(url: str) -> psycopg.Connection[Any]:
+    try:
+        parts = conninfo_to_dict(url)
+    except psycopg.Error:
+        parts = {}
+    # An @ or / in the password moves the rest of it into the host or database, which we name.
+    if not parts or any("@" in str(parts.get(key, "")) for key in ("host", "port", "dbname")):
+        raise NightroundsError(
+            "NIGHTROUNDS_DATABASE_URL cannot be read. Write it as "
+            "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any @ / or % "
+            "in the password."
+        )
+    defaults = {"connect_timeout": 10, "application_name": "nightrounds"}
+    options: dict[str, Any] = defaults | parts | {"client_encoding": "UTF8"}
+    try:
+        connection = psycopg.connect(**options, prepare_threshold=None)
+    except psycopg.Error as error:
+        raise NightroundsError(_why_not_connected(str(error), parts)) from None
+    if connection.info.server_version < OLDEST_POSTGRES * 10000:
+        connection.close()
+        raise NightroundsError(f"The server is too old. Use Postgres {OLDEST_POSTGRES} or newer.")
+    return connection
+
+
+def _why_not_connected(error: str, parts: dict[str, Any]) -> str:
+    # libpq gives no SQLSTATE before a connection exists, only text.
+    server = f"{parts.get('host', 'the local socket')}, port {parts.get('port', 5432)}"
+    if "password" in error:
+        return (
+            f"Postgres at {server} did not accept the user name and password. "
+            "Correct them in NIGHTROUNDS_DATABASE_URL."
+        )
+    if missing := re.search(r'database ".*" does not exist', error):
+        return (
+            f"On Postgres at {server}, {missing[0]}. Create it and run `nightrounds migrate`, "
+            "or correct NIGHTROUNDS_DATABASE_URL."
+        )
+    cause = error.splitlines()[0].rpartition("failed:")[2].strip()
+    return (
+        f"Cannot connect to Postgres at {server} ({cause}). Start the server or correct "
+        "NIGHTROUNDS_DATABASE_URL. Without that setting, the embedded database is used."
+    )

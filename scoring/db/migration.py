@@ -1,0 +1,60 @@
+"""Bringing a database to the current schema, and refusing one that is not there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alembic import command, op
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+
+from scoring.db.connection import connect, driver
+from scoring.db.files import MIGRATIONS
+from scoring.errors import NightroundsError
+from scoring.settings import Settings
+
+# Alembic's table sits in our schema, since the hospital may have one of its own in public.
+VERSION_SCHEMA = "nightrounds"
+
+
+def migrate(connection: Connection) -> tuple[str | None, str | None]:
+    """Apply the missing migrations. Gives the revision before and after."""
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    before = _revision(connection)
+    with connection.begin():
+        command.upgrade(config, "head")
+    return before, _revision(connection)
+
+
+@contextmanager
+def open_database(settings: Settings) -> Iterator[Connection]:
+    """A connection to a database on the current schema."""
+    with connect(settings) as connection:
+        revision = _revision(connection)
+        if revision is None and settings.database_url is None:
+            migrate(connection)
+        elif revision != ScriptDirectory(MIGRATIONS).get_current_head():
+            state = "has no Nightrounds schema yet" if revision is None else "schema is out of date"
+            raise NightroundsError(f"The database {state}. Run `nightrounds migrate`.")
+        yield connection
+
+
+def apply_frozen_sql(migration: str) -> None:
+    """Run the .sql file that lies beside a migration's .py file."""
+    driver(op.get_bind()).execute(Path(migration).with_suffix(".sql").read_bytes())
+
+
+def _revision(connection: Connection) -> str | None:
+    with connection.begin():
+        options = {"version_table_schema": VERSION_SCHEMA}
+        revision = MigrationContext.configure(connection, opts=options).get_current_revision()
+    known = {script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()}
+    if revision is not None and revision not in known:
+        raise NightroundsError(
+            f"The database schema is at revision {revision}, which this release does not know. "
+            "Install the release that wrote it or a newer one, then run `nightrounds migrate`."
+        )
+    return revision

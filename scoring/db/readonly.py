@@ -1,0 +1,61 @@
+"""A user's own query, run so that it can change nothing."""
+
+from dataclasses import dataclass
+
+import psycopg
+from psycopg.postgres import types
+from sqlalchemy import Connection
+
+from scoring.db.connection import driver
+from scoring.errors import NightroundsError
+
+_NUMBERS = {types[name].oid for name in ("int2", "int4", "int8", "float4", "float8", "numeric")}
+_BOOLEAN = types["bool"].oid
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    numeric: list[bool]
+    # Each value as Postgres writes it, since Python has no type for some, such as infinite dates.
+    rows: list[list[str | None]]
+
+
+def ask(connection: Connection, query: str) -> Answer:
+    raw = driver(connection)
+    with connection.begin() as transaction:
+        cursor = raw.execute("SET TRANSACTION READ ONLY")
+        try:
+            # A pipeline takes one statement only, so "COMMIT; DELETE ..." cannot get out.
+            with raw.pipeline():
+                cursor.execute(query.encode())
+        except psycopg.Error as error:
+            if error.sqlstate is None:
+                raise
+            raise NightroundsError(_explain(error)) from None
+        finally:
+            transaction.rollback()
+    result, columns = cursor.pgresult, cursor.description
+    if result is None or columns is None:
+        raise NightroundsError("`sql` runs one read-only query, such as a SELECT.")
+    rows = [
+        [_text(result.get_value(row, at), column.type_code) for at, column in enumerate(columns)]
+        for row in range(result.ntuples)
+    ]
+    return Answer([c.name for c in columns], [c.type_code in _NUMBERS for c in columns], rows)
+
+
+def _text(value: bytes | None, kind: int) -> str | None:
+    if value is None:
+        return None
+    return str(value == b"t").lower() if kind == _BOOLEAN else value.decode()
+
+
+def _explain(error: psycopg.Error) -> str:
+    message = error.diag.message_primary or ""
+    if isinstance(error, psycopg.errors.ReadOnlySqlTransaction) or "multiple commands" in message:
+        return '`sql` runs one read-only query. To write, use psql "$(nightrounds db url)".'
+    if isinstance(error, psycopg.DataError):
+        # What follows the colon or quote is a value, perhaps from a patient's record.
+        message = message.partition(":")[0].partition('"')[0].strip()
+    return f"The query failed: {message}. {error.diag.message_hint or ''}".strip()

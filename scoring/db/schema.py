@@ -1,0 +1,173 @@
+"""The declared tables. A test holds the migrations to these and to sql/reporting.sql."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from scoring.contract.sources import SOURCES, Kind, Source
+
+metadata = sa.MetaData(schema="nightrounds")
+
+_NOT_TEXT: dict[Kind, sa.types.TypeEngine[Any]] = {
+    "date": sa.Date(),
+    "number": sa.Double(),
+    "money": sa.Numeric(),
+    "integer": sa.Integer(),
+    "flag": sa.Boolean(),
+    "codes": ARRAY(sa.Text),
+}
+
+
+def _required(name: str, kind: Any, *extras: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, *extras, nullable=False, **options)
+
+
+def _one_of(name: str, *choices: str) -> sa.CheckConstraint:
+    return sa.CheckConstraint(sa.column(name).in_(choices))
+
+
+def _now(name: str) -> sa.Column[Any]:
+    return _required(name, sa.DateTime(timezone=True), server_default=sa.func.now())
+
+
+def _source_table(source: Source) -> sa.Table:
+    # No foreign keys: a warehouse loads and truncates its tables in any order.
+    parts: list[Any] = [sa.PrimaryKeyConstraint(*source.key)]
+    for column in source.columns:
+        parts.append(
+            sa.Column(
+                column.name,
+                _NOT_TEXT.get(column.kind, sa.Text()),
+                nullable=not (column.required or column.name in source.key),
+                server_default=column.default,
+            )
+        )
+        if column.choices:
+            parts.append(_one_of(column.name, *column.choices))
+        if column.kind == "date":
+            parts.append(sa.CheckConstraint(f"{column.name} BETWEEN '0001-01-01' AND '9999-12-31'"))
+    if source.key[0] != "patient_id":
+        parts.append(sa.Index(f"{source.name}_patient", "patient_id"))
+    return sa.Table(source.name, metadata, *parts, schema="ehr")
+
+
+source_tables = {name: _source_table(source) for name, source in SOURCES.items()}
+
+outcomes = sa.Table(
+    "outcomes",
+    metadata,
+    sa.Column("outcome", sa.Text, primary_key=True),
+    _required("model", sa.Text),
+    _required("subjects", sa.Text),
+)
+
+model_versions = sa.Table(
+    "model_versions",
+    metadata,
+    sa.Column("model_version", sa.Text, primary_key=True),
+    _required("model", sa.Text),
+    _required("status", sa.Text),
+    _required("synthetic", sa.Boolean),
+    _now("trained_at"),
+    _required("format", sa.Integer),
+    _required("card", JSONB),
+    # Text, since jsonb would rewrite it and the checksum covers its bytes.
+    _required("state", sa.Text),
+    _required("weights", sa.LargeBinary),
+    _required("checksum", sa.Text),
+    _one_of("status", "candidate", "active", "retired"),
+    sa.Index("one_active", "model", unique=True, postgresql_where=sa.text("status = 'active'")),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("run_id", sa.BigInteger, sa.Identity(), primary_key=True),
+    _required("model", sa.Text),
+    _required("model_version", sa.Text, sa.ForeignKey("model_versions.model_version")),
+    _required("status", sa.Text),
+    _required("as_of", sa.Date),
+    _now("started_at"),
+    sa.Column("finished_at", sa.DateTime(timezone=True)),
+    *(
+        _required(count, sa.BigInteger, server_default="0")
+        for count in ("scored", "not_scored", "unchanged", "withdrawn", "orphans")
+    ),
+    sa.Column("error", sa.Text),
+    _one_of("status", "running", "succeeded", "failed", "interrupted"),
+)
+
+fingerprints = sa.Table(
+    "fingerprints",
+    metadata,
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("subject_id", sa.Text, primary_key=True),
+    _required("fingerprint", sa.Text),
+    _required("model_version", sa.Text),
+)
+
+
+def _score_columns() -> list[sa.Column[Any]]:
+    return [
+        _required("subject_id", sa.Text),
+        _required("patient_id", sa.Text),
+        _required("outcome", sa.Text),
+        sa.Column("probability", sa.Double),
+        sa.Column("category", sa.SmallInteger),
+        sa.Column("category_label", sa.Text),
+        sa.Column("horizon_years", sa.SmallInteger),
+        sa.Column("index_date", sa.Date),
+        sa.Column("reason", sa.Text),
+        _required("model_version", sa.Text),
+        _required("run_id", sa.BigInteger),
+    ]
+
+
+# Current rows stand apart from history, so that lookups stay fast as the years pass.
+scores = sa.Table(
+    "scores",
+    metadata,
+    _required("score_id", sa.BigInteger, sa.Identity()),
+    *_score_columns(),
+    sa.PrimaryKeyConstraint("subject_id", "outcome"),
+    sa.CheckConstraint("probability BETWEEN 0 AND 1"),
+    sa.CheckConstraint("(probability IS NULL) <> (reason IS NULL)"),
+    sa.Index("scores_patient", "patient_id"),
+)
+
+score_history = sa.Table(
+    "score_history",
+    metadata,
+    _required("score_id", sa.BigInteger),
+    *_score_columns(),
+    _now("replaced_at"),
+    sa.Index("score_history_patient", "patient_id"),
+)
+
+mentions = sa.Table(
+    "mentions",
+    metadata,
+    _required("note_id", sa.Text),
+    _required("patient_id", sa.Text),
+    _required("start_offset", sa.Integer),
+    _required("end_offset", sa.Integer),
+    *(
+        _required(name, sa.Text)
+        for name in ("factor", "kind", "assertion", "subject", "time_attribute", "text")
+    ),
+    sa.Column("value", sa.Text),
+    _required("model_version", sa.Text),
+    _required("run_id", sa.BigInteger),
+    sa.PrimaryKeyConstraint("note_id", "start_offset", "factor"),
+    sa.Index("mentions_patient", "patient_id"),
+)
+
+# A row here marks the database as the demo's.
+demo = sa.Table(
+    "demo",
+    metadata,
+    _required("patients", sa.Integer),
+    _required("seed", sa.BigInteger),
+    _required("last_day", sa.Date),
+)

@@ -1,0 +1,1 @@
+"""A seeded synthetic hospital whose true risks are known."""

@@ -1,0 +1,1 @@
+"""Files, read into frames that fit the source tables."""

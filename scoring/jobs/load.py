@@ -1,0 +1,71 @@
+"""`import`: files into the source tables, all of them or none."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from scoring.contract.sources import PATIENTS
+from scoring.db import bulk, staging
+from scoring.db.demo import is_demo
+from scoring.db.schema import source_tables
+from scoring.db.sources import count_orphans
+from scoring.errors import NightroundsError
+from scoring.intake.files import SourceFile, find_files
+from scoring.intake.tables import TableReader
+from scoring.jobs.progress import Progress, silent
+
+CLEAN_DATABASE = (
+    "point NIGHTROUNDS_HOME at a new folder, or NIGHTROUNDS_DATABASE_URL at an empty database"
+)
+
+
+@dataclass
+class Imported:
+    files: dict[SourceFile, staging.Written] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+def import_files(connection: Connection, paths: list[Path], progress: Progress = silent) -> Imported:
+    files, skipped = find_files(paths)
+    imported = Imported(notices=[f"Skipped {path}: not a source file." for path in skipped])
+    staged: dict[SourceFile, staging.Staged] = {}
+    with connection.begin():
+        if is_demo(connection):
+            raise NightroundsError(
+                "This database holds the demo's synthetic hospital, and real records must not "
+                f"mix with it. To start a clean one, {CLEAN_DATABASE}."
+            )
+        for number, file in enumerate(files):
+            reader = TableReader(file)
+            if reader.unknown:
+                names = ", ".join(reader.unknown)
+                imported.notices.append(f"Ignored unknown columns in {file.path}: {names}.")
+            frames = reader.frames(partial(progress, f"Reading {file.path.name}"))
+            staged[file] = staging.stage(connection, number, file.source, reader.columns, frames)
+            _refuse_clashes(connection, file, staged)
+        for file, table in staged.items():
+            progress(f"Storing {file.path.name}", None)
+            imported.files[file] = staging.upsert(connection, table)
+        for source in dict.fromkeys(file.source for file in files):
+            bulk.analyze(connection, source_tables[source.name])
+            if source != PATIENTS and (orphans := count_orphans(connection, source)):
+                imported.notices.append(
+                    f"Rows of {source.name} whose patient is not in patients: {orphans:,}. "
+                    "They are stored, and are scored once their patients are imported."
+                )
+    return imported
+
+
+def _refuse_clashes(
+    connection: Connection, file: SourceFile, staged: dict[SourceFile, staging.Staged]
+) -> None:
+    for other, table in staged.items():
+        if other.source == file.source and (
+            lines := staging.find_clash(connection, table, staged[file])
+        ):
+            raise NightroundsError(
+                f"{file.place(lines[1])} has the same {' and '.join(file.source.key)} as "
+                f"{other.place(lines[0])}, with different values. Keep the right one."
+            )

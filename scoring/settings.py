@@ -1,0 +1,58 @@
+"""Settings: the environment first, then `nightrounds.toml` in the working folder."""
+
+import tomllib
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from scoring.contract.code_sets import CodeSets
+from scoring.errors import NightroundsError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="NIGHTROUNDS_", env_ignore_empty=True, toml_file="nightrounds.toml", frozen=True
+    )
+
+    database_url: SecretStr | None = None
+    home: Path = Field(default_factory=lambda: user_data_path("nightrounds"))
+    batch_megabytes: float = Field(default=4, gt=0, le=1024)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    horizon_years: int = Field(default=3, ge=1, le=30)
+    code_sets: CodeSets = CodeSets()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+
+def load_settings(**options: object) -> Settings:
+    """Read the settings. A command's options override them, unless they are None."""
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        return Settings(**given)  # type: ignore[arg-type]
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise NightroundsError(f"nightrounds.toml is not valid UTF-8 TOML: {error}") from None
+    except SettingsError as error:
+        raise NightroundsError(f"A setting cannot be read: {error}") from None
+    except ValidationError as error:
+        # Pydantic's own text quotes the value, which may be a password.
+        faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
+        raise NightroundsError(
+            f"Check the options, NIGHTROUNDS_ variables and nightrounds.toml. {'; '.join(faults)}."
+        ) from None

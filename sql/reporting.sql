@@ -1,0 +1,125 @@
+-- The reporting views as they are now. Migrations carry frozen copies; a test compares the two.
+
+-- Both current_risk and not_scored filter this view, so a patient is always in exactly one.
+CREATE VIEW nightrounds.patient_outcomes AS
+SELECT
+    p.patient_id,
+    o.outcome,
+    CASE
+        WHEN p.death_date <= current_date THEN 'deceased'
+        WHEN s.score_id IS NOT NULL THEN s.reason
+        WHEN NOT EXISTS (
+            SELECT FROM nightrounds.model_versions v WHERE v.model = o.model AND v.status = 'active'
+        ) THEN 'no active ' || o.model || ' model'
+        WHEN o.subjects <> 'patients' AND (
+            SELECT r.status = 'succeeded' AND v.status = 'active'
+            FROM nightrounds.runs r JOIN nightrounds.model_versions v USING (model_version)
+            WHERE r.model = o.model ORDER BY r.run_id DESC LIMIT 1
+        ) THEN 'no ' || o.subjects || ' as of the last run'
+        ELSE 'waiting for the next run'
+    END AS reason,
+    s.score_id,
+    s.probability,
+    s.category,
+    s.category_label,
+    s.horizon_years,
+    s.index_date,
+    s.model_version,
+    s.run_id,
+    CASE WHEN o.subjects = 'notes' THEN s.subject_id END AS note_id
+FROM ehr.patients p
+CROSS JOIN nightrounds.outcomes o
+LEFT JOIN (
+    -- The highest of a patient's notes: a phone note after an infarction must not clear it.
+    SELECT DISTINCT ON (patient_id, outcome) *
+    FROM nightrounds.scores
+    ORDER BY patient_id, outcome, probability DESC NULLS LAST, index_date DESC, subject_id
+) s ON s.patient_id = p.patient_id AND s.outcome = o.outcome;
+
+CREATE VIEW reporting.current_risk AS
+SELECT
+    score_id,
+    patient_id,
+    outcome,
+    probability,
+    category,
+    category_label,
+    horizon_years,
+    index_date,
+    coalesce(index_date + make_interval(years => horizon_years) < current_date, false) AS expired,
+    note_id,
+    model_version,
+    run_id
+FROM nightrounds.patient_outcomes
+WHERE reason IS NULL;
+
+COMMENT ON VIEW reporting.current_risk IS
+    'One row per patient and outcome that has a score. cvd is present or past disease, no forecast.';
+
+CREATE VIEW reporting.not_scored AS
+SELECT patient_id, outcome, reason
+FROM nightrounds.patient_outcomes
+WHERE reason IS NOT NULL;
+
+COMMENT ON VIEW reporting.not_scored IS
+    'One row per patient and outcome that has no score, with the reason.';
+
+CREATE VIEW reporting.note_scores AS
+SELECT
+    s.subject_id AS note_id,
+    s.patient_id,
+    s.index_date AS note_date,
+    s.probability,
+    s.reason,
+    s.model_version,
+    s.run_id
+FROM nightrounds.scores s
+JOIN ehr.patients p USING (patient_id)
+WHERE s.outcome = 'cvd';
+
+COMMENT ON VIEW reporting.note_scores IS
+    'One row per note: the probability that it shows present or past CVD, or the reason for none.';
+
+CREATE VIEW reporting.note_mentions AS
+SELECT
+    m.note_id,
+    m.patient_id,
+    m.factor,
+    m.kind,
+    m.assertion,
+    m.subject,
+    m.time_attribute,
+    m.start_offset,
+    m.end_offset,
+    m.text,
+    m.value,
+    m.model_version,
+    m.run_id
+FROM nightrounds.mentions m
+JOIN ehr.patients p USING (patient_id);
+
+COMMENT ON VIEW reporting.note_mentions IS
+    'One row per mention in a note. Offsets count code points from 0, end excluded.';
+
+CREATE VIEW reporting.note_factors AS
+SELECT DISTINCT ON (note_id, patient_id, factor)
+    note_id,
+    patient_id,
+    factor,
+    assertion AS status,
+    CASE WHEN factor IN ('age', 'sex') THEN value END AS value,
+    model_version,
+    run_id
+FROM reporting.note_mentions
+WHERE kind = 'statement'
+    AND factor <> 'cvd'
+    AND subject = CASE WHEN factor = 'family_history_cvd' THEN 'relative' ELSE 'patient' END
+ORDER BY
+    note_id,
+    patient_id,
+    factor,
+    array_position(ARRAY['present', 'possible', 'absent'], assertion),
+    start_offset;
+
+COMMENT ON VIEW reporting.note_factors IS
+    'One row per note and factor that it states. present beats possible, which beats absent.';
