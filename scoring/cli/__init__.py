@@ -1,0 +1,32 @@
+"""The `nightrounds` command. Each command imports its job when called, to keep start-up short."""
+
+import sys
+
+import typer
+
+from scoring.cli import database, demo, models, scoring
+from scoring.cli.terminal import complain
+from scoring.errors import describe
+
+app = typer.Typer(
+    help="Nightly risk scores from a hospital's exams, notes and claims, inside its own Postgres.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(database.migrate)
+app.command("import")(database.import_)
+app.command()(scoring.train)
+app.command()(scoring.run)
+app.command()(database.sql)
+app.add_typer(models.app, name="models")
+app.add_typer(database.app, name="db")
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        complain(describe(error))
+        sys.exit(1)

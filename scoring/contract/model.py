@@ -30,14 +30,6 @@ class Scorer(Protocol):
         """Give every subject a row for every outcome, whoever else is in the batch."""
 
 
-class Implementation(Protocol):
-    """What a model's package offers. It is imported on first use, since torch is slow to load."""
-
-    def train(self, records: Records, options: TrainingOptions) -> Artifact: ...
-
-    def load(self, artifact: Artifact) -> Scorer: ...
-
-
 @dataclass(frozen=True)
 class Model:
     name: str
@@ -50,8 +42,8 @@ class Model:
     inputs: tuple[Input, ...]
     # What training reads as well, such as labels.
     training_inputs: tuple[Input, ...]
-    # The module that holds the Implementation.
-    module: str
+    # Holds `training.train` and `scorer.Scorer`. Both load on first use, since torch is slow to.
+    package: str
     # Raised whenever an artifact's contents, or their meaning, change.
     format: int
 
@@ -63,5 +55,9 @@ class Model:
     def subject_key(self) -> str:
         return self.subjects.key[0]
 
-    def implementation(self) -> Implementation:
-        return cast(Implementation, import_module(self.module))
+    def train(self, records: Records, options: TrainingOptions) -> Artifact:
+        """Raises NotReady if the records are too few."""
+        return cast("Artifact", import_module(f"{self.package}.training").train(records, options))
+
+    def load(self, artifact: Artifact) -> Scorer:
+        return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact))

@@ -24,7 +24,9 @@ def column_list(names: Iterable[str], *table: str) -> sql.Composed:
 def read_frame(connection: Connection, select: sql.Composable, schema: pl.Schema) -> pl.DataFrame:
     """The schema is given, never inferred: the id 00123 would become 123."""
     # The header keeps a first value from being taken for a byte-order mark or a gzip signature.
-    statement = sql.SQL("COPY ({}) TO STDOUT (FORMAT csv, HEADER)").format(select)
+    statement = sql.SQL(
+        "COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (FORMAT csv, HEADER)"
+    ).format(select, column_list(schema))
     text = BytesIO()
     with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
         text.writelines(copy)

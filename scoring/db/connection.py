@@ -26,7 +26,9 @@ def database_url(settings: Settings) -> str:
     if settings.database_url is None:
         return EmbeddedServer(settings.home).start()
     # People paste SQLAlchemy URLs, whose driver name libpq does not know.
-    return re.sub(r"^(postgres(?:ql)?)\+\w+", r"\1", settings.database_url.get_secret_value().strip())
+    return re.sub(
+        r"^(postgres(?:ql)?)\+\w+", r"\1", settings.database_url.get_secret_value().strip()
+    )
 
 
 @contextmanager

@@ -24,21 +24,21 @@ def migrate(connection: Connection) -> tuple[str | None, str | None]:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     before = _revision(connection)
+    _require_known(before)
     with connection.begin():
         command.upgrade(config, "head")
     return before, _revision(connection)
 
 
 @contextmanager
-def open_database(settings: Settings) -> Iterator[Connection]:
-    """A connection to a database on the current schema."""
+def open_database(settings: Settings, any_revision: bool = False) -> Iterator[Connection]:
+    """A connection to a database on the current schema. A new embedded one is migrated."""
     with connect(settings) as connection:
         revision = _revision(connection)
         if revision is None and settings.database_url is None:
             migrate(connection)
-        elif revision != ScriptDirectory(MIGRATIONS).get_current_head():
-            state = "has no Nightrounds schema yet" if revision is None else "schema is out of date"
-            raise NightroundsError(f"The database {state}. Run `nightrounds migrate`.")
+        elif not any_revision:
+            _require_current(revision)
         yield connection
 
 
@@ -50,11 +50,20 @@ def apply_frozen_sql(migration: str) -> None:
 def _revision(connection: Connection) -> str | None:
     with connection.begin():
         options = {"version_table_schema": VERSION_SCHEMA}
-        revision = MigrationContext.configure(connection, opts=options).get_current_revision()
+        return MigrationContext.configure(connection, opts=options).get_current_revision()
+
+
+def _require_current(revision: str | None) -> None:
+    _require_known(revision)
+    if revision != ScriptDirectory(MIGRATIONS).get_current_head():
+        state = "has no Nightrounds schema yet" if revision is None else "schema is out of date"
+        raise NightroundsError(f"The database {state}. Run `nightrounds migrate`.")
+
+
+def _require_known(revision: str | None) -> None:
     known = {script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()}
     if revision is not None and revision not in known:
         raise NightroundsError(
             f"The database schema is at revision {revision}, which this release does not know. "
             "Install the release that wrote it or a newer one, then run `nightrounds migrate`."
         )
-    return revision

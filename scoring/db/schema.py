@@ -33,7 +33,7 @@ def _now(name: str) -> sa.Column[Any]:
 
 def _source_table(source: Source) -> sa.Table:
     # No foreign keys: a warehouse loads and truncates its tables in any order.
-    parts: list[Any] = [sa.PrimaryKeyConstraint(*source.key)]
+    parts: list[Any] = []
     for column in source.columns:
         parts.append(
             sa.Column(
@@ -47,6 +47,7 @@ def _source_table(source: Source) -> sa.Table:
             parts.append(_one_of(column.name, *column.choices))
         if column.kind == "date":
             parts.append(sa.CheckConstraint(f"{column.name} BETWEEN '0001-01-01' AND '9999-12-31'"))
+    parts.append(sa.PrimaryKeyConstraint(*source.key))
     if source.key[0] != "patient_id":
         parts.append(sa.Index(f"{source.name}_patient", "patient_id"))
     return sa.Table(source.name, metadata, *parts, schema="ehr")

@@ -62,13 +62,17 @@ class Snapshot:
     def _read(self, read: Input, subjects: sql.Composable | None) -> pl.DataFrame:
         schema = schema_of(read.source, read.columns)
         codes = [name for name, kind in schema.items() if kind == pl.List]
-        select = sql.SQL("SELECT {} {}").format(self._values(read), self._rows(read.source, subjects))
+        select = sql.SQL("SELECT {} {}").format(
+            self._values(read), self._rows(read.source, subjects)
+        )
         as_text = pl.Schema({**schema, **dict.fromkeys(codes, pl.String())})
         frame = read_frame(self.connection, select, as_text)
         return frame.with_columns(pl.col(codes).str.extract_all(r"[^\s,;|]+"))
 
     def _fingerprints(self, subjects: sql.Composable | None) -> sql.Composed:
-        branch = sql.SQL("SELECT {} AS subject_id, {} AS is_subject, ROW({}, {})::text AS record {}")
+        branch = sql.SQL(
+            "SELECT {} AS subject_id, {} AS is_subject, ROW({}, {})::text AS record {}"
+        )
         records = sql.SQL(" UNION ALL ").join(
             branch.format(
                 sql.Identifier(self.model.subject_key),
@@ -105,7 +109,9 @@ class Snapshot:
         if subjects is not None:
             key = sql.Identifier(self.model.subject_key)
             conditions.append(sql.SQL("{} = ANY({})").format(key, subjects))
-        return sql.SQL("FROM {} t WHERE {}").format(_table(source), sql.SQL(" AND ").join(conditions))
+        return sql.SQL("FROM {} t WHERE {}").format(
+            _table(source), sql.SQL(" AND ").join(conditions)
+        )
 
 
 @contextmanager
@@ -123,7 +129,9 @@ def snapshot(connection: Connection, model: Model, as_of: date) -> Iterator[Snap
 
 def count_orphans(connection: Connection, source: Source) -> int:
     """How many records name a patient who is not in `patients`. No model reads them."""
-    select = sql.SQL("SELECT count(*) FROM {} t WHERE NOT {}").format(_table(source), _KNOWN_PATIENT)
+    select = sql.SQL("SELECT count(*) FROM {} t WHERE NOT {}").format(
+        _table(source), _KNOWN_PATIENT
+    )
     return int(driver(connection).execute(select).fetchall()[0][0])
 
 

@@ -65,7 +65,9 @@ class TableReader:
             if (lines := read.filter(found)["file_line"]).len():
                 place = self.file.place(lines[0])
                 raise NightroundsError(f"{place}, column {column.name}: the value {fault}.")
-        default = pl.lit(column.default).cast(schema_of(self.file.source, [column.name])[column.name])
+        default = pl.lit(column.default).cast(
+            schema_of(self.file.source, [column.name])[column.name]
+        )
         value = pl.when("empty").then(default).otherwise("value")
         return read.select(value.alias(column.name)).to_series()
 

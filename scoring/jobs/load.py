@@ -27,7 +27,9 @@ class Imported:
     notices: list[str] = field(default_factory=list)
 
 
-def import_files(connection: Connection, paths: list[Path], progress: Progress = silent) -> Imported:
+def import_files(
+    connection: Connection, paths: list[Path], progress: Progress = silent
+) -> Imported:
     files, skipped = find_files(paths)
     imported = Imported(notices=[f"Skipped {path}: not a source file." for path in skipped])
     staged: dict[SourceFile, staging.Staged] = {}

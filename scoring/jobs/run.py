@@ -54,14 +54,16 @@ class _Run:
     @cached_property
     def scorer(self) -> Scorer:
         """Loaded with the first batch, so that a night with no change never imports torch."""
-        return self.model.implementation().load(self.artifact)
+        return self.model.load(self.artifact)
 
     def complete(self, settings: Settings, full: bool, progress: Progress) -> runs.Run:
         try:
             with safe_errors():
                 return self._score_changes(settings, full, progress)
         except BaseException as error:
-            ending = ("failed", describe(error)) if isinstance(error, Exception) else ("interrupted",)
+            ending = (
+                ("failed", describe(error)) if isinstance(error, Exception) else ("interrupted",)
+            )
             # If the database is gone too, the next run marks this one as interrupted.
             with suppress(NightroundsError), safe_errors(), self.connection.begin():
                 runs.finish(self.connection, self.run_id, *ending)

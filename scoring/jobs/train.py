@@ -38,7 +38,7 @@ def train(
             progress(f"Training {model.name}", None)
             synthetic = is_demo(connection)
             records = sources.training_records()
-        artifact = model.implementation().train(records, options)
+        artifact = model.train(records, options)
         with connection.begin():
             version = registry.register(connection, model, artifact, synthetic)
         return versions.activate(connection, version.model_version) if activate else version

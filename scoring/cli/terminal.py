@@ -1,0 +1,89 @@
+"""Output. Results go to standard output; progress, notices and errors to standard error."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import rich.progress
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from scoring.jobs.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def say(message: str = "") -> None:
+    _console().print(_plain(message), soft_wrap=True)
+
+
+def heading(message: str) -> None:
+    _console().print(Text(f"\n{message}", style="bold"), soft_wrap=True)
+
+
+def notify(message: str) -> None:
+    _console(stderr=True).print(_plain(message), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    notify(f"Error: {message}")
+
+
+def show_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], numeric: Sequence[bool] = ()
+) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for at, name in enumerate(columns):
+        right = at < len(numeric) and numeric[at]
+        table.add_column(_plain(name), justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(_plain("" if value is None else str(value)) for value in row))
+    _console().print(table)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar on a terminal. Elsewhere, a line for each step and one every few seconds."""
+    console = _console(stderr=True)
+    columns = (
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeElapsedColumn(),
+    )
+    bar = rich.progress.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    )
+    current, shown_at = "", 0.0
+
+    def report(step: str, share: float | None) -> None:
+        nonlocal current, shown_at
+        if step != current:
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task(step, total=None if share is None else 1)
+        bar.update(bar.task_ids[0], completed=share)
+        due = step != current or time.monotonic() - shown_at > _SECONDS_BETWEEN_LINES
+        if due and not console.is_terminal:
+            notify(f"{step}: {share:.0%}" if share else f"{step} ...")
+            shown_at = time.monotonic()
+        current = step
+
+    with bar:
+        yield report
+
+
+def _console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, highlight=False)
+    if not console.is_terminal:
+        # A pipe has no width, and a folded row would defeat grep.
+        console.width = 100_000
+    return console
+
+
+def _plain(text: str) -> Text:
+    """Text as text: neither Rich's markup nor a terminal's control codes act."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n")))

@@ -1,0 +1,111 @@
+"""Training examples: index dates, and whether a stroke followed."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from scoring.contract.code_sets import CodeSets
+from scoring.models.diagnoses import codes_of, first_coded, in_set
+from scoring.models.follow_up import weigh_known
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """The last year whose index dates have their whole horizon inside the data."""
+
+    first: date
+    last: date
+
+    @classmethod
+    def of(cls, lines: pl.DataFrame, horizon_years: int) -> "Enrolment":
+        last = pl.col("ended").max().dt.offset_by(f"-{horizon_years}y")
+        return cls(
+            *lines.select(first=last.dt.offset_by("-1y") + pl.duration(days=1), last=last).row(0)
+        )
+
+
+def first_cerebrovascular(diagnoses: pl.DataFrame, code_sets: CodeSets) -> pl.DataFrame:
+    """A stroke excludes too, in case a site's two code sets do not nest."""
+    found = pl.concat(
+        first_coded(diagnoses, c) for c in (code_sets.cerebrovascular, code_sets.stroke)
+    )
+    return found.sort("coded_on", "code").unique("patient_id", keep="first")
+
+
+def stroke_examples(
+    patients: pl.DataFrame,
+    coverage: pl.DataFrame,
+    lines: pl.DataFrame,
+    code_sets: CodeSets,
+    horizon_years: int,
+) -> pl.DataFrame:
+    """Patients' columns with `index_date`, `label` and `weight`, sorted by patient and date."""
+    index, due, death, stroke = map(pl.col, ("index_date", "due", "death_date", "stroke_on"))
+    enrolment = Enrolment.of(lines, horizon_years)
+    diagnoses = codes_of(lines, "diagnosis", "patient_id", "start_date", "setting")
+    strokes = diagnoses.filter(in_set(code_sets.stroke), setting="inpatient")
+    candidates = (
+        lines.select("patient_id", index_date="ended")
+        .filter(index.is_between(enrolment.first, enrolment.last))
+        .unique()
+        .sort("patient_id", "index_date")
+        # Picking one date per patient would look ahead. Instead, each counts for less the more
+        # went before it, so that frequent visitors do not outweigh everyone else.
+        .with_columns(weight=1 / index.cum_count().over("patient_id"))
+        .join(patients, on="patient_id")
+        .join(first_cerebrovascular(diagnoses, code_sets), on="patient_id", how="left")
+        .filter((pl.col("coded_on") > index).fill_null(True), (death > index).fill_null(True))
+        .join(
+            strokes.group_by("patient_id").agg(stroke_on=pl.col("start_date").min()),
+            on="patient_id",
+            how="left",
+        )
+        .with_columns(due=index.dt.offset_by(f"{horizon_years}y"))
+    )
+    # Death ends the risk, so it is a known "no stroke". The end of coverage is a loss.
+    ended = pl.min_horizontal(stroke, death, due)
+    until = pl.col("observed_until")
+    known = ended <= until
+    examples = _with_observed_until(candidates, coverage, lines, patients).with_columns(
+        label=pl.when(known).then((stroke <= due).fill_null(False)),
+        days=(pl.min_horizontal(ended, until) - index).dt.total_days(),
+    )
+    weighed = weigh_known(examples.sort("patient_id", "index_date"))
+    return weighed.select(*patients.columns, "index_date", "label", "weight")
+
+
+def _with_observed_until(
+    examples: pl.DataFrame, coverage: pl.DataFrame, lines: pl.DataFrame, patients: pl.DataFrame
+) -> pl.DataFrame:
+    """Add the end of the unbroken period of coverage in which each index date lies."""
+    end = pl.col("end_date")
+    # A patient without coverage rows is observed as far as their records show.
+    shown = (
+        lines.group_by("patient_id")
+        .agg(pl.col("start_date").min(), end_date=pl.col("ended").max())
+        .join(coverage, on="patient_id", how="anti")
+        .join(patients, on="patient_id")
+        .select("patient_id", "start_date", end_date=pl.max_horizontal(end, "death_date"))
+    )
+    reach = end.cum_max().shift().over("patient_id")
+    periods = (
+        pl.concat([coverage.with_columns(end.fill_null(date.max)), shown])
+        .sort("patient_id", "start_date")
+        .with_columns(
+            period=((pl.col("start_date") - reach).dt.total_days() > 1).fill_null(True).cum_sum()
+        )
+        .group_by("patient_id", "period")
+        .agg(pl.col("start_date").min(), end.max())
+    )
+    return (
+        examples.sort("index_date")
+        .join_asof(
+            periods.sort("start_date"),
+            left_on="index_date",
+            right_on="start_date",
+            by="patient_id",
+            check_sortedness=False,
+        )
+        .with_columns(observed_until=pl.max_horizontal(end, "index_date"))
+    )

@@ -1,0 +1,91 @@
+"""Codes on claims, and the disease labels that follow from them."""
+
+import polars as pl
+
+from scoring.contract.code_sets import CodeSet
+
+ICD9, ICD10 = "icd9cm", "icd10cm"
+UNKNOWN_SYSTEM = "unknown"
+
+_SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "": None}
+
+
+def standing(claims: pl.DataFrame) -> pl.DataFrame:
+    """The claim lines that count: a reversed one never happened."""
+    return claims.filter(pl.col("status").ne_missing("reversed"))
+
+
+def codes_of(claims: pl.DataFrame, kind: str, *keep: str) -> pl.DataFrame:
+    """One row per `diagnosis` or `drug` code, as `system` and `code`, in one spelling."""
+    code, system = pl.col("code"), pl.col("system")
+    named = pl.col(f"{kind}_system").str.to_lowercase().str.replace_all(r"[\W_]", "")
+    codes = (
+        standing(claims)
+        .select(*keep, system=named.replace(_SPELLINGS), code=f"{kind}_codes")
+        .explode("code", keep_nulls=False)
+        .with_columns(code.str.replace_all(".", "", literal=True).str.to_uppercase())
+    )
+    if kind == "diagnosis":
+        # V codes, and E codes outside E031-E799, exist in both systems and are never guessed.
+        icd10 = r"^([A-DF-UW-Z]\d[0-9A-Z]|E(03[1-9]|0[4-9]|[1-7]\d))"
+        evident = pl.when(code.str.contains(r"^\d{3,5}$")).then(pl.lit(ICD9))
+        evident = evident.when(code.str.contains(icd10)).then(pl.lit(ICD10))
+        codes = codes.with_columns(system.fill_null(evident))
+    return codes.with_columns(system.fill_null(UNKNOWN_SYSTEM))
+
+
+def in_set(code_set: CodeSet) -> pl.Expr:
+    """Matched on the native code, since conversion moves some codes across a definition."""
+    return pl.any_horizontal(
+        pl.lit(False),
+        *(
+            (pl.col("system") == system) & pl.col("code").str.contains(f"^({'|'.join(prefixes)})")
+            for system, prefixes in ((ICD9, code_set.icd9cm), (ICD10, code_set.icd10cm))
+            if prefixes
+        ),
+    )
+
+
+def dated_diagnoses(claims: pl.DataFrame) -> pl.DataFrame:
+    return codes_of(claims, "diagnosis", "patient_id", "start_date")
+
+
+def first_coded(diagnoses: pl.DataFrame, code_set: CodeSet) -> pl.DataFrame:
+    """`coded_on` and `code` of each patient's first code in the set."""
+    return (
+        diagnoses.filter(in_set(code_set))
+        .sort("start_date", "code")
+        .unique("patient_id", keep="first")
+        .select("patient_id", "code", coded_on="start_date")
+    )
+
+
+def label_from_claims(records: pl.DataFrame, diagnoses: pl.DataFrame, codes: CodeSet) -> pl.Series:
+    """For each record's patient_id and date: whether claims show the disease by then.
+
+    Silence means no only if there are diagnoses in the year before. Otherwise it is unknown.
+    """
+    # Codes in another system could name the disease without our knowing it.
+    readable = diagnoses.filter(pl.col("system").is_in([ICD9, ICD10]))
+    day = pl.col("date")
+    return (
+        records.select("patient_id", "date")
+        .with_row_index()
+        .sort("date")
+        .join_asof(
+            readable.select("patient_id", "start_date").unique().sort("start_date"),
+            left_on="date",
+            right_on="start_date",
+            by="patient_id",
+            check_sortedness=False,
+        )
+        .join(first_coded(diagnoses, codes), on="patient_id", how="left")
+        .sort("index")
+        .select(
+            label=pl.when(pl.col("coded_on") <= day)
+            .then(True)
+            .when(pl.col("start_date") >= day.dt.offset_by("-1y"))
+            .then(False)
+        )
+        .to_series()
+    )

@@ -1,0 +1,106 @@
+"""Visits as exams, and exams as numbers for the encoder. Training and scoring share this."""
+
+from typing import Self
+
+import numpy as np
+import polars as pl
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+
+from scoring.contract.frames import Records
+from scoring.contract.sources import VISITS
+from scoring.models.ages import age_on
+from scoring.models.exams import MODEL
+
+MEASURES = {column.name: column.plausible for column in VISITS.columns if column.plausible}
+HABITS = {column.name: column.choices for column in VISITS.columns if column.choices}
+ATTRIBUTES = ("age", "male", *MEASURES, *HABITS)
+
+# A value fills the gaps of later exams for this long: a blood test is not drawn at every visit.
+CARRIED_FOR = "2y"
+MIN_MEASURES = 2
+# An attribute is learned if this share of the labelled exams, and this many, have it.
+MIN_SHARE, MIN_EXAMS = 0.05, 50
+
+# Close together in the tails, where the risk is.
+_QUANTILES = (0.001, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.999)
+BINS = len(_QUANTILES) - 1
+
+
+def exams_of(records: Records) -> pl.DataFrame:
+    """One row per patient and day, sorted so, with the ATTRIBUTES and the diagnosis flags."""
+    from_size = pl.col("weight_kg") / (pl.col("height_cm") / 100) ** 2
+    return (
+        records["visits"]
+        .with_columns(_plausible(pl.col(name), name) for name in MEASURES)
+        .with_columns(
+            pl.col(name).replace_strict(choices, range(len(choices)), return_dtype=pl.Float64)
+            for name, choices in HABITS.items()
+        )
+        # Vital signs and the laboratory often file separate rows for one visit.
+        .group_by("patient_id", date="visit_date")
+        .agg(pl.col(*MEASURES).median(), pl.col(*HABITS, *MODEL.outcomes).max())
+        .join(records["patients"], on="patient_id")
+        .sort("patient_id", "date")
+        .with_columns(bmi=pl.col("bmi").fill_null(_plausible(from_size, "bmi")))
+        .with_columns(_carried(name) for name in (*MEASURES, *HABITS))
+        .with_columns(
+            bmi=pl.col("bmi").fill_null(_plausible(from_size, "bmi")),
+            age=age_on("date"),
+            male=pl.col("sex").replace_strict({"male": 1.0, "female": 0.0}, default=None),
+        )
+        .select("patient_id", "date", *ATTRIBUTES, *MODEL.outcomes)
+    )
+
+
+def _plausible(value: pl.Expr, name: str) -> pl.Expr:
+    return pl.when(value.is_between(*MEASURES[name])).then(value)
+
+
+def _carried(name: str) -> pl.Expr:
+    known = pl.col(name).is_not_null()
+    patient, day = (pl.when(known).then(key).forward_fill() for key in ("patient_id", "date"))
+    fresh = (patient == pl.col("patient_id")) & (
+        day >= pl.col("date").dt.offset_by(f"-{CARRIED_FOR}")
+    )
+    return pl.when(fresh).then(pl.col(name).forward_fill())
+
+
+def learnable(labelled: pl.DataFrame) -> list[str]:
+    needed = max(MIN_EXAMS, MIN_SHARE * labelled.height)
+    return [
+        name
+        for name in ATTRIBUTES
+        if labelled[name].count() >= needed and labelled[name].drop_nulls().n_unique() > 1
+    ]
+
+
+def enough_measures(attributes: list[str]) -> pl.Expr:
+    known = (pl.col(name).is_not_null() for name in attributes if name in MEASURES)
+    return pl.sum_horizontal(pl.lit(0), *known) >= MIN_MEASURES
+
+
+class Bins(BaseModel, frozen=True):
+    """Each learned attribute's bin edges. Any other attribute is masked."""
+
+    edges: dict[str, list[float]]
+
+    @classmethod
+    def fit(cls, exams: pl.DataFrame, attributes: list[str]) -> Self:
+        values = {name: exams[name].drop_nulls().to_numpy() for name in attributes}
+        return cls(
+            edges={
+                name: np.unique(np.quantile(known, _QUANTILES, method="nearest")).tolist()
+                for name, known in values.items()
+            }
+        )
+
+    def positions(self, exams: pl.DataFrame) -> Tensor:
+        """Each value's place among its edges, from 0 to BINS, clipped. NaN where it is missing."""
+        columns = []
+        for name, edges in self.edges.items():
+            values = exams[name].to_numpy()
+            place = np.interp(values, edges, np.linspace(0, BINS, len(edges)))
+            columns.append(np.where(np.isnan(values), np.nan, place))
+        return torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)

@@ -1,0 +1,21 @@
+"""Risk factors in EMR notes, and whether a note shows cardiovascular disease, after RFAB."""
+
+from scoring.contract.model import Input, Model
+from scoring.contract.sources import CLAIMS, NOTES
+
+MODEL = Model(
+    name="notes",
+    outcomes=("cvd",),
+    subjects=NOTES,
+    learns_from=NOTES,
+    inputs=(Input(NOTES, ("note_id", "patient_id", "note_date", "text")),),
+    training_inputs=(
+        Input(NOTES, ("cvd",)),
+        Input(
+            CLAIMS,
+            ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes"),
+        ),
+    ),
+    package=__name__,
+    format=1,
+)

@@ -1,0 +1,45 @@
+"""From probabilities and reasons to the rows that a model hands back."""
+
+from typing import Self
+
+import polars as pl
+from pydantic import BaseModel, model_validator
+
+from scoring.contract.frames import SCORES
+
+FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
+
+DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
+
+
+class Categories(BaseModel, frozen=True):
+    """A probability at a cut point belongs to the category above it."""
+
+    cut_points: tuple[float, ...]
+    labels: tuple[str, ...] = FIVE_LABELS
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        cuts = list(self.cut_points)
+        if cuts != sorted(cuts) or len(self.labels) != len(cuts) + 1:
+            raise ValueError("Cut points must rise, and be one fewer than the labels")
+        return self
+
+
+def score_rows(
+    subjects: pl.DataFrame, outcome: str, categories: Categories, horizon_years: int | None
+) -> pl.DataFrame:
+    """`subjects` has subject_id, patient_id, index_date, probability and reason."""
+    probability = pl.when(pl.col("reason").is_null()).then(pl.col("probability").cast(pl.Float64))
+    category = sum(
+        ((probability >= cut).cast(pl.Int16) for cut in categories.cut_points), pl.lit(1)
+    )
+    labels = dict(enumerate(categories.labels, start=1))
+    rows = subjects.with_columns(
+        outcome=pl.lit(outcome),
+        probability=probability,
+        category=category,
+        category_label=category.replace_strict(labels, return_dtype=pl.String),
+        horizon_years=pl.lit(horizon_years),
+    )
+    return rows.select(SCORES.names()).cast(SCORES)
