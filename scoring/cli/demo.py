@@ -1,2 +1,86 @@
-def demo() -> None:
-    pass
+"""The demo: two nights at a synthetic hospital."""
+
+import shlex
+import sys
+from collections import Counter
+from datetime import date
+from shutil import which
+from typing import Annotated
+
+import typer
+
+from scoring.cli.session import session
+from scoring.cli.summaries import show_runs, show_training
+from scoring.cli.terminal import heading, say, show_table, showing_progress
+
+SAMPLES = {
+    "demo_risks": "The highest scores, from reporting.current_risk",
+    "demo_reasons": "Everyone else is in reporting.not_scored",
+    "demo_mentions": "Two notes, from reporting.note_mentions",
+}
+
+NEXT = """\
+Ask your own question:
+  {0} sql "SELECT outcome, category_label, count(*) FROM reporting.current_risk GROUP BY 1, 2 ORDER BY 1, 2"
+Connect psql, or stop the embedded server:
+  psql "$({0} db url)"
+  {0} db stop
+Score your own records, in a database apart from the demo's:
+  export NIGHTROUNDS_HOME=~/nightrounds-hospital
+  {0} import FOLDER && {0} train --activate && {0} run"""  # noqa: E501
+
+
+def demo(
+    patients: Annotated[
+        int, typer.Option(min=1, max=5_000_000, help="The hospital's size.")
+    ] = 5000,
+) -> None:
+    """Load a synthetic hospital, train all three models, and run two nights."""
+    from scoring.db.files import query
+    from scoring.db.readonly import ask
+    from scoring.jobs.demo import add_records, load_hospital
+    from scoring.jobs.run import run
+    from scoring.jobs.train import train
+
+    with session() as (connection, settings):
+        with showing_progress() as progress:
+            loaded, last_day = load_hospital(
+                connection, patients, settings.seed, date.today(), progress
+            )
+        heading("A synthetic hospital")
+        say(
+            f"Loaded {_listed(loaded)}. No patient is real, and no figure below is clinical evidence."
+        )
+
+        heading("Training")
+        with showing_progress() as progress:
+            trained = train(connection, settings, activate=True, progress=progress)
+        show_training(trained)
+        if trained.skipped:
+            say("A larger --patients gives enough outcomes for every model.")
+        if not trained.succeeded:
+            raise typer.Exit(1)
+
+        def night() -> None:
+            with showing_progress() as progress:
+                summary = run(connection, settings, progress=progress)
+            show_runs(summary)
+            if not summary.succeeded:
+                raise typer.Exit(1)
+
+        heading("The first night scores everyone")
+        night()
+        heading("The second night scores only what a day changed")
+        say(f"Added {_listed(add_records(connection, last_day)) or 'no records: nobody came'}.")
+        night()
+
+        for name, title in SAMPLES.items():
+            heading(title)
+            answer = ask(connection, query(name).as_string())
+            show_table(answer.columns, answer.rows, answer.numeric)
+    heading("What to try next")
+    say(NEXT.format("nightrounds" if which("nightrounds") else shlex.quote(sys.argv[0])))
+
+
+def _listed(rows: Counter[str]) -> str:
+    return ", ".join(f"{table} ({count:,})" for table, count in rows.items())

@@ -1,13 +1,15 @@
 """Assertion, subject and time of each mention, from the cues and the section around it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 
-from scoring.models.notes.lexicon import Entry, Lexicon, Matcher
+from scoring.models.notes.lexicon import Cue, Entry, Lexicon, Matcher
 
 ASPECTS = ("assertion", "subject", "time")
+# In rising order of precedence.
+Side = Literal["ahead", "behind"]
 _LONGEST_HEADING = 5
 
 
@@ -16,33 +18,62 @@ def table_of(entries: Sequence[Entry]) -> pl.DataFrame:
     return pl.DataFrame(rows).with_columns(entry=pl.int_range(pl.len()))
 
 
+class Reach:
+    """The cues that decide one aspect from one side. Cues of other kinds may overlap them."""
+
+    def __init__(self, cues: list[Cue], aspect: str, side: Side, traditional: str) -> None:
+        chosen = [cue for cue in cues if getattr(cue, aspect) and getattr(cue, side)]
+        self.aspect, self.side = aspect, side
+        self.cues, self.find = table_of(chosen), Matcher(chosen, traditional)
+
+    def cues_among(self, tokens: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+        """`tokens` is some whole sentences, with each token's place among all of them in `at`."""
+        found = self.find(tokens)
+        closes = tokens.select(
+            pl.col("sentence").is_last_distinct()
+            | pl.col("word").shift(-1).str.contains(r"^\W")
+            | (pl.col("at") + 1).is_in(spans["first"].implode())
+        ).to_series()
+        return (
+            located(found, tokens)
+            .with_columns(
+                first=tokens["at"].gather(found["first"]),
+                last=tokens["at"].gather(found["last"]),
+                closes=closes.gather(found["last"]),
+            )
+            .join(self.cues, on="entry", maintain_order="left")
+            .filter(pl.col("closes") | ~pl.col("answer"))
+        )
+
+    def decide(self, spans: pl.DataFrame, cues: pl.DataFrame, heading_at: pl.Series) -> pl.Series:
+        nearest = _nearest(spans, cues, self.side, "sentence")
+        reaches = (pl.col("distance") <= pl.col(self.side)) & (pl.col("at") > heading_at)
+        return nearest.select(pl.when(reaches).then(self.aspect)).to_series()
+
+
 class Context:
     def __init__(self, lexicon: Lexicon) -> None:
-        self.cues, self.sections = table_of(lexicon.cues), table_of(lexicon.sections)
-        self.find_cues = Matcher(lexicon.cues, lexicon.traditional)
+        self.sections = table_of(lexicon.sections)
         self.find_headings = Matcher(lexicon.sections, lexicon.traditional)
+        self.reaches = [
+            Reach(lexicon.cues, aspect, side, lexicon.traditional)
+            for aspect in ASPECTS
+            for side in get_args(Side)
+        ]
 
     def __call__(self, tokens: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
         """The ASPECTS of spans, which are in order, with null where the text does not say."""
-        cues = located(self.find_cues(tokens), tokens).join(self.cues, on="entry").sort("first")
-        headings = self._headings(tokens, pl.concat(f["last"] for f in (spans, cues)))
-        under = _nearest(spans, headings, "first", "last", "note", "backward")
-        since_heading = pl.col("at") > under["at"].fill_null(-1)
-        decided = {}
-        for aspect in ASPECTS:
-            saying = cues.drop_nulls(aspect)
-            before = _nearest(spans, saying.filter(pl.col("ahead") > 0), "first", "last")
-            behind = _nearest(
-                spans, saying.filter(pl.col("behind") > 0), "last", "first", way="forward"
-            )
-            ahead_of = pl.when(since_heading, pl.col("distance") <= pl.col("ahead")).then(aspect)
-            behind_of = pl.when(pl.col("distance") <= pl.col("behind")).then(aspect)
-            decided[aspect] = pl.coalesce(
-                behind.select(behind_of).to_series(),
-                before.select(ahead_of).to_series(),
-                under[aspect],
-            )
-        return pl.select(**decided)
+        near = tokens.with_columns(at=pl.int_range(pl.len())).filter(
+            pl.col("sentence").is_in(spans["sentence"].implode())
+        )
+        cues = {reach: reach.cues_among(near, spans) for reach in self.reaches}
+        headings = self._headings(tokens, pl.concat(f["last"] for f in (spans, *cues.values())))
+        section = _nearest(spans, headings, "ahead", "note")
+        decided = {aspect: section[aspect] for aspect in ASPECTS}
+        for reach, found in cues.items():
+            said = reach.decide(spans, found, section["at"].fill_null(-1))
+            decided[reach.aspect] = said.fill_null(decided[reach.aspect])
+        return pl.DataFrame(decided)
 
     def _headings(self, tokens: pl.DataFrame, meaningful: pl.Series) -> pl.DataFrame:
         """Known headings, and other words before a colon that are set like a heading."""
@@ -70,15 +101,9 @@ def located(spans: pl.DataFrame, tokens: pl.DataFrame) -> pl.DataFrame:
     return spans.with_columns(tokens.select("note", "sentence")[spans["first"]])
 
 
-def _nearest(
-    spans: pl.DataFrame,
-    marks: pl.DataFrame,
-    span_edge: str,
-    mark_edge: str,
-    within: str = "sentence",
-    way: Literal["backward", "forward"] = "backward",
-) -> pl.DataFrame:
-    """For each span, the nearest mark in one direction, with its place and distance in tokens."""
+def _nearest(spans: pl.DataFrame, marks: pl.DataFrame, side: Side, within: str) -> pl.DataFrame:
+    """For each span, the nearest mark that it lies on this side of, and how far off that is."""
+    span_edge, mark_edge = ("first", "last") if side == "ahead" else ("last", "first")
     return (
         spans.select(within, edge=span_edge)
         .join_asof(
@@ -86,7 +111,7 @@ def _nearest(
             left_on="edge",
             right_on="at",
             by=within,
-            strategy=way,
+            strategy="backward" if side == "ahead" else "forward",
             allow_exact_matches=False,
             check_sortedness=False,
         )

@@ -45,6 +45,8 @@ class Cue(Entry, frozen=True):
     # How many tokens it reaches within its sentence.
     ahead: int = 0
     behind: int = 0
+    # It counts only as a whole answer: "Diabetes: no", but not "Diabetes: no complications".
+    answer: bool = False
 
 
 class Section(Entry, frozen=True):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import torch
+from torch import Tensor
 
 from scoring.models.notes.embedding import Sizes, Words
 from scoring.models.notes.lexicon import Lexicon, Matcher
@@ -16,7 +17,8 @@ MAX_SENTENCES = 6000
 GENERATED_PER_ENTRY = 150
 # Shorter words are left alone: a slip turns too many of them into other words.
 SHORTEST_MISSPELT = 9
-MISSPELT_SHARE = 0.3
+MISSPELT_SHARE = 0.4
+SCRAMBLED_SHARE = 0.1
 
 
 def train_tagger(
@@ -30,7 +32,7 @@ def train_tagger(
     tags = tags_of(matches.filter(~pl.col("entry").is_in(lookalikes)), tokens.height)
     pieces = pieces_of(tokens, tags_of(matches, tokens.height))
     # The labels stay while the lexicon loses its match, so the network learns more than to copy.
-    tokens = tokens.with_columns(form=_misspell(tokens["form"], random))
+    tokens = tokens.with_columns(form=_misspell(_scramble(tokens["form"], tags, random), random))
     words, hints = (
         Words.of(tokens["form"], sizes.buckets),
         tags_of(find_terms(tokens), tokens.height),
@@ -82,6 +84,18 @@ def _generate(sentences: list[str], lexicon: Lexicon, random: np.random.Generato
         for at in range(max(GENERATED_PER_ENTRY, 3 * len(phrases))):
             generated.append(f"{filler()} {phrases[at % len(phrases)]} {filler()}")
     return generated
+
+
+def _scramble(forms: pl.Series, tags: Tensor, random: np.random.Generator) -> pl.Series:
+    """Make some other tokens random letters or characters, so that the unseen means nothing."""
+
+    def nonsense() -> str:
+        if random.random() < 0.3:
+            return chr(random.integers(0x4E00, 0x9FA6))
+        return "".join(map(chr, random.integers(97, 123, random.integers(2, 13))))
+
+    chosen = np.flatnonzero((tags == 0).numpy() & (random.random(len(forms)) < SCRAMBLED_SHARE))
+    return forms.clone().scatter(chosen, pl.Series([nonsense() for _ in chosen], dtype=pl.String))
 
 
 def _misspell(forms: pl.Series, random: np.random.Generator) -> pl.Series:

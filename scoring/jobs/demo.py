@@ -1,0 +1,54 @@
+"""Loading the synthetic hospital."""
+
+from collections import Counter
+from datetime import date
+
+import polars as pl
+from sqlalchemy import Connection
+
+from scoring.contract.frames import Records
+from scoring.contract.sources import CLAIMS, NOTES, SOURCES, VISITS
+from scoring.db import bulk, demo
+from scoring.db.schema import source_tables
+from scoring.demo.hospital import generate
+from scoring.demo.people import ID_PREFIX
+from scoring.errors import NightroundsError
+from scoring.jobs.load import CLEAN_DATABASE
+from scoring.jobs.progress import Progress, silent
+
+
+def load_hospital(
+    connection: Connection, patients: int, seed: int, last_day: date, progress: Progress = silent
+) -> tuple[Counter[str], list[Records]]:
+    """Replace any earlier demo. Gives the rows loaded, and the last day's, which are held back."""
+    loaded = Counter[str]()
+    held_back: list[Records] = []
+    with connection.begin():
+        if demo.holds_real_data(connection, ID_PREFIX):
+            raise NightroundsError(
+                "This database holds real records or models, so the demo will not touch it. "
+                f"To run the demo, {CLEAN_DATABASE}."
+            )
+        demo.start_afresh(connection, patients, seed, last_day)
+        for part in generate(patients, seed, last_day):
+            progress("Loading the hospital", loaded["patients"] / patients)
+            earlier, latest = dict(part.records), {}
+            for name in (VISITS.name, NOTES.name, CLAIMS.name):
+                on_last_day = pl.max_horizontal(SOURCES[name].due) == last_day
+                latest[name] = earlier[name].filter(on_last_day)
+                earlier[name] = earlier[name].remove(on_last_day)
+            loaded += _write(connection, earlier)
+            held_back.append(latest)
+        bulk.analyze(connection, *source_tables.values())
+    return loaded, held_back
+
+
+def add_records(connection: Connection, parts: list[Records]) -> Counter[str]:
+    with connection.begin():
+        return sum((_write(connection, records) for records in parts), Counter[str]())
+
+
+def _write(connection: Connection, records: Records) -> Counter[str]:
+    for name, frame in records.items():
+        bulk.write_frame(connection, bulk.identifier(source_tables[name]), frame)
+    return Counter({name: frame.height for name, frame in records.items()})
