@@ -1,10 +1,13 @@
 """The `nightrounds` command. Each command imports its job when called, to keep start-up short."""
 
+import logging
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
-from scoring.cli import database, demo, models, scoring
+from scoring.cli import database, demo, models, nightly
 from scoring.cli.terminal import complain
 from scoring.errors import describe
 
@@ -17,14 +20,17 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(database.migrate)
 app.command("import")(database.import_)
-app.command()(scoring.train)
-app.command()(scoring.run)
+app.command()(nightly.train)
+app.command()(nightly.run)
 app.command()(database.sql)
 app.add_typer(models.app, name="models")
 app.add_typer(database.app, name="db")
 
 
 def main() -> None:
+    # The drivers log tracebacks when a connection breaks, and those can quote a row.
+    logging.disable()
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
     try:
         app()
     except Exception as error:

@@ -29,7 +29,7 @@ def import_(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            help="Files, or folders of files, named like visits.csv, notes.csv.gz or claims.parquet.",
+            help="Files or their folders: visits.csv, notes.csv.gz, claims.parquet.",
             readable=False,
         ),
     ],

@@ -21,13 +21,13 @@ SAMPLES = {
 
 NEXT = """\
 Ask your own question:
-  {0} sql "SELECT outcome, category_label, count(*) FROM reporting.current_risk GROUP BY 1, 2 ORDER BY 1, 2"
+  {0} sql "SELECT * FROM reporting.current_risk WHERE category = 5 LIMIT 10"
 Connect psql, or stop the embedded server:
   psql "$({0} db url)"
   {0} db stop
 Score your own records, in a database apart from the demo's:
   export NIGHTROUNDS_HOME=~/nightrounds-hospital
-  {0} import FOLDER && {0} train --activate && {0} run"""  # noqa: E501
+  {0} import FOLDER && {0} train --activate && {0} run"""
 
 
 def demo(
@@ -48,9 +48,8 @@ def demo(
                 connection, patients, settings.seed, date.today(), progress
             )
         heading("A synthetic hospital")
-        say(
-            f"Loaded {_listed(loaded)}. No patient is real, and no figure below is clinical evidence."
-        )
+        say(f"Loaded {_listed(loaded)}.")
+        say("No patient is real, and no figure below is clinical evidence.")
 
         heading("Training")
         with showing_progress() as progress:

@@ -87,6 +87,9 @@ def _open(url: str) -> psycopg.Connection[Any]:
     if connection.info.server_version < OLDEST_POSTGRES * 10000:
         connection.close()
         raise NightroundsError(f"The server is too old. Use Postgres {OLDEST_POSTGRES} or newer.")
+    # The driver reads no other styles, and a hospital's server may default to one.
+    connection.execute("SET DateStyle = ISO; SET IntervalStyle = postgres")
+    connection.commit()
     return connection
 
 

@@ -7,9 +7,12 @@ from sqlalchemy import Connection, exists, func, insert, select, text, true
 from scoring.db import schema
 
 
+def lock_for_loading(connection: Connection) -> None:
+    """Held to the commit, so that an import and the demo cannot both find the database empty."""
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds load"))))
+
+
 def is_demo(connection: Connection) -> bool:
-    # Held to the commit, so that an import and the demo cannot both find the database empty.
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds demo"))))
     return bool(connection.scalar(select(exists(schema.demo.select()))))
 
 

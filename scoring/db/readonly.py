@@ -1,5 +1,6 @@
 """A user's own query, run so that it can change nothing."""
 
+import re
 from dataclasses import dataclass
 
 import psycopg
@@ -11,6 +12,9 @@ from scoring.errors import NightroundsError
 
 _NUMBERS = {types[name].oid for name in ("int2", "int4", "int8", "float4", "float8", "numeric")}
 _BOOLEAN = types["bool"].oid
+# A read-only transaction would still let COPY write a file.
+_QUERY = re.compile(r"(?is)(?:[\s(]|--[^\n]*|/\*.*?\*/)*+(select|with|values|table|explain|show)\b")
+_QUERIES_ONLY = '`sql` runs one read-only query. For more, use psql "$(nightrounds db url)".'
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Answer:
 
 
 def ask(connection: Connection, query: str) -> Answer:
+    if not _QUERY.match(query):
+        raise NightroundsError(_QUERIES_ONLY)
     raw = driver(connection)
     with connection.begin() as transaction:
         cursor = raw.execute("SET TRANSACTION READ ONLY")
@@ -37,7 +43,7 @@ def ask(connection: Connection, query: str) -> Answer:
             transaction.rollback()
     result, columns = cursor.pgresult, cursor.description
     if result is None or columns is None:
-        raise NightroundsError("`sql` runs one read-only query, such as a SELECT.")
+        raise NightroundsError(_QUERIES_ONLY)
     rows = [
         [_text(result.get_value(row, at), column.type_code) for at, column in enumerate(columns)]
         for row in range(result.ntuples)
@@ -54,7 +60,7 @@ def _text(value: bytes | None, kind: int) -> str | None:
 def _explain(error: psycopg.Error) -> str:
     message = error.diag.message_primary or ""
     if isinstance(error, psycopg.errors.ReadOnlySqlTransaction) or "multiple commands" in message:
-        return '`sql` runs one read-only query. To write, use psql "$(nightrounds db url)".'
+        return _QUERIES_ONLY
     if isinstance(error, psycopg.DataError):
         # What follows the colon or quote is a value, perhaps from a patient's record.
         message = message.partition(":")[0].partition('"')[0].strip()

@@ -81,7 +81,7 @@ def _frames(
     def cells(lines: list[int], values: list[list[str]]) -> Cells:
         frame = pl.DataFrame(values, schema=schema, orient="row")
         numbered = frame.with_columns(file_line=pl.Series(lines, dtype=pl.Int64))
-        return Cells(header, numbered, share_read())
+        return Cells(header, numbered, share_read() if lines else 0)
 
     # The header alone comes first, since a wrong one explains most faults in the rows.
     yield cells([], [])
@@ -93,7 +93,8 @@ def _frames(
         if held > _CHARACTERS_PER_FRAME:
             yield cells(lines, values)
             lines, values, held = [], [], 0
-    yield cells(lines, values)
+    if lines:
+        yield cells(lines, values)
 
 
 def _parquet(path: Path) -> Iterator[Cells]:

@@ -17,7 +17,7 @@ _SHORT_CHOICES = {"sex": {"m": "male", "f": "female"}}
 # The year comes first, so day and month cannot be swapped. A time of day is dropped.
 _DATE = r"^([1-9]\d{3}[-/]\d\d?[-/]\d\d?|(?:19|20)\d{6})(?:[ t]\d\d?:\d\d.*)?$"
 # What a spreadsheet leaves of a long number. The lost digits cannot be had back.
-_ROUNDED = r"^\d(\.\d+)?[eE]\+\d+$"
+_ROUNDED = r"^(\d(\.\d+)?[eE]\+\d+|\d{16,}\.0)$"
 MAX_ID_CHARACTERS = 200
 
 
@@ -31,7 +31,8 @@ class Reading:
 
 def read_column(column: Column, cell: pl.Expr) -> Reading:
     """`cell` is text, and empty rather than null."""
-    text = cell.str.strip_chars()
+    # Quotes are left on by `a, "b"`, and by ="007", which keeps zeros in a spreadsheet.
+    text = cell.str.strip_chars().str.replace(r'^=?"([^"]*)"$', "$1")
     word = text.str.to_lowercase()
     empty = word.is_in(_MISSING)
     number = text.cast(pl.Float64, strict=False)
@@ -43,7 +44,9 @@ def read_column(column: Column, cell: pl.Expr) -> Reading:
         case "id":
             whole = ~text.str.contains(_ROUNDED) & (text.str.len_chars() <= MAX_ID_CHARACTERS)
             expected = f"an id of up to {MAX_ID_CHARACTERS} characters, not rounded like 4.5E+13"
-            return Reading(pl.when(whole).then(text), text == "", expected)
+            # pandas writes 123.0 when a column of whole numbers has a gap.
+            plain = text.str.replace(r"^(\d{1,15})\.0$", "$1")
+            return Reading(pl.when(whole).then(plain), text == "", expected)
         case "system":
             return Reading(word, empty, "the name of a code system")
         case "codes":

@@ -24,6 +24,7 @@ def load_hospital(
     loaded = Counter[str]()
     held_back: list[Records] = []
     with connection.begin():
+        demo.lock_for_loading(connection)
         if demo.holds_real_data(connection, ID_PREFIX):
             raise NightroundsError(
                 "This database holds real records or models, so the demo will not touch it. "

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.sources import PATIENTS
 from scoring.db import bulk, staging
-from scoring.db.demo import is_demo
+from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
 from scoring.db.sources import count_orphans
 from scoring.errors import NightroundsError
@@ -34,6 +34,7 @@ def import_files(
     imported = Imported(notices=[f"Skipped {path}: not a source file." for path in skipped])
     staged: dict[SourceFile, staging.Staged] = {}
     with connection.begin():
+        lock_for_loading(connection)
         if is_demo(connection):
             raise NightroundsError(
                 "This database holds the demo's synthetic hospital, and real records must not "

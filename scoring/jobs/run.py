@@ -125,7 +125,7 @@ def _start(connection: Connection, model: Model, as_of: date) -> _Run:
 
 
 def split_into_batches(changes: pl.DataFrame, limit: int) -> list[list[str]]:
-    """Batches of about `limit` bytes of records. A subject is never split."""
+    """Each batch holds one subject of any size, and at most `limit` more bytes of records."""
     batch = (pl.col("bytes") + _BYTES_PER_SUBJECT).cum_sum() // max(limit, 1)
     grouped = changes.group_by(batch, maintain_order=True).agg("subject_id")
     return grouped["subject_id"].to_list()

@@ -28,8 +28,12 @@ def codes_of(claims: pl.DataFrame, kind: str, *keep: str) -> pl.DataFrame:
     if kind == "diagnosis":
         # V codes, and E codes outside E031-E799, exist in both systems and are never guessed.
         icd10 = r"^([A-DF-UW-Z]\d[0-9A-Z]|E(03[1-9]|0[4-9]|[1-7]\d))"
-        evident = pl.when(code.str.contains(r"^\d{3,5}$")).then(pl.lit(ICD9))
-        evident = evident.when(code.str.contains(icd10)).then(pl.lit(ICD10))
+        evident = (
+            pl.when(code.str.contains(r"^\d{3,5}$"))
+            .then(pl.lit(ICD9))
+            .when(code.str.contains(icd10))
+            .then(pl.lit(ICD10))
+        )
         codes = codes.with_columns(system.fill_null(evident))
     return codes.with_columns(system.fill_null(UNKNOWN_SYSTEM))
 

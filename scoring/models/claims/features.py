@@ -63,7 +63,7 @@ def features_of(
     claims = (
         looking_back(lines.select("patient_id", "claim_id", "setting", "ended", cents=cents))
         .group_by("row", "claim_id", "setting")
-        .agg(days.min(), cost=pl.col("cents").sum() / 100)
+        .agg(days.min(), pl.col("cents").sum())
     )
     coded = looking_back(concepts).group_by("row", "claim_id", "concept").agg(days.min())
     parts = [
@@ -77,17 +77,22 @@ def features_of(
 
 
 def _use(claims: pl.DataFrame, window: int) -> pl.DataFrame:
-    cost = pl.col("cost")
+    cents = pl.col("cents")
     return (
         pl.concat([claims, claims.with_columns(setting=pl.lit("all"))])
         .group_by("row", "setting")
-        .agg(claims=pl.len().cast(pl.Float64), cost=cost.sum(), mean=cost.mean(), spread=cost.std())
+        .agg(
+            claims=pl.len().cast(pl.Float64),
+            cost=cents.sum() / 100,
+            mean=cents.sum() / pl.len() / 100,
+            spread=cents.std().round(3) / 100,
+        )
         .unpivot(index=["row", "setting"])
         .select(
             "row",
             feature=pl.format(f"{{}} {{}}, {window} days", "setting", "variable"),
             # Logarithms, or one costly stay would press everyone else against zero.
-            value=pl.col("value").round(2).clip(0).log1p(),
+            value=pl.col("value").clip(0).log1p(),
         )
     )
 

@@ -134,7 +134,7 @@ def _common(frame: pl.DataFrame, column: str) -> list[str]:
 
 def _drop_unused_columns(network: Network) -> Array:
     """Renumber the members' columns within those that any of them selected, and give those."""
-    used = torch.cat([member.columns for member in network.members]).unique()
+    used = torch.unique(torch.cat([member.columns for member in network.members]))
     for member in network.members:
         member.columns = torch.searchsorted(used, member.columns)
     return np.asarray(used)

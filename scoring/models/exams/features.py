@@ -30,7 +30,7 @@ BINS = len(_QUANTILES) - 1
 
 def exams_of(records: Records) -> pl.DataFrame:
     """One row per patient and day, sorted so, with the ATTRIBUTES and the diagnosis flags."""
-    from_size = pl.col("weight_kg") / (pl.col("height_cm") / 100) ** 2
+    from_size = pl.col("weight_kg") / (_carried("height_cm") / 100) ** 2
     return (
         records["visits"]
         .with_columns(_plausible(pl.col(name), name) for name in MEASURES)
@@ -46,7 +46,6 @@ def exams_of(records: Records) -> pl.DataFrame:
         .with_columns(bmi=pl.col("bmi").fill_null(_plausible(from_size, "bmi")))
         .with_columns(_carried(name) for name in (*MEASURES, *HABITS))
         .with_columns(
-            bmi=pl.col("bmi").fill_null(_plausible(from_size, "bmi")),
             age=age_on("date"),
             male=pl.col("sex").replace_strict({"male": 1.0, "female": 0.0}, default=None),
         )

@@ -91,7 +91,9 @@ class Network(nn.Module):
     @torch.no_grad()
     def states(self, positions: Tensor, patients: pl.Series) -> Tensor:
         """Each exam beside the mean of the patient's earlier ones. Rows are in date order."""
-        current = torch.cat([self.encoder(part).flatten(1) for part in positions.split(2048)])
+        current = torch.cat(
+            [self.encoder(part).flatten(1) for part in torch.split(positions, 2048)]
+        )
         first = torch.tensor(patients.is_first_distinct().to_numpy())
         rows = torch.arange(len(current))
         start = (rows * first).cummax(0).values

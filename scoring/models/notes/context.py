@@ -92,7 +92,9 @@ class Context:
         ends = shapes[known["last"]]
         alone = tokens["opens_line"].gather(known["first"]) & ends["closes_line"]
         known = known.filter(ends["closes"] | alone).join(self.sections, on="entry")
-        others = shapes.select(last=pl.arg_where("other").cast(pl.Int64)).with_columns(first="last")
+        others = shapes.select(last=pl.col("other").arg_true().cast(pl.Int64)).with_columns(
+            first="last"
+        )
         headings = pl.concat([known, others.join(known, on="last", how="anti")], how="diagonal")
         return located(headings, tokens).sort("last")
 

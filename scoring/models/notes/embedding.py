@@ -51,7 +51,7 @@ class Embedding(nn.Module):
 
     def forward(self, words: Words, forms: Tensor) -> Tensor:
         """The vector of each of `forms`, in their shape."""
-        distinct, places = forms.unique(return_inverse=True)
+        distinct, places = torch.unique(forms, return_inverse=True)
         starts, counts = words.offsets[distinct], words.offsets.diff()[distinct]
         offsets = counts.cumsum(0) - counts
         pieces = (starts - offsets).repeat_interleave(counts) + torch.arange(int(counts.sum()))

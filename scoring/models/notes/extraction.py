@@ -48,14 +48,18 @@ class Extractor:
         tokens = tokenize(texts)
         words = Words.of(tokens["form"], self.sizes.buckets)
         matches = self.find_terms(tokens)
-        tagged = self.tagger.spans(tokens, words, matches).join(matches, on=matches.columns, how="anti")
+        tagged = self.tagger.spans(tokens, words, matches).join(
+            matches, on=matches.columns, how="anti"
+        )
         # An exact phrase is never lost to the network, which adds only what does not touch one.
         added = self._close_to_a_phrase(tagged, tokens, tags_of(matches, tokens.height))
         spans = pl.concat([matches, added])
         vectors = self.tagger.embedding(words, torch.arange(len(words.offsets) - 1))
         return Extracted(tokens, self.describe(texts, tokens, spans), vectors, words.of_token)
 
-    def _close_to_a_phrase(self, spans: pl.DataFrame, tokens: pl.DataFrame, taken: Tensor) -> pl.DataFrame:
+    def _close_to_a_phrase(
+        self, spans: pl.DataFrame, tokens: pl.DataFrame, taken: Tensor
+    ) -> pl.DataFrame:
         """On words unlike any it was trained on, the network can tag what is no mention at all."""
 
         def is_close(entry: int, first: int, last: int) -> bool:

@@ -94,7 +94,9 @@ class Matcher:
             orient="row",
         )
         self.words |= {
-            old: self.words[new] for old, new in traditional.split() if new in self.words
+            old: self.words[new]
+            for old, new in map(tuple, traditional.split())
+            if new in self.words
         }
 
     def __call__(self, tokens: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +104,9 @@ class Matcher:
         wins, and then the longer."""
         forms = tokens["form"].unique()
         known = [self.words.get(form) or self.words.get(form.lower(), 0) for form in forms]
-        words = tokens["form"].replace_strict(forms, known, return_dtype=pl.Int64)
+        words = pl.Series(known, dtype=pl.Int64).gather(
+            tokens["form"].cast(pl.Enum(forms)).to_physical()
+        )
         # A phrase may end on a sentence's last token, and never runs into the next sentence.
         continues = (tokens["sentence"] == tokens["sentence"].shift(-1)).fill_null(False)
         starts = (words > 0).arg_true().cast(pl.Int64)

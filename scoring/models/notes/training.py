@@ -30,6 +30,7 @@ from scoring.models.training import (
 
 # These bound time and memory.
 MAX_TAGGER_NOTES, MAX_DETECTOR_NOTES = 3000, 10_000
+MAX_TRAINING_CHARACTERS = 30_000
 VALIDATION_FOLD = 1
 STEPS_PER_CHECK, MAX_CHECKS, PATIENCE, NOTES_PER_STEP = 40, 25, 4, 16
 
@@ -44,8 +45,9 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
     notes = notes.with_columns(label=pl.col("cvd").fill_null(coded), weight=1.0)
     lexicon, sizes = Lexicon.shipped(), Sizes()
     calibration, metrics, untrained = None, {}, {}
+    short = pl.col("text").str.len_chars() <= MAX_TRAINING_CHARACTERS
     with seeded(options.seed) as random:
-        labelled = at_most(notes.drop_nulls("label"), MAX_DETECTOR_NOTES, random)
+        labelled = at_most(notes.drop_nulls("label").filter(short), MAX_DETECTOR_NOTES, random)
         labelled = deal_folds(labelled, ["label"], random)
         try:
             require_outcomes(labelled, "a note labelled cvd")
@@ -55,7 +57,10 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         except NotReady as error:
             untrained["cvd"] = f"{error} Risk factors are still extracted."
         tagger = train_tagger(
-            at_most(notes, MAX_TAGGER_NOTES, random)["text"], lexicon, sizes, random
+            at_most(notes, MAX_TAGGER_NOTES, random)["text"].str.head(MAX_TRAINING_CHARACTERS),
+            lexicon,
+            sizes,
+            random,
         )
         detector = Detector(len(lexicon.terms), sizes)
         if not untrained:

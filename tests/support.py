@@ -1,0 +1,118 @@
+"""Helpers: a test database, the real command, and records written as little text tables."""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+import psycopg
+
+from scoring.contract.frames import schema_of
+from scoring.contract.sources import SOURCES
+from scoring.db.connection import connect
+from scoring.demo.hospital import generate
+from scoring.jobs.run import run
+from scoring.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+# Fixed and past, so that the synthetic hospital is the same on any day.
+TODAY = date(2025, 6, 30)
+
+
+class Database:
+    def __init__(self, name, url):
+        self.name, self.url = name, url
+        self.settings = Settings(database_url=url)
+        self._stack = ExitStack()
+
+    @cached_property
+    def connection(self):
+        return self._stack.enter_context(connect(self.settings))
+
+    def close(self):
+        self._stack.close()
+
+    def rows(self, query, *parameters):
+        """On a connection apart from the product's, so only committed rows show."""
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            cursor = connection.execute(query, parameters or None)
+            return cursor.fetchall() if cursor.description is not None else None
+
+    def value(self, query, *parameters):
+        [(value,)] = self.rows(query, *parameters)
+        return value
+
+    def run(self, *models, **options):
+        """Each model's run, by name."""
+        summary = run(self.connection, self.settings, models, **options)
+        assert summary.failed == {}
+        return {done.model: done for done in summary.done}
+
+    def command(self, *arguments):
+        return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url)
+
+
+def command(*arguments, program="nightrounds", cwd=None, **environment):
+    return subprocess.run(
+        [Path(sys.executable).with_name(program), *map(str, arguments)],
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+    )
+
+
+def refusal(done):
+    """The message of a command that failed as it should: briefly, and with no traceback."""
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "Unexpected" not in done.stderr
+    assert len(done.stderr) < 700
+    return done.stdout + done.stderr
+
+
+def hospital(patients, seed, last_day=TODAY):
+    [part] = generate(patients, seed, last_day)
+    return part
+
+
+def whole(records):
+    """Records with every table and every column, as the database would give them."""
+    return {
+        name: pl.concat(
+            [schema_of(source, source.names).to_frame(), records.get(name, pl.DataFrame())],
+            how="diagonal_relaxed",
+        )
+        for name, source in SOURCES.items()
+    }
+
+
+def tables(**texts):
+    """Records from text tables, whose cells are separated by bars."""
+    records = {}
+    for name, text in texts.items():
+        header, *rows = (
+            [c.strip() or None for c in r.split("|")] for r in text.strip().split("\n")
+        )
+        frame = pl.DataFrame(rows, schema=dict.fromkeys(header, pl.String), orient="row")
+        schema = schema_of(SOURCES[name], header)
+        records[name] = frame.select(_typed(column, kind) for column, kind in schema.items())
+    records = whole(records)
+    records["claims"] = records["claims"].with_columns(
+        pl.col("status").fill_null("paid"),
+        pl.col("claim_id").fill_null(pl.int_range(pl.len()).cast(pl.String)),
+    )
+    return records
+
+
+def _typed(name, kind):
+    column = pl.col(name)
+    if kind == pl.List:
+        return column.str.split(" ")
+    if kind == pl.Date:
+        return column.str.to_date("%Y-%m-%d")
+    return column == "true" if kind == pl.Boolean else column.cast(kind)

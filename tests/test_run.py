@@ -1,0 +1,314 @@
+from dataclasses import replace
+from datetime import date
+
+import polars as pl
+import psycopg
+import pytest
+
+from scoring.contract.model import Model
+from scoring.db import runs
+from scoring.db.connection import connect
+from scoring.jobs.run import run, split_into_batches
+from scoring.jobs.versions import activate, retire
+
+PATIENT = """
+INSERT INTO ehr.patients (patient_id, birth_date, sex) VALUES ('p', '1960-01-01', 'male');
+INSERT INTO ehr.visits (visit_id, patient_id, visit_date, systolic_bp, diastolic_bp, bmi)
+VALUES ('v1', 'p', '2023-01-01', 120, 80, 25), ('v2', 'p', '2024-01-01', 130, 85, 27);
+INSERT INTO ehr.claims (claim_id, patient_id, start_date, paid_amount, diagnosis_codes)
+VALUES ('c', 'p', '2024-02-01', 100, '{J06.9}');
+INSERT INTO ehr.notes (note_id, patient_id, note_date, text)
+VALUES ('n', 'p', '2024-01-01', 'PMH: History of myocardial infarction. Denies diabetes.');
+"""
+
+
+@pytest.fixture
+def scored(trained):
+    trained.rows(PATIENT)
+    trained.run()
+    return trained
+
+
+def touched(done):
+    return {model: r.scored + r.not_scored + r.withdrawn for model, r in done.items()}
+
+
+def views(database):
+    """The reporting views, less the ids that differ between runs. Probabilities come apart."""
+    rest = "to_jsonb(v) - 'run_id' - 'score_id' - 'probability'"
+    rows = [
+        row
+        for view in ("current_risk", "not_scored", "note_scores", "note_mentions", "note_factors")
+        for row in database.rows(
+            f"SELECT ({rest})::text, (to_jsonb(v) ->> 'probability')::float8 "
+            f"FROM reporting.{view} v ORDER BY 1"
+        )
+    ]
+    return [row[0] for row in rows], [row[1] for row in rows]
+
+
+def assert_equals_a_rebuild(database):
+    rows, probabilities = views(database)
+    database.rows("TRUNCATE nightrounds.scores, nightrounds.mentions, nightrounds.fingerprints")
+    database.run()
+    assert views(database) == (rows, pytest.approx(probabilities, abs=1e-5))
+
+
+def assert_everyone_is_accounted_for(database):
+    listed = "SELECT patient_id, outcome FROM reporting.{}"
+    found = database.rows(
+        f"{listed.format('current_risk')} UNION ALL {listed.format('not_scored')}"
+    )
+    patients = database.rows("SELECT patient_id FROM ehr.patients")
+    outcomes = ("hypertension", "diabetes", "cvd", "stroke")
+    assert sorted(found) == sorted((p, outcome) for (p,) in patients for outcome in outcomes)
+
+
+def reasons(database, patient="p"):
+    return dict(
+        database.rows(
+            "SELECT outcome, reason FROM reporting.not_scored WHERE patient_id = %s", patient
+        )
+    )
+
+
+def test_everyone_is_accounted_for_before_after_and_between_runs(trained):
+    assert_everyone_is_accounted_for(trained)
+    assert set(reasons(trained, "demo-0000001").values()) == {"waiting for the next run"}
+    trained.run()
+    assert_everyone_is_accounted_for(trained)
+    trained.rows("INSERT INTO ehr.patients VALUES ('p')")
+    assert_everyone_is_accounted_for(trained)
+    trained.run()
+    assert reasons(trained) == {
+        "hypertension": "no exams",
+        "diabetes": "no exams",
+        "stroke": "no claims",
+        "cvd": "no notes as of the last run",
+    }
+
+
+def test_a_second_run_writes_nothing(scored):
+    before = scored.rows("SELECT * FROM reporting.current_risk ORDER BY score_id")
+    done = scored.run()
+    assert touched(done) == {"claims": 0, "exams": 0, "notes": 0}
+    assert done["exams"].unchanged == 61
+    assert scored.rows("SELECT * FROM reporting.current_risk ORDER BY score_id") == before
+
+
+@pytest.mark.parametrize(
+    ("edit", "models"),
+    [
+        ("UPDATE ehr.visits SET bmi = 27.01 WHERE visit_id = 'v1'", "exams"),
+        ("UPDATE ehr.visits SET bmi = 52 - bmi WHERE patient_id = 'p'", "exams"),
+        ("UPDATE ehr.visits SET bmi = NULL, waist_cm = 25 WHERE visit_id = 'v1'", "exams"),
+        ("DELETE FROM ehr.visits WHERE visit_id = 'v2'", "exams"),
+        ("UPDATE ehr.notes SET text = text || ' Smoker.' WHERE note_id = 'n'", "notes"),
+        ("UPDATE ehr.claims SET paid_amount = 5 WHERE claim_id = 'c'", "claims"),
+        ("UPDATE ehr.claims SET diagnosis_codes = '{I10}' WHERE claim_id = 'c'", "claims exams"),
+        ("UPDATE ehr.patients SET sex = 'female' WHERE patient_id = 'p'", "claims exams"),
+        ("DELETE FROM ehr.patients WHERE patient_id = 'p'", "claims exams notes"),
+        ("UPDATE ehr.patients SET clinic = 'Elsewhere'; UPDATE ehr.notes SET cvd = false", ""),
+    ],
+)
+def test_an_edit_rescores_its_subject_alone(scored, edit, models):
+    scored.rows(edit)
+    assert touched(scored.run()) == {m: int(m in models) for m in ("claims", "exams", "notes")}
+    assert_equals_a_rebuild(scored)
+
+
+def test_a_merge_moves_every_result(scored):
+    for table in ("visits", "notes", "claims"):
+        scored.rows(f"UPDATE ehr.{table} SET patient_id = 'demo-0000001' WHERE patient_id = 'p'")
+    scored.rows("DELETE FROM ehr.patients WHERE patient_id = 'p'")
+    assert touched(scored.run()) == {"claims": 2, "exams": 2, "notes": 1}
+    assert scored.rows("SELECT FROM nightrounds.scores WHERE patient_id = 'p'") == []
+    assert_equals_a_rebuild(scored)
+
+
+def test_a_late_commit_is_found_by_the_next_run(scored):
+    with psycopg.connect(scored.url) as late:
+        late.execute("UPDATE ehr.visits SET bmi = 40 WHERE visit_id = 'v2'")
+        assert touched(scored.run("exams")) == {"exams": 0}
+    assert touched(scored.run("exams")) == {"exams": 1}
+
+
+def test_the_servers_formats_do_not_change_fingerprints(scored, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "-c DateStyle=German -c extra_float_digits=-14")
+    with connect(scored.settings) as connection:
+        summary = run(connection, scored.settings)
+    assert touched({r.model: r for r in summary.done}) == {"claims": 0, "exams": 0, "notes": 0}
+
+
+def test_a_replaced_score_is_kept_as_history(scored):
+    columns = "score_id, probability, run_id"
+    where = "WHERE patient_id = 'p' AND outcome = 'hypertension'"
+    old = scored.rows(f"SELECT {columns} FROM reporting.current_risk {where}")
+    scored.rows("UPDATE ehr.visits SET systolic_bp = 160, bmi = 36 WHERE visit_id = 'v2'")
+    scored.run()
+
+    assert scored.rows(f"SELECT {columns} FROM nightrounds.score_history {where}") == old
+    assert scored.value(f"SELECT probability FROM reporting.current_risk {where}") > old[0][1]
+
+
+def test_small_batches_and_full_give_the_same_results(scored):
+    rows, probabilities = views(scored)
+    scored.settings = scored.settings.model_copy(update={"batch_megabytes": 0.004})
+    assert scored.run(full=True)["claims"].unchanged == 0
+    assert views(scored) == (rows, pytest.approx(probabilities, abs=1e-5))
+
+
+def test_batches_are_bounded_and_lose_nobody():
+    changes = pl.DataFrame({"subject_id": list("abcdef"), "bytes": [300, 100, 9000, 300, 600, 100]})
+    assert split_into_batches(changes, 1000) == [["a", "b"], ["c", "d"], ["e", "f"]]
+
+
+def test_future_records_wait_until_they_are_due(trained):
+    trained.rows(PATIENT)
+    index = "SELECT index_date FROM reporting.current_risk WHERE patient_id = 'p' AND outcome = %s"
+    trained.run(as_of=date(2023, 12, 31))
+    assert trained.value(index, "diabetes") == date(2023, 1, 1)
+    assert set(reasons(trained)) == {"stroke", "cvd"}
+    trained.run(as_of=date(2024, 1, 1))
+    assert trained.value(index, "diabetes") == trained.value(index, "cvd") == date(2024, 1, 1)
+
+
+def test_a_score_expires_after_its_horizon_and_cvd_never(scored):
+    scored.rows("UPDATE ehr.notes SET note_date = '2000-01-01' WHERE note_id = 'n'")
+    scored.rows("UPDATE ehr.claims SET start_date = '2015-01-01' WHERE claim_id = 'c'")
+    scored.rows("UPDATE ehr.visits SET visit_date = current_date - 1 WHERE visit_id = 'v2'")
+    scored.run()
+    expired = scored.rows(
+        "SELECT outcome, expired FROM reporting.current_risk WHERE patient_id = 'p'"
+    )
+    assert dict(expired) == {"cvd": False, "stroke": True, "diabetes": False, "hypertension": False}
+
+
+def test_a_phone_note_does_not_clear_cvd(scored):
+    scored.rows(
+        "INSERT INTO ehr.notes (note_id, patient_id, note_date, text) VALUES "
+        "('later', 'p', '2024-06-01', 'Phone call about a refill.'), "
+        "('void', 'p', '2024-07-01', '')"
+    )
+    scored.run()
+    assert scored.rows(
+        "SELECT note_id, category_label, horizon_years FROM reporting.current_risk "
+        "WHERE patient_id = 'p' AND outcome = 'cvd'"
+    ) == [("n", "likely", None)]
+    assert (
+        scored.value("SELECT reason FROM reporting.note_scores WHERE note_id = 'void'")
+        == "empty note"
+    )
+
+
+def test_note_factors_hold_what_a_note_states_of_its_patient(scored):
+    text = (
+        "A 61-year-old woman. BP 170/95, on metformin. Mother has hypertension and had a stroke. "
+        "Denies smoking. Smoked for ten years. No sleep apnea. Possible sleep apnea."
+    )
+    scored.rows("UPDATE ehr.notes SET text = %s WHERE note_id = 'n'", text)
+    scored.run()
+    assert scored.rows(
+        "SELECT factor, status, value FROM reporting.note_factors WHERE note_id = 'n' ORDER BY 1"
+    ) == [
+        ("age", "present", "61"),
+        ("family_history_cvd", "present", None),
+        ("sex", "present", "female"),
+        ("sleep_apnea", "possible", None),
+        ("smoking", "present", None),
+    ]
+
+
+def test_a_death_withdraws_every_score_at_once(scored):
+    scored.rows("UPDATE ehr.patients SET death_date = '2024-09-09' WHERE patient_id = 'p'")
+    assert list(reasons(scored).values()) == ["deceased"] * 4
+
+
+def test_records_of_unknown_patients_are_counted_and_scored_once_known(trained):
+    trained.rows(PATIENT + "DELETE FROM ehr.patients WHERE patient_id = 'p'")
+    assert {m: r.orphans for m, r in trained.run().items()} == {"claims": 1, "exams": 2, "notes": 1}
+    trained.rows("INSERT INTO ehr.patients (patient_id, birth_date) VALUES ('p', '1960-01-01')")
+    trained.run()
+    assert reasons(trained) == {}
+
+
+def meddle(monkeypatch, change):
+    """Pass each batch's results through `change` on their way out of the real model."""
+    load = Model.load
+
+    def meddling(model, artifact):
+        scorer = load(model, artifact)
+        return lambda records: change(model, scorer(records))
+
+    monkeypatch.setattr(Model, "load", meddling)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda scores: scores[1:],
+        lambda scores: scores.with_columns(probability=float("nan"), reason=None),
+        lambda scores: scores.select(pl.col("patient_id").cast(pl.Int32)),
+    ],
+    ids=["a subject missing", "not a probability", "an exception"],
+)
+def test_a_bad_batch_is_not_stored_and_the_next_run_resumes(trained, monkeypatch, spoil):
+    batches = []
+
+    def spoil_the_second(model, made):
+        batches.append(model.name)
+        bad = batches == ["claims", "claims"]
+        return replace(made, scores=spoil(made.scores)) if bad else made
+
+    meddle(monkeypatch, spoil_the_second)
+    trained.settings = trained.settings.model_copy(update={"batch_megabytes": 0.03})
+    summary = run(trained.connection, trained.settings)
+
+    assert [done.model for done in summary.done] == ["exams", "notes"]
+    assert "demo-" not in summary.failed["claims"]
+    [(status, error, done)] = trained.rows(
+        "SELECT status, error, scored + not_scored FROM nightrounds.runs WHERE model = 'claims'"
+    )
+    assert (status, error) == ("failed", summary.failed["claims"])
+    assert 0 < done < 60
+    assert trained.run()["claims"].unchanged == done
+    assert_equals_a_rebuild(trained)
+
+
+def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, monkeypatch):
+    trained.rows(PATIENT)
+    trained.settings = trained.settings.model_copy(update={"batch_megabytes": 0.01})
+
+    def edit(model, made):
+        trained.rows("UPDATE ehr.visits SET bmi = 45 WHERE visit_id = 'v2'")
+        return made
+
+    with monkeypatch.context() as patch:
+        meddle(patch, edit)
+        trained.run("exams")
+    trained.rows("UPDATE ehr.visits SET bmi = 27 WHERE visit_id = 'v2'")
+
+    assert touched(trained.run())["exams"] == 1
+    assert_equals_a_rebuild(trained)
+
+
+def test_two_runs_of_one_model_never_overlap(trained):
+    with connect(trained.settings) as other, runs.model_lock(other, "exams"):
+        with other.begin():
+            killed = runs.start(other, "exams", "exams-1", date.today())
+        assert "Another job" in run(trained.connection, trained.settings, ["exams"]).failed["exams"]
+    trained.run("exams")
+    status = trained.value("SELECT status FROM nightrounds.runs WHERE run_id = %s", killed)
+    assert status == "interrupted"
+
+
+def test_retiring_withdraws_scores_and_activating_restores_them(scored):
+    rows, probabilities = views(scored)
+    assert retire(scored.connection, "notes-1")
+    assert reasons(scored) == {"cvd": "no active notes model"}
+    assert scored.rows("SELECT FROM reporting.note_mentions") == []
+
+    activate(scored.connection, "notes-1")
+    assert reasons(scored) == {"cvd": "waiting for the next run"}
+    scored.run()
+    assert views(scored) == (rows, pytest.approx(probabilities, abs=1e-5))
