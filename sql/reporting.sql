@@ -12,7 +12,7 @@ SELECT
             SELECT FROM nightrounds.model_versions v WHERE v.model = o.model AND v.status = 'active'
         ) THEN 'no active ' || o.model || ' model'
         WHEN o.subjects <> 'patients' AND (
-            SELECT r.status = 'succeeded' AND v.status = 'active'
+            SELECT r.status = 'succeeded' AND v.status = 'active' AND r.started_at > v.activated_at
             FROM nightrounds.runs r JOIN nightrounds.model_versions v USING (model_version)
             WHERE r.model = o.model ORDER BY r.run_id DESC LIMIT 1
         ) THEN 'no ' || o.subjects || ' as of the last run'

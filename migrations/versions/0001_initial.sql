@@ -129,6 +129,7 @@ CREATE TABLE nightrounds.model_versions (
     status TEXT NOT NULL,
     synthetic BOOLEAN NOT NULL,
     trained_at TIMESTAMP WITH TIME ZONE DEFAULT now() NOT NULL,
+    activated_at TIMESTAMP WITH TIME ZONE,
     format INTEGER NOT NULL,
     card JSONB NOT NULL,
     state TEXT NOT NULL,
@@ -219,7 +220,7 @@ SELECT
             SELECT FROM nightrounds.model_versions v WHERE v.model = o.model AND v.status = 'active'
         ) THEN 'no active ' || o.model || ' model'
         WHEN o.subjects <> 'patients' AND (
-            SELECT r.status = 'succeeded' AND v.status = 'active'
+            SELECT r.status = 'succeeded' AND v.status = 'active' AND r.started_at > v.activated_at
             FROM nightrounds.runs r JOIN nightrounds.model_versions v USING (model_version)
             WHERE r.model = o.model ORDER BY r.run_id DESC LIMIT 1
         ) THEN 'no ' || o.subjects || ' as of the last run'

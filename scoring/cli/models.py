@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scoring.cli.session import session
-from scoring.cli.summaries import show_metrics
+from scoring.cli.summaries import show_versions
 from scoring.cli.terminal import say
 
 app = typer.Typer(help="List, activate and retire model versions.", no_args_is_help=True)
@@ -21,7 +21,7 @@ def list_() -> None:
     with session() as (connection, _), connection.begin():
         versions = registry.versions(connection)
     if versions:
-        show_metrics(versions)
+        show_versions(versions)
     else:
         say("There are no versions yet. Make some with `nightrounds train`.")
 

@@ -14,14 +14,27 @@ if TYPE_CHECKING:
 
 def show_training(summary: Summary[Version]) -> None:
     if summary.done:
-        show_metrics(summary.done)
+        _show_metrics(summary.done)
     for version in summary.done:
         for outcome, reason in version.card.untrained.items():
             say(f"{version.model_version} does not score {outcome}. {reason}")
     _show_left_out(summary)
 
 
-def show_metrics(versions: list[Version]) -> None:
+def show_versions(versions: list[Version]) -> None:
+    rows = (
+        (
+            version.model_version,
+            version.status,
+            f"{version.trained_at.astimezone():%Y-%m-%d %H:%M}",
+            ", ".join(f"{o} {m.auroc:.2f}" for o, m in version.card.metrics.items()) or "none",
+        )
+        for version in versions
+    )
+    show_table(("version", "status", "trained", "test AUROC"), rows)
+
+
+def _show_metrics(versions: list[Version]) -> None:
     rows: list[tuple[str, ...]] = []
     for version in versions:
         name = (version.model_version, version.status)

@@ -85,8 +85,13 @@ def load(connection: Connection, model: Model, name: str) -> Artifact:
     return Artifact(Card.model_validate(row.card), json.loads(row.state), row.weights)
 
 
-def set_status(connection: Connection, name: str, status: str) -> None:
-    connection.execute(update(table).where(table.c.model_version == name).values(status=status))
+def mark_active(connection: Connection, name: str) -> None:
+    change = update(table).values(status="active", activated_at=func.now())
+    connection.execute(change.where(table.c.model_version == name))
+
+
+def mark_retired(connection: Connection, name: str) -> None:
+    connection.execute(update(table).values(status="retired").where(table.c.model_version == name))
 
 
 def _checksum(state: str, weights: bytes) -> str:

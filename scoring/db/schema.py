@@ -71,6 +71,7 @@ model_versions = sa.Table(
     _required("status", sa.Text),
     _required("synthetic", sa.Boolean),
     _now("trained_at"),
+    sa.Column("activated_at", sa.DateTime(timezone=True)),
     _required("format", sa.Integer),
     _required("card", JSONB),
     # Text, since jsonb would rewrite it and the checksum covers its bytes.

@@ -13,8 +13,8 @@ def activate(connection: Connection, name: str) -> registry.Version:
         # A version that cannot be opened must fail now, and not in the night.
         registry.load(connection, model, name)
         if earlier := registry.active(connection, model):
-            registry.set_status(connection, earlier.model_version, "retired")
-        registry.set_status(connection, name, "active")
+            registry.mark_retired(connection, earlier.model_version)
+        registry.mark_active(connection, name)
         return registry.find(connection, name)
 
 
@@ -27,7 +27,7 @@ def retire(connection: Connection, name: str) -> bool:
         model = MODELS[registry.find(connection, name).model]
     with runs.model_lock(connection, model.name), connection.begin():
         was_active = registry.find(connection, name).status == "active"
-        registry.set_status(connection, name, "retired")
+        registry.mark_retired(connection, name)
         if was_active:
             results.withdraw_all(connection, model)
     return was_active
