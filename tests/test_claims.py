@@ -97,7 +97,7 @@ def test_who_is_followed_and_what_counts_as_a_stroke():
         outpatient | 2011-03-01 | outpatient | I639
         same day   | 2010-06-01 | inpatient  | I639
         earlier    | 2009-06-01 | outpatient | 4380
-        no cover   | 2012-07-01 | outpatient |
+        no cover   | 2011-06-01 | outpatient |
         """,
     )
     visits = records["patients"].select(
@@ -112,6 +112,27 @@ def test_who_is_followed_and_what_counts_as_a_stroke():
         "died": (False, 1),
         **dict.fromkeys(("well", "too late", "outpatient", "no cover"), (False, 1.5)),
     }
+
+
+def test_without_coverage_a_stroke_is_no_more_visible_than_a_quiet_year():
+    records = tables(
+        patients="patient_id \n seen \n after a silence \n quiet \n regular",
+        claims="""
+        patient_id      | start_date | setting    | diagnosis_codes
+        seen            | 2010-06-01 | outpatient |
+        seen            | 2011-01-01 | inpatient  | I639
+        after a silence | 2010-06-01 | outpatient |
+        after a silence | 2012-01-01 | inpatient  | I639
+        quiet           | 2010-06-01 | outpatient |
+        regular         | 2010-06-01 | outpatient |
+        regular         | 2011-06-01 | outpatient |
+        regular         | 2012-12-31 | outpatient |
+        """,
+    )
+    lines = claim_lines(records["claims"])
+    found = stroke_examples(records["patients"], records["coverage"], lines, CodeSets(), 2)
+    assert found["patient_id", "label"].rows() == [("regular", False), ("seen", True)]
+    assert found["weight"].to_list() == pytest.approx([3, 1])
 
 
 def test_each_patient_has_a_score_or_the_reason(scorers):

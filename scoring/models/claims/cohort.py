@@ -9,6 +9,8 @@ from scoring.contract.code_sets import CodeSets
 from scoring.models.diagnoses import codes_of, first_coded, in_set
 from scoring.models.follow_up import weigh_known
 
+DAYS_SHOWN_BY_A_CLAIM = 366
+
 
 @dataclass(frozen=True)
 class Enrolment:
@@ -67,7 +69,7 @@ def stroke_examples(
     ended = pl.min_horizontal(stroke, death, due)
     until = pl.col("observed_until")
     known = ended <= until
-    examples = _with_observed_until(candidates, coverage, lines, patients).with_columns(
+    examples = _with_observed_until(candidates, coverage, lines).with_columns(
         label=pl.when(known).then((stroke <= due).fill_null(False)),
         days=(pl.min_horizontal(ended, until) - index).dt.total_days(),
     )
@@ -76,17 +78,16 @@ def stroke_examples(
 
 
 def _with_observed_until(
-    examples: pl.DataFrame, coverage: pl.DataFrame, lines: pl.DataFrame, patients: pl.DataFrame
+    examples: pl.DataFrame, coverage: pl.DataFrame, lines: pl.DataFrame
 ) -> pl.DataFrame:
     """Add the end of the unbroken period of coverage in which each index date lies."""
     end = pl.col("end_date")
-    # A patient without coverage rows is observed as far as their records show.
-    shown = (
-        lines.group_by("patient_id")
-        .agg(pl.col("start_date").min(), end_date=pl.col("ended").max())
-        .join(coverage, on="patient_id", how="anti")
-        .join(patients, on="patient_id")
-        .select("patient_id", "start_date", end_date=pl.max_horizontal(end, "death_date"))
+    # Without coverage rows, each claim shows a year of observation. Ending it at the last claim
+    # would overstate risk: a stroke is a claim and is always seen, and quiet years never are.
+    shown = lines.join(coverage, on="patient_id", how="anti").select(
+        "patient_id",
+        "start_date",
+        end_date=pl.col("ended") + pl.duration(days=DAYS_SHOWN_BY_A_CLAIM),
     )
     reach = end.cum_max().shift().over("patient_id")
     periods = (
