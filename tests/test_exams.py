@@ -150,7 +150,7 @@ def test_rewards_worked_by_hand():
 
 def test_the_state_is_the_exam_and_the_mean_of_the_earlier_ones():
     network = Network(2, [], Sizes()).eval()
-    states = network.states(torch.arange(8.0).view(4, 2), pl.Series(list("abbb")))
+    states = network.states(torch.arange(8.0).view(4, 2), pl.Series(list("abbb")), torch.arange(4))
     current, history = states.chunk(2, dim=1)
     expected = torch.stack([current[0], current[1], current[1], (current[1] + current[2]) / 2])
     torch.testing.assert_close(history, expected)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from scoring.models.exams.features import BINS
+from scoring.models.tensors import stretches, tensor_of
 from scoring.models.training import TRAINING_FOLDS
 
 
@@ -89,18 +90,14 @@ class Network(nn.Module):
         )
 
     @torch.no_grad()
-    def states(self, positions: Tensor, patients: pl.Series) -> Tensor:
-        """Each exam beside the mean of the patient's earlier ones. Rows are in date order."""
-        current = torch.cat(
-            [self.encoder(part).flatten(1) for part in torch.split(positions, 2048)]
-        )
-        first = torch.tensor(patients.is_first_distinct().to_numpy())
-        rows = torch.arange(len(current))
-        start = (rows * first).cummax(0).values
-        # In double precision, so that other patients' rows cancel out of the running sum.
-        before = current.double().cumsum(0) - current
-        history = ((before - before[start]) / (rows - start).clamp(min=1)[:, None]).float()
-        return torch.cat([current, torch.where(first[:, None], current, history)], 1)
+    def states(self, positions: Tensor, patients: pl.Series, chosen: Tensor) -> Tensor:
+        """Each chosen exam beside the mean of the patient's earlier ones, or itself if it is
+        the first. Exams are in order of patient and date."""
+        encoded = torch.cat([self.encoder(part).flatten(1) for part in torch.split(positions, 512)])
+        is_first = tensor_of(patients.is_first_distinct())
+        first = (torch.arange(len(encoded)) * is_first).cummax(0).values[chosen]
+        rows, offsets = stretches(first, (chosen - first).clamp(min=1))
+        return torch.cat([encoded[chosen], nn.functional.embedding_bag(rows, encoded, offsets)], 1)
 
     def members(self, disease: str) -> list[nn.Module]:
         return list(self.agents[disease].children())

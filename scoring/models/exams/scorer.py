@@ -14,6 +14,7 @@ from scoring.models.exams.cohort import first_diagnosed
 from scoring.models.exams.features import Bins, enough_measures, exams_of
 from scoring.models.exams.network import Network, Sizes
 from scoring.models.scores import DECEASED, Categories, score_rows
+from scoring.models.tensors import tensor_of
 
 
 class State(BaseModel, frozen=True):
@@ -52,8 +53,8 @@ class Scorer:
         latest = latest.with_columns(pl.lit(None, pl.Float64).alias(d) for d in MODEL.outcomes)
         if usable.is_empty():
             return latest
-        states = self.network.states(self.state.bins.positions(usable), usable["patient_id"])
-        states = states[last.to_numpy()]
+        positions, chosen = self.state.bins.positions(usable), tensor_of(last.arg_true())
+        states = self.network.states(positions, usable["patient_id"], chosen)
         return latest.with_columns(
             pl.Series(disease, calibrate(self.network.logits(disease, states).numpy()))
             for disease, calibrate in self.state.calibrations.items()

@@ -20,6 +20,7 @@ from scoring.models.exams.learning import Experience, learn
 from scoring.models.exams.network import Network, Sizes
 from scoring.models.exams.pretraining import pretrain
 from scoring.models.exams.scorer import State
+from scoring.models.tensors import tensor_of
 from scoring.models.training import (
     TEST_FOLD,
     TRAINING_FOLDS,
@@ -115,20 +116,20 @@ def _fit_disease(
 ) -> tuple[Calibration, Metrics]:
     """Each Q-network stops early on the fold it has not seen, and those folds calibrate."""
     examples = _examples(exams, disease)
-    positions, rows = bins.positions(exams), _tensor(examples["index"].cast(pl.Int64))
+    positions, rows = bins.positions(exams), tensor_of(examples["index"])
 
     def view(masked_share: float) -> Tensor:
         masked = positions.masked_fill(torch.rand(positions.shape) < masked_share, torch.nan)
-        return network.states(masked, exams["patient_id"])[rows]
+        return network.states(masked, exams["patient_id"], rows)
 
-    last = _tensor(examples["patient_id"].is_last_distinct())
+    last = tensor_of(examples["patient_id"].is_last_distinct())
     experience = Experience(
         states=torch.stack([view(share) for share in MASKED_SHARES]),
-        labels=_tensor(examples["label"]),
-        weights=_tensor(examples["weight"]).float(),
+        labels=tensor_of(examples["label"]),
+        weights=tensor_of(examples["weight"]).float(),
         following=torch.arange(1, examples.height + 1).masked_fill(last, -1),
     )
-    folds, logits = _tensor(examples["fold"]), torch.zeros(examples.height)
+    folds, logits = tensor_of(examples["fold"]), torch.zeros(examples.height)
     test = folds == TEST_FOLD
     for fold, agent in zip(TRAINING_FOLDS, network.members(disease), strict=True):
         unseen = folds == fold
@@ -139,10 +140,6 @@ def _fit_disease(
     )
     probabilities = calibration(network.logits(disease, experience.states[0, test]).numpy())
     return calibration, measure(examples.filter(~_IN_TRAINING), probabilities)
-
-
-def _tensor(values: pl.Series) -> Tensor:
-    return torch.tensor(values.to_numpy())
 
 
 def _label_origin(visits: pl.DataFrame, disease: str) -> str:

@@ -11,6 +11,7 @@ from scoring.models.notes.embedding import Sizes
 from scoring.models.notes.extraction import Extracted
 from scoring.models.notes.lexicon import Assertion, Time
 from scoring.models.notes.sequences import BiLSTM, Runs
+from scoring.models.tensors import tensor_of
 
 _ASSERTIONS, _TIMES = get_args(Assertion), get_args(Time)
 # For each entry: three assertions about the patient, and one label for anyone else.
@@ -44,24 +45,20 @@ class Notes:
         blanks = pl.DataFrame({"note": pl.int_range(len(lengths), dtype=pl.UInt32, eager=True)})
         items = pl.concat([blanks, factors], how="diagonal").sort("note", maintain_order=True)
         covered = items.select(pl.int_ranges("first", pl.col("last") + 1)).to_series()
-        words = Runs.of_lengths(_long(covered.list.len().fill_null(0)))
-        forms = source.forms[_long(covered.explode().drop_nulls())]
+        words = Runs.of_lengths(tensor_of(covered.list.len().fill_null(0)))
+        forms = source.forms[tensor_of(covered.explode().drop_nulls())]
         return cls(
             source=source,
-            texts=Runs.of_lengths(_long(lengths)),
-            factors=Runs.of_lengths(_long(items["note"].rle().struct["len"])),
+            texts=Runs.of_lengths(tensor_of(lengths)),
+            factors=Runs.of_lengths(tensor_of(items["note"].rle().struct["len"])),
             factor_vectors=nn.functional.embedding_bag(forms, source.vectors, words.starts),
-            labels=_long(items["label"].fill_null(0)),
-            times=_long(items["time"].fill_null(0)),
+            labels=tensor_of(items["label"].fill_null(0)),
+            times=tensor_of(items["time"].fill_null(0)),
         )
 
 
 def _position(name: str, values: tuple[str, ...]) -> pl.Expr:
     return pl.col(name).replace_strict(values, range(len(values)), return_dtype=pl.Int64)
-
-
-def _long(values: pl.Series) -> Tensor:
-    return torch.tensor(values.cast(pl.Int64).to_numpy())
 
 
 class Detector(nn.Module):

@@ -10,6 +10,8 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from scoring.models.tensors import stretches, tensor_of
+
 
 class Sizes(BaseModel, frozen=True):
     buckets: int = 2**14
@@ -33,7 +35,7 @@ class Words:
         return cls(
             pieces=torch.tensor([piece for pieces in hashed for piece in pieces]).long() % buckets,
             offsets=torch.tensor([0, *accumulate(map(len, hashed))]),
-            of_token=torch.tensor(forms.cast(pl.Enum(distinct)).to_physical().to_numpy()).long(),
+            of_token=tensor_of(forms.cast(pl.Enum(distinct)).to_physical()),
         )
 
 
@@ -53,7 +55,6 @@ class Embedding(nn.Module):
         """The vector of each of `forms`, in their shape."""
         distinct, places = torch.unique(forms, return_inverse=True)
         starts, counts = words.offsets[distinct], words.offsets.diff()[distinct]
-        offsets = counts.cumsum(0) - counts
-        pieces = (starts - offsets).repeat_interleave(counts) + torch.arange(int(counts.sum()))
+        pieces, offsets = stretches(starts, counts)
         sums = nn.functional.embedding_bag(words.pieces[pieces], self.table, offsets, mode="sum")
         return nn.functional.embedding(places, sums / counts[:, None].sqrt())

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from scoring.models.notes.crf import CRF
 from scoring.models.notes.embedding import Embedding, Sizes, Words
 from scoring.models.notes.sequences import BiLSTM, Runs
+from scoring.models.tensors import tensor_of
 
 # A longer sentence is read in pieces, cut between the lexicon's matches.
 LONGEST_PIECE = 48
@@ -48,7 +49,7 @@ def pieces_of(tokens: pl.DataFrame, hints: Tensor) -> Runs:
     # A token inside a match counts as standing where the match begins.
     place = pl.when(~inside).then(at).forward_fill() - pl.when(opens).then(at).forward_fill()
     pieces = tokens.select(pl.struct("sentence", piece=place // LONGEST_PIECE).rle().struct["len"])
-    return Runs.of_lengths(torch.tensor(pieces.to_series().to_numpy()).long())
+    return Runs.of_lengths(tensor_of(pieces.to_series()))
 
 
 def tags_of(spans: pl.DataFrame, tokens: int) -> Tensor:

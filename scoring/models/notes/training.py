@@ -18,6 +18,7 @@ from scoring.models.notes.extraction import UNREADABLE, Extractor
 from scoring.models.notes.lexicon import Lexicon
 from scoring.models.notes.scorer import State, both
 from scoring.models.notes.tagger_training import train_tagger
+from scoring.models.tensors import tensor_of
 from scoring.models.training import (
     TEST_FOLD,
     at_most,
@@ -79,7 +80,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
 def _fit_detector(
     detector: Detector, notes: Notes, examples: pl.DataFrame
 ) -> tuple[Calibration, Metrics]:
-    labels, folds = (torch.tensor(examples[name].to_numpy()) for name in ("label", "fold"))
+    labels, folds = (tensor_of(examples[name]) for name in ("label", "fold"))
     test, validation = ((folds == fold).nonzero()[:, 0] for fold in (TEST_FOLD, VALIDATION_FOLD))
     training = ((folds != TEST_FOLD) & (folds != VALIDATION_FOLD)).nonzero()[:, 0]
     optimizer = torch.optim.AdamW(detector.parameters(), lr=3e-3)
