@@ -33,6 +33,7 @@ MARKED = [
     "😀 <ＨＹＰＥＲＴＥＮＳＩＯＮ|hypertension>\r\n<Never smoked|smoking|absent>.",
     "患者<男|sex>，<58岁|age>。否认<高血压|hypertension|absent>、<糖尿病|diabetes|absent>史。",
     "無發熱，<高血壓|hypertension>10年。母親患<冠心病|family_history_cvd|relative>。",
+    "<先心病|cvd>，<二尖瓣重度狭窄|cvd>。外伤性蛛网膜下腔出血。",
     "加重，频繁，生命体征平稳。Erosive gastritis, Castleman disease, #10 blade.",
 ]
 MARK = re.compile(r"<([^|>]+)\|(\w+)\|?(\w*)>")
@@ -70,6 +71,8 @@ def test_mentions_and_their_context(scorers, marked):
         ("Blood pressure is 150/90.", "during", None),
         ("DISCHARGE MEDICATIONS: lisinopril", "after", None),
         ("An 18-month-old.", "none", "1"),
+        ("A 14-1/2-year-old.", "none", "14"),
+        ("A 3-year-7-month-old.", "none", "3"),
         ("７２岁", "none", "72"),
     ],
 )

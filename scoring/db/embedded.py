@@ -6,6 +6,8 @@ import secrets
 import shutil
 import stat
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -57,7 +59,7 @@ class EmbeddedServer:
 
     def start(self) -> str:
         """Create and start the server as far as needed, and give its URL."""
-        try:
+        with _naming_the_folder():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.folder / "lock"):
                 if not self.data.exists():
@@ -66,20 +68,16 @@ class EmbeddedServer:
                 if pq.PGconn.ping(self.url.encode()) != pq.Ping.OK:
                     self._launch()
                 return self.url
-        except OSError as error:
-            raise NightroundsError(
-                f"The embedded database cannot use {error.filename}: {error.strerror}. "
-                "Set NIGHTROUNDS_HOME to a folder of your own."
-            ) from None
 
     def stop(self) -> bool:
         """Stop the server, and tell whether it was running."""
-        if not self.data.exists():
-            return False
-        with FileLock(self.folder / "lock"):
-            was_running = self._halt()
-            shutil.rmtree(self.sockets, ignore_errors=True)
-        return was_running
+        with _naming_the_folder():
+            if not self.data.exists():
+                return False
+            with FileLock(self.folder / "lock"):
+                was_running = self._halt()
+                shutil.rmtree(self.sockets, ignore_errors=True)
+                return was_running
 
     def _create(self) -> None:
         # Built aside and renamed, so that an interrupted start leaves no half-made database.
@@ -155,3 +153,14 @@ class EmbeddedServer:
                 f"{folder} belongs to another user. Run as the user who created the database, "
                 "or have that folder removed."
             )
+
+
+@contextmanager
+def _naming_the_folder() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NightroundsError(
+            f"The embedded database cannot use {error.filename}: {error.strerror}. "
+            "Set NIGHTROUNDS_HOME to a folder of your own."
+        ) from None

@@ -66,7 +66,7 @@ def _time_attribute() -> pl.Expr:
 def _age() -> pl.Expr:
     """In whole years."""
     text = pl.col("text").str.normalize("NFKC").str.to_lowercase()
-    per_year = text.str.extract("(month|week|day)").replace_strict(
+    per_year = text.str.extract("(year|month|week|day)").replace_strict(
         {"month": 12, "week": 52, "day": 365}, default=1
     )
     number = text.str.extract("([0-9]{1,3})").cast(pl.Int32)
