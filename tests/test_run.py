@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 
@@ -131,6 +133,19 @@ def test_a_late_commit_is_found_by_the_next_run(scored):
         late.execute("UPDATE ehr.visits SET bmi = 40 WHERE visit_id = 'v2'")
         assert touched(scored.run("exams")) == {"exams": 0}
     assert touched(scored.run("exams")) == {"exams": 1}
+
+
+def test_a_reload_under_way_is_never_read_as_an_empty_table(scored):
+    waiting = (
+        "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'ehr.visits'::regclass"
+    )
+    with ThreadPoolExecutor() as pool, psycopg.connect(scored.url) as reload:
+        reload.execute("CREATE TEMP TABLE copy AS TABLE ehr.visits; TRUNCATE ehr.visits")
+        night = pool.submit(scored.run, "exams")
+        while not (night.done() or scored.value(waiting)):
+            time.sleep(0.05)
+        reload.execute("INSERT INTO ehr.visits TABLE copy")
+    assert touched(night.result()) == {"exams": 0}
 
 
 def test_the_servers_formats_do_not_change_fingerprints(scored, monkeypatch):
