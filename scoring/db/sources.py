@@ -20,7 +20,7 @@ from scoring.db.schema import source_tables
 # A row's text, and so its fingerprint, depends on these.
 _PINNED = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1"
 
-_KNOWN_PATIENT = sql.SQL("EXISTS (SELECT FROM ehr.patients p WHERE p.patient_id = t.patient_id)")
+_KNOWN_PATIENT = sql.SQL("EXISTS (SELECT FROM ehr.patients p WHERE p.patient_id = t.patient_id{})")
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,23 @@ class Snapshot:
             dates = sql.SQL(", ").join(map(sql.Identifier, source.due))
             conditions.append(sql.SQL("greatest({}) <= {}").format(dates, self.as_of))
         if source != PATIENTS:
-            conditions.append(_KNOWN_PATIENT)
+            conditions.append(self._known_patient(subjects))
         if subjects is not None:
             key = sql.Identifier(self.model.subject_key)
             conditions.append(sql.SQL("{} = ANY({})").format(key, subjects))
         return sql.SQL("FROM {} t WHERE {}").format(
             _table(source), sql.SQL(" AND ").join(conditions)
         )
+
+    def _known_patient(self, subjects: sql.Composable | None) -> sql.Composed:
+        # Left alone, Postgres would hash every patient of the hospital for each batch.
+        if subjects is None:
+            narrowing: sql.Composable = sql.SQL("")
+        elif self.model.subjects == PATIENTS:
+            narrowing = sql.SQL(" AND p.patient_id = ANY({})").format(subjects)
+        else:
+            narrowing = sql.SQL(" OFFSET 0")
+        return _KNOWN_PATIENT.format(narrowing)
 
 
 @contextmanager
@@ -130,7 +140,7 @@ def snapshot(connection: Connection, model: Model, as_of: date) -> Iterator[Snap
 def count_orphans(connection: Connection, source: Source) -> int:
     """How many records name a patient who is not in `patients`. No model reads them."""
     select = sql.SQL("SELECT count(*) FROM {} t WHERE NOT {}").format(
-        _table(source), _KNOWN_PATIENT
+        _table(source), _KNOWN_PATIENT.format(sql.SQL(""))
     )
     return int(driver(connection).execute(select).fetchall()[0][0])
 
