@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
-from scoring.contract.sources import Source
+from scoring.contract.sources import CLAIMS, Source
 
 if TYPE_CHECKING:
     from scoring.contract.frames import Records, Results
@@ -23,6 +23,12 @@ class Input:
     def __post_init__(self) -> None:
         if unknown := set(self.columns) - set(self.source.names):
             raise ValueError(f"{self.source.name} has no column {sorted(unknown)}")
+
+
+# What it takes to tell from claims who has a disease, and since when.
+DIAGNOSES = Input(
+    CLAIMS, ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes")
+)
 
 
 class Scorer(Protocol):

@@ -7,6 +7,9 @@ Kind = Literal[
     "id", "text", "prose", "date", "number", "money", "integer", "flag", "choice", "system", "codes"
 ]
 
+# One code among several, in a file's cell or in an element of a stored array.
+CODE_PATTERN = r"[^\s,;|]+"
+
 
 @dataclass(frozen=True)
 class Column:

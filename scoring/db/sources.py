@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Records, schema_of
 from scoring.contract.model import Input, Model
-from scoring.contract.sources import PATIENTS, Column, Source
+from scoring.contract.sources import CODE_PATTERN, PATIENTS, Column, Source
 from scoring.db.bulk import identifier, read_frame
 from scoring.db.connection import driver
 from scoring.db.files import query
@@ -67,7 +67,7 @@ class Snapshot:
         )
         as_text = pl.Schema({**schema, **dict.fromkeys(codes, pl.String())})
         frame = read_frame(self.connection, select, as_text)
-        return frame.with_columns(pl.col(codes).str.extract_all(r"[^\s,;|]+"))
+        return frame.with_columns(pl.col(codes).str.extract_all(CODE_PATTERN))
 
     def _fingerprints(self, subjects: sql.Composable | None) -> sql.Composed:
         branch = sql.SQL(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from scoring.contract.sources import Column
+from scoring.contract.sources import CODE_PATTERN, Column
 
 # How R, pandas, SQL exports and Excel write a missing value. In free text these are just text.
 _MISSING = ["", "na", "n/a", "nan", "null", "\\n", "#n/a"]
@@ -50,7 +50,7 @@ def read_column(column: Column, cell: pl.Expr) -> Reading:
         case "system":
             return Reading(word, empty, "the name of a code system")
         case "codes":
-            codes = pl.when(~text.str.contains(_ROUNDED)).then(text.str.extract_all(r"[^\s,;|]+"))
+            codes = pl.when(~text.str.contains(_ROUNDED)).then(text.str.extract_all(CODE_PATTERN))
             return Reading(codes, empty, "codes separated by spaces, not rounded like 4.5E+13")
         case "date":
             day = word.str.extract(_DATE).str.replace_all("/", "-")

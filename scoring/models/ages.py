@@ -20,7 +20,7 @@ class AgeRange(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, ages: pl.Series) -> Self | None:
-        """None where most ages are unknown: the model then does without age."""
+        """None where most ages are unknown: a score then does not require one."""
         if ages.count() * 2 <= ages.len():
             return None
         known = ages.drop_nulls().to_numpy()

@@ -9,6 +9,7 @@ from scoring.contract.frames import SCORES
 
 FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
 
+UNTRAINED = pl.lit("too few outcomes to train on")
 DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
 
 

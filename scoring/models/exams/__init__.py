@@ -1,7 +1,7 @@
 """Onset of hypertension and diabetes from physical exams, after CDR-Detector."""
 
-from scoring.contract.model import Input, Model
-from scoring.contract.sources import CLAIMS, PATIENTS, VISITS
+from scoring.contract.model import DIAGNOSES, Input, Model
+from scoring.contract.sources import PATIENTS, VISITS
 
 MODEL = Model(
     name="exams",
@@ -11,10 +11,7 @@ MODEL = Model(
     inputs=(
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(VISITS, tuple(name for name in VISITS.names if name != "visit_id")),
-        Input(
-            CLAIMS,
-            ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes"),
-        ),
+        DIAGNOSES,
     ),
     training_inputs=(),
     package=__name__,

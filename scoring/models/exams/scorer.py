@@ -13,7 +13,7 @@ from scoring.models.exams import MODEL
 from scoring.models.exams.cohort import first_diagnosed
 from scoring.models.exams.features import Bins, enough_measures, exams_of
 from scoring.models.exams.network import Network, Sizes
-from scoring.models.scores import DECEASED, Categories, score_rows
+from scoring.models.scores import DECEASED, UNTRAINED, Categories, score_rows
 from scoring.models.tensors import tensor_of
 
 
@@ -71,7 +71,7 @@ class Scorer:
             .when(~pl.col("examined"))
             .then(pl.lit("no exams"))
             .when(disease not in self.state.calibrations)
-            .then(pl.lit("too few outcomes to train on"))
+            .then(UNTRAINED)
             .when(pl.col("index_date").is_null())
             .then(pl.lit("too few measurements in any exam"))
             .otherwise(age_reason(self.state.ages))

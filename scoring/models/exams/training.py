@@ -30,7 +30,7 @@ from scoring.models.training import (
     seeded,
 )
 
-# Bounds memory. The networks are small, and more patients than these change them little.
+# Bounds time and memory.
 MAX_PATIENTS = 30_000
 # Copies of the exams with this share of values masked, so that gaps at scoring are nothing new.
 MASKED_SHARES = (0, 0, 0.15, 0.4)
@@ -48,9 +48,9 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         exams = exams.filter(enough_measures(attributes))
         for disease in diseases:
             require_outcomes(_examples(exams, disease), f"{disease} and enough measurements")
-        bins, sizes = Bins.fit(exams.filter(_IN_TRAINING), attributes), Sizes()
-        network = Network(len(attributes), diseases, sizes)
         seen = exams.filter(_IN_TRAINING)
+        bins, sizes = Bins.fit(seen, attributes), Sizes()
+        network = Network(len(attributes), diseases, sizes)
         pretrain(
             network.encoder,
             bins.positions(seen),

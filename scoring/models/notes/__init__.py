@@ -1,7 +1,7 @@
 """Risk factors in EMR notes, and whether a note shows cardiovascular disease, after RFAB."""
 
-from scoring.contract.model import Input, Model
-from scoring.contract.sources import CLAIMS, NOTES
+from scoring.contract.model import DIAGNOSES, Input, Model
+from scoring.contract.sources import NOTES
 
 MODEL = Model(
     name="notes",
@@ -11,10 +11,7 @@ MODEL = Model(
     inputs=(Input(NOTES, ("note_id", "patient_id", "note_date", "text")),),
     training_inputs=(
         Input(NOTES, ("cvd",)),
-        Input(
-            CLAIMS,
-            ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes"),
-        ),
+        DIAGNOSES,
     ),
     package=__name__,
     format=1,

@@ -48,11 +48,12 @@ class Extractor:
         tokens = tokenize(texts)
         words = Words.of(tokens["form"], self.sizes.buckets)
         matches = self.find_terms(tokens)
-        tagged = self.tagger.spans(tokens, words, matches).join(
+        hints = tags_of(matches, tokens.height)
+        tagged = self.tagger.spans(tokens, words, hints).join(
             matches, on=matches.columns, how="anti"
         )
         # An exact phrase is never lost to the network, which adds only what does not touch one.
-        added = self._close_to_a_phrase(tagged, tokens, tags_of(matches, tokens.height))
+        added = self._close_to_a_phrase(tagged, tokens, hints)
         spans = pl.concat([matches, added])
         vectors = self.tagger.embedding(words, torch.arange(len(words.offsets) - 1))
         return Extracted(tokens, self.describe(texts, tokens, spans), vectors, words.of_token)

@@ -14,7 +14,7 @@ from scoring.models.notes.embedding import Sizes
 from scoring.models.notes.extraction import UNREADABLE, Extractor
 from scoring.models.notes.lexicon import Lexicon
 from scoring.models.notes.tagger import Tagger
-from scoring.models.scores import Categories, score_rows
+from scoring.models.scores import UNTRAINED, Categories, score_rows
 
 
 class State(BaseModel, frozen=True):
@@ -58,6 +58,6 @@ class Scorer:
         owners = notes.select("note_id", "patient_id")[extracted.mentions["note"]]
         mentions = extracted.mentions.with_columns(owners).select(MENTIONS.names()).cast(MENTIONS)
         if self.state.calibration is None:
-            return notes.with_columns(reason=pl.lit("too few outcomes to train on")), mentions
+            return notes.with_columns(reason=UNTRAINED), mentions
         logits = self.detector.logits(Notes.of(extracted), torch.arange(notes.height))
         return notes.with_columns(probability=self.state.calibration(logits.numpy())), mentions

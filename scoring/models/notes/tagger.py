@@ -33,8 +33,7 @@ class Tagger(nn.Module):
         return emissions
 
     @torch.no_grad()
-    def spans(self, tokens: pl.DataFrame, words: Words, matches: pl.DataFrame) -> pl.DataFrame:
-        hints = tags_of(matches, tokens.height)
+    def spans(self, tokens: pl.DataFrame, words: Words, hints: Tensor) -> pl.DataFrame:
         pieces, tags = pieces_of(tokens, hints), torch.zeros_like(hints)
         for batch in pieces.batches(torch.arange(len(pieces.starts)), _TOKENS_PER_BATCH):
             rows, real = pieces.padded(batch)
