@@ -14,6 +14,7 @@ from pydantic_settings import (
 )
 
 from scoring.contract.code_sets import CodeSets
+from scoring.contract.version import Method, TrainingOptions
 from scoring.errors import NightroundsError
 
 
@@ -27,7 +28,20 @@ class Settings(BaseSettings):
     batch_megabytes: float = Field(default=4, gt=0, le=1024)
     seed: int = Field(default=0, ge=0, lt=2**32)
     horizon_years: int = Field(default=3, ge=1, le=30)
+    method: Method = "default"
     code_sets: CodeSets = CodeSets()
+    lexicon: Path | None = None
+
+    def training_options(self) -> TrainingOptions:
+        shared = set(TrainingOptions.model_fields) - {"lexicon"}
+        return TrainingOptions(**self.model_dump(include=shared), lexicon=self._lexicon())
+
+    def _lexicon(self) -> str:
+        try:
+            return self.lexicon.expanduser().read_text("utf-8-sig") if self.lexicon else ""
+        except (OSError, UnicodeDecodeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "It is not UTF-8"
+            raise NightroundsError(f"The lexicon {self.lexicon} cannot be read. {cause}.") from None
 
     @classmethod
     def settings_customise_sources(

@@ -26,6 +26,8 @@ SELECT
     s.index_date,
     s.model_version,
     s.run_id,
+    s.flags,
+    s.reasons,
     CASE WHEN o.subjects = 'notes' THEN s.subject_id END AS note_id
 FROM ehr.patients p
 CROSS JOIN nightrounds.outcomes o
@@ -47,6 +49,7 @@ SELECT
     horizon_years,
     index_date,
     coalesce(index_date + make_interval(years => horizon_years) < current_date, false) AS expired,
+    flags,
     note_id,
     model_version,
     run_id
@@ -63,6 +66,34 @@ WHERE reason IS NOT NULL;
 
 COMMENT ON VIEW reporting.not_scored IS
     'One row per patient and outcome that has no score, with the reason.';
+
+CREATE VIEW reporting.score_reasons AS
+SELECT
+    s.score_id,
+    s.patient_id,
+    s.outcome,
+    r.rank::integer,
+    r.input,
+    r.words AS reason,
+    r.value,
+    CASE WHEN r.contribution > 0 THEN 'raises' ELSE 'lowers' END AS direction,
+    r.contribution
+FROM nightrounds.patient_outcomes s,
+    ROWS FROM (
+        json_to_recordset(s.reasons) AS (input text, words text, value text, contribution float8)
+    ) WITH ORDINALITY AS r (input, words, value, contribution, rank)
+WHERE s.reason IS NULL;
+
+COMMENT ON VIEW reporting.score_reasons IS
+    'One row per current score and reason, with the change in log odds that it accounts for.';
+
+CREATE VIEW reporting.note_passages AS
+SELECT q.note_id, q.patient_id, q.rank, q.contribution, q.start_offset, q.end_offset, q.text
+FROM nightrounds.passages q
+JOIN ehr.patients p USING (patient_id);
+
+COMMENT ON VIEW reporting.note_passages IS
+    'One row per passage that weighed most in a note''s cvd probability.';
 
 CREATE VIEW reporting.note_scores AS
 SELECT
@@ -93,6 +124,11 @@ SELECT
     m.end_offset,
     m.text,
     m.value,
+    m.measure,
+    m.unit,
+    m.abnormal,
+    m.section,
+    m.cue,
     m.model_version,
     m.run_id
 FROM nightrounds.mentions m
@@ -107,7 +143,7 @@ SELECT DISTINCT ON (note_id, patient_id, factor)
     patient_id,
     factor,
     assertion AS status,
-    CASE WHEN factor IN ('age', 'sex') THEN value END AS value,
+    CASE WHEN factor IN ('age', 'sex', 'smoking') THEN value END AS value,
     model_version,
     run_id
 FROM reporting.note_mentions

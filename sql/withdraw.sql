@@ -6,10 +6,8 @@ WITH old AS (
 ), kept AS (
     INSERT INTO nightrounds.score_history ({columns}) SELECT {columns} FROM old
 ), unmentioned AS (
-    DELETE FROM nightrounds.mentions
-    WHERE note_id = ANY({subjects})
-        AND model_version IN (
-            SELECT model_version FROM nightrounds.model_versions WHERE model = {model}
-        )
+    DELETE FROM nightrounds.mentions WHERE {of_notes} AND note_id = ANY({subjects})
+), unquoted AS (
+    DELETE FROM nightrounds.passages WHERE {of_notes} AND note_id = ANY({subjects})
 )
 DELETE FROM nightrounds.fingerprints WHERE model = {model} AND subject_id = ANY({subjects})

@@ -12,9 +12,10 @@ import polars as pl
 import psycopg
 
 from scoring.contract.frames import schema_of
-from scoring.contract.sources import SOURCES
+from scoring.contract.sources import CORRECTIONS, SOURCES
 from scoring.db.connection import connect
 from scoring.demo.hospital import generate
+from scoring.jobs.demo import add_records
 from scoring.jobs.run import run
 from scoring.settings import Settings
 
@@ -87,7 +88,7 @@ def whole(records):
             [schema_of(source, source.names).to_frame(), records.get(name, pl.DataFrame())],
             how="diagonal_relaxed",
         )
-        for name, source in SOURCES.items()
+        for name, source in (SOURCES | {"corrections": CORRECTIONS}).items()
     }
 
 
@@ -116,3 +117,14 @@ def _typed(name, kind):
     if kind == pl.Date:
         return column.str.to_date("%Y-%m-%d")
     return column == "true" if kind == pl.Boolean else column.cast(kind)
+
+
+def notes(texts):
+    ids = [str(number) for number in range(len(texts))]
+    frame = pl.DataFrame({"note_id": ids, "patient_id": ids, "text": texts})
+    return {"notes": frame.with_columns(note_date=date(2020, 1, 1))}
+
+
+def add_notes(database, texts):
+    records = notes(texts)
+    add_records(database.connection, [records | {"patients": records["notes"][["patient_id"]]}])

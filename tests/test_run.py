@@ -51,7 +51,10 @@ def views(database):
 
 def assert_equals_a_rebuild(database):
     rows, probabilities = views(database)
-    database.rows("TRUNCATE nightrounds.scores, nightrounds.mentions, nightrounds.fingerprints")
+    database.rows(
+        "TRUNCATE nightrounds.scores, nightrounds.mentions, nightrounds.passages, "
+        "nightrounds.fingerprints"
+    )
     database.run()
     assert views(database) == (rows, pytest.approx(probabilities, abs=1e-5))
 
@@ -230,7 +233,7 @@ def test_note_factors_hold_what_a_note_states_of_its_patient(scored):
         ("family_history_cvd", "present", None),
         ("sex", "present", "female"),
         ("sleep_apnea", "possible", None),
-        ("smoking", "present", None),
+        ("smoking", "present", "former"),
     ]
 
 

@@ -7,7 +7,7 @@ from typing import cast
 
 import typer
 
-from scoring.cli import database, demo, models, nightly
+from scoring.cli import database, demo, evidence, models, nightly, notes
 from scoring.cli.terminal import complain
 from scoring.errors import describe
 
@@ -22,7 +22,10 @@ app.command()(database.migrate)
 app.command("import")(database.import_)
 app.command()(nightly.train)
 app.command()(nightly.run)
+app.command()(evidence.evaluate)
 app.command()(database.sql)
+app.command()(notes.extract)
+app.add_typer(notes.app, name="corrections")
 app.add_typer(models.app, name="models")
 app.add_typer(database.app, name="db")
 

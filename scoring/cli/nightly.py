@@ -1,6 +1,6 @@
 """Commands that train and score."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,6 +13,12 @@ Models = Annotated[
     list[str] | None,
     typer.Argument(help=f"{', '.join(MODELS)}. With none named, all that the data allows."),
 ]
+Horizon = Annotated[int | None, typer.Option(help="How far ahead risks look. 3 unless set.")]
+Method = Annotated[
+    Literal["default", "paper"] | None,
+    typer.Option(help="paper trains the published network, without our improvements."),
+]
+Seed = Annotated[int | None, typer.Option(help="The same seed trains the same model.")]
 
 
 def train(
@@ -20,16 +26,15 @@ def train(
     activate: Annotated[
         bool, typer.Option("--activate", help="Score with it from now on.")
     ] = False,
-    horizon_years: Annotated[
-        int | None, typer.Option(help="How far ahead risks look. 3 unless set.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="The same seed trains the same model.")] = None,
+    horizon_years: Horizon = None,
+    method: Method = None,
+    seed: Seed = None,
 ) -> None:
     """Train, validate and register new versions."""
     from scoring.jobs.train import train
 
     with (
-        session(horizon_years=horizon_years, seed=seed) as (connection, settings),
+        session(horizon_years=horizon_years, method=method, seed=seed) as (connection, settings),
         showing_progress() as progress,
     ):
         summary = train(connection, settings, models or (), activate, progress)

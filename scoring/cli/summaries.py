@@ -18,7 +18,7 @@ def show_training(summary: Summary[Version]) -> None:
     for version in summary.done:
         for outcome, reason in version.card.untrained.items():
             say(f"{version.model_version} does not score {outcome}. {reason}")
-    _show_left_out(summary)
+    show_left_out(summary)
 
 
 def show_versions(versions: list[Version]) -> None:
@@ -27,7 +27,8 @@ def show_versions(versions: list[Version]) -> None:
             version.model_version,
             version.status,
             f"{version.trained_at.astimezone():%Y-%m-%d %H:%M}",
-            ", ".join(f"{o} {m.auroc:.2f}" for o, m in version.card.metrics.items()) or "none",
+            ", ".join(f"{o} {m.auroc.value:.2f}" for o, m in version.card.metrics.items())
+            or "none",
         )
         for version in versions
     )
@@ -42,7 +43,7 @@ def _show_metrics(versions: list[Version]) -> None:
             (
                 *name,
                 outcome,
-                "{:.2f} ({:.2f}-{:.2f})".format(measured.auroc, *measured.auroc_interval),
+                "{:.2f} ({:.2f}-{:.2f})".format(*measured.auroc),
                 f"{measured.predicted_rate:.1%}",
                 f"{measured.observed_rate:.1%}",
             )
@@ -72,12 +73,13 @@ def show_runs(summary: Summary[Run]) -> None:
                 f"{run.model}: records set aside because their patient is not in patients: "
                 f"{run.orphans:,}. Import those patients."
             )
-    _show_left_out(summary)
+    show_left_out(summary)
 
 
-def _show_left_out(summary: Summary[Any]) -> None:
+def show_left_out(summary: Summary[Any], notices: bool = False) -> None:
+    """With `notices`, standard output is left to the results."""
     for model, reason in summary.skipped.items():
-        say(f"Skipped {model}. {reason}")
+        (notify if notices else say)(f"Skipped {model}. {reason}")
     for model, reason in summary.failed.items():
         complain(f"{model}: {reason}")
     if not summary.done and not summary.failed:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scoring.jobs.progress import Progress
+from scoring.contract.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -22,6 +22,19 @@ def say(message: str = "") -> None:
 
 def heading(message: str) -> None:
     _console().print(Text(f"\n{message}", style="bold"), soft_wrap=True)
+
+
+def show_marked(text: str, marks: Iterable[tuple[int, int, str]]) -> None:
+    """With some stretches in a style, or in brackets where there is no colour."""
+    console = _console()
+    shown, reached = Text(), 0
+    left, right = ("", "") if console.color_system else ("[[", "]]")
+    for start, end, style in sorted(marks):
+        if start >= reached:
+            shown.append(_plain(text[reached:start] + left))
+            shown.append(_plain(text[start:end]).plain, style).append(right)
+            reached = end
+    console.print(shown.append(_plain(text[reached:])), soft_wrap=True)
 
 
 def notify(message: str) -> None:

@@ -31,6 +31,10 @@ SCORES = pl.Schema(
         "horizon_years": pl.Int16,
         "index_date": pl.Date,
         "reason": pl.String,
+        # What a reader should know about the score, such as that an input was missing.
+        "flags": pl.String,
+        # What drove the score: a JSON list of input, words, value and contribution.
+        "reasons": pl.String,
     }
 )
 
@@ -47,6 +51,24 @@ MENTIONS = pl.Schema(
         "time_attribute": pl.String,
         "text": pl.String,
         "value": pl.String,
+        "measure": pl.String,
+        "unit": pl.String,
+        "abnormal": pl.Boolean,
+        "section": pl.String,
+        "cue": pl.String,
+    }
+)
+
+# The excerpts behind a note's reasons. They stand apart, since not every reader may see them.
+PASSAGES = pl.Schema(
+    {
+        "note_id": pl.String,
+        "patient_id": pl.String,
+        "rank": pl.Int16,
+        "contribution": pl.Float64,
+        "start_offset": pl.Int32,
+        "end_offset": pl.Int32,
+        "text": pl.String,
     }
 )
 
@@ -55,6 +77,7 @@ MENTIONS = pl.Schema(
 class Results:
     scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
     mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
+    passages: pl.DataFrame = field(default_factory=PASSAGES.to_frame)
 
 
 def schema_of(source: Source, names: Iterable[str]) -> pl.Schema:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Protocol, cast
 from scoring.contract.sources import CLAIMS, Source
 
 if TYPE_CHECKING:
+    from scoring.contract.evidence import Table
     from scoring.contract.frames import Records, Results
+    from scoring.contract.progress import Progress
     from scoring.contract.version import Artifact, TrainingOptions
 
 
@@ -48,7 +50,7 @@ class Model:
     inputs: tuple[Input, ...]
     # What training reads as well, such as labels.
     training_inputs: tuple[Input, ...]
-    # Holds `training.train` and `scorer.Scorer`. Both load on first use, since torch is slow to.
+    # Holds `training`, `scorer` and `evaluation`. Each loads on first use, since torch is slow to.
     package: str
     # Raised whenever an artifact's contents, or their meaning, change.
     format: int
@@ -67,3 +69,10 @@ class Model:
 
     def load(self, artifact: Artifact) -> Scorer:
         return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact))
+
+    def evaluate(
+        self, records: Records, options: TrainingOptions, thorough: bool, progress: Progress
+    ) -> list[Table]:
+        """Cross-validate beside the baselines. `thorough` adds the paper's own comparisons."""
+        evaluation = import_module(f"{self.package}.evaluation")
+        return cast("list[Table]", evaluation.evaluate(records, options, thorough, progress))

@@ -138,3 +138,17 @@ CLAIMS = Source(
 )
 
 SOURCES = {source.name: source for source in (PATIENTS, COVERAGE, VISITS, NOTES, CLAIMS)}
+
+# Ours, and no source of the hospital's: what a reviewer made of a note's mentions.
+CORRECTIONS = Source(
+    "corrections",
+    key=("note_id",),
+    columns=(
+        Column("note_id", "id", required=True),
+        _PATIENT_ID,
+        # Of the text that was corrected, since the offsets fit no other.
+        Column("checksum", "text", required=True),
+        # A JSON list of contract.factors.Span.
+        Column("spans", "text", required=True),
+    ),
+)

@@ -1,17 +1,23 @@
 """What training is given, and what it leaves behind."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from scoring.contract.code_sets import CodeSets
+from scoring.contract.evidence import Estimate
+
+Method = Literal["default", "paper"]
 
 
 class TrainingOptions(BaseModel, frozen=True):
     seed: int = 0
     horizon_years: int = 3
+    method: Method = "default"
     code_sets: CodeSets = CodeSets()
+    # The site's additions to the lexicon of the notes model, as TOML.
+    lexicon: str = ""
 
 
 class Metrics(BaseModel, frozen=True):
@@ -19,9 +25,11 @@ class Metrics(BaseModel, frozen=True):
 
     patients: int
     patients_with_outcome: int
-    auroc: float
-    auroc_interval: tuple[float, float]
-    brier: float
+    auroc: Estimate
+    pr_auc: Estimate
+    brier: Estimate
+    slope: Estimate
+    observed_over_expected: Estimate
     observed_rate: float
     predicted_rate: float
 

@@ -13,7 +13,7 @@ from scoring.contract.model import Model
 from scoring.contract.version import Artifact, Card
 from scoring.db.schema import model_versions as table
 from scoring.db.schema import outcomes
-from scoring.errors import NightroundsError
+from scoring.errors import NightroundsError, NotReady
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,22 @@ def active(connection: Connection, model: Model) -> Version | None:
     return found[0] if found else None
 
 
+def require_active(connection: Connection, model: Model) -> str:
+    if version := active(connection, model):
+        return version.model_version
+    raise NotReady(
+        f"No active model. Run `nightrounds train {model.name} --activate`, "
+        "or `nightrounds models activate VERSION`."
+    )
+
+
 def load(connection: Connection, model: Model, name: str) -> Artifact:
     row = connection.execute(select(table).where(table.c.model_version == name)).one()
     remedy = f"activate another version, or run `nightrounds train {model.name} --activate`."
     if row.format != model.format:
         raise NightroundsError(
             f"{name} has format {row.format}, and this release reads format {model.format}. "
-            f"Upgrade Nightrounds, {remedy}"
+            f"{'Upgrade Nightrounds,' if row.format > model.format else 'Please'} {remedy}"
         )
     if _checksum(row.state, row.weights) != row.checksum:
         raise NightroundsError(f"{name} is damaged. Restore it from a backup, {remedy}")

@@ -5,6 +5,7 @@ from sqlalchemy import Connection, func, select
 
 from scoring.contract.frames import Results
 from scoring.contract.model import Model
+from scoring.contract.sources import NOTES
 from scoring.db import schema
 from scoring.db.bulk import column_list, identifier, write_frame
 from scoring.db.connection import driver
@@ -17,6 +18,7 @@ def withdraw(connection: Connection, model: Model, subjects: list[str]) -> None:
         model=model.name,
         subjects=text_array(subjects),
         outcomes=text_array(model.outcomes),
+        of_notes=model.subjects == NOTES,
         columns=column_list(schema.scores.columns.keys()),
     )
     driver(connection).execute(statement)
@@ -40,6 +42,7 @@ def write(
     for table, frame in (
         (schema.scores, results.scores.with_columns(**made_by)),
         (schema.mentions, results.mentions.with_columns(**made_by)),
+        (schema.passages, results.passages.with_columns(**made_by)),
         (
             schema.fingerprints,
             fingerprints.with_columns(model=pl.lit(model.name), model_version=pl.lit(version)),

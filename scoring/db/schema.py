@@ -3,9 +3,9 @@
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSON, JSONB
 
-from scoring.contract.sources import SOURCES, Kind, Source
+from scoring.contract.sources import CORRECTIONS, SOURCES, Kind, Source
 
 metadata = sa.MetaData(schema="nightrounds")
 
@@ -31,7 +31,7 @@ def _now(name: str) -> sa.Column[Any]:
     return _required(name, sa.DateTime(timezone=True), server_default=sa.func.now())
 
 
-def _source_table(source: Source) -> sa.Table:
+def _source_table(source: Source, schema: str) -> sa.Table:
     # No foreign keys: a warehouse loads and truncates its tables in any order.
     parts: list[Any] = []
     for column in source.columns:
@@ -50,10 +50,11 @@ def _source_table(source: Source) -> sa.Table:
     parts.append(sa.PrimaryKeyConstraint(*source.key))
     if source.key[0] != "patient_id":
         parts.append(sa.Index(f"{source.name}_patient", "patient_id"))
-    return sa.Table(source.name, metadata, *parts, schema="ehr")
+    return sa.Table(source.name, metadata, *parts, schema=schema)
 
 
-source_tables = {name: _source_table(source) for name, source in SOURCES.items()}
+source_tables = {name: _source_table(source, "ehr") for name, source in SOURCES.items()}
+corrections = _source_table(CORRECTIONS, "nightrounds")
 
 outcomes = sa.Table(
     "outcomes",
@@ -123,6 +124,9 @@ def _score_columns() -> list[sa.Column[Any]]:
         sa.Column("reason", sa.Text),
         _required("model_version", sa.Text),
         _required("run_id", sa.BigInteger),
+        sa.Column("flags", sa.Text),
+        # Not jsonb, which takes longer to write than the rest of the row.
+        sa.Column("reasons", JSON),
     ]
 
 
@@ -158,11 +162,28 @@ mentions = sa.Table(
         _required(name, sa.Text)
         for name in ("factor", "kind", "assertion", "subject", "time_attribute", "text")
     ),
-    sa.Column("value", sa.Text),
+    *(sa.Column(name, sa.Text) for name in ("value", "measure", "unit", "section", "cue")),
+    sa.Column("abnormal", sa.Boolean),
     _required("model_version", sa.Text),
     _required("run_id", sa.BigInteger),
     sa.PrimaryKeyConstraint("note_id", "start_offset", "factor"),
     sa.Index("mentions_patient", "patient_id"),
+)
+
+passages = sa.Table(
+    "passages",
+    metadata,
+    _required("note_id", sa.Text),
+    _required("patient_id", sa.Text),
+    _required("rank", sa.SmallInteger),
+    _required("contribution", sa.Double),
+    _required("start_offset", sa.Integer),
+    _required("end_offset", sa.Integer),
+    _required("text", sa.Text),
+    _required("model_version", sa.Text),
+    _required("run_id", sa.BigInteger),
+    sa.PrimaryKeyConstraint("note_id", "rank"),
+    sa.Index("passages_patient", "patient_id"),
 )
 
 # A row here marks the database as the demo's.

@@ -15,7 +15,7 @@ from scoring.contract.sources import CODE_PATTERN, PATIENTS, Column, Source
 from scoring.db.bulk import identifier, read_frame
 from scoring.db.connection import driver
 from scoring.db.files import query
-from scoring.db.schema import source_tables
+from scoring.db.schema import corrections, source_tables
 
 # A row's text, and so its fingerprint, depends on these.
 _PINNED = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1"
@@ -151,4 +151,4 @@ def text_array(values: Iterable[str]) -> sql.Composable:
 
 
 def _table(source: Source) -> sql.Identifier:
-    return identifier(source_tables[source.name])
+    return identifier(source_tables.get(source.name, corrections))

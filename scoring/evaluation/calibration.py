@@ -1,14 +1,12 @@
 """Platt scaling: from a network's output to a probability at the true rate."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.optimize import minimize
 from scipy.special import expit
 
-Array = NDArray[Any]
+from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 
 
 class Calibration(BaseModel, frozen=True):
@@ -21,14 +19,7 @@ class Calibration(BaseModel, frozen=True):
         # Platt's softened targets: without them, classes that separate give an infinite slope.
         positives, negatives = labels.sum(), (~labels).sum()
         targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-        inputs, shares = np.stack([logits, np.ones(len(logits))]), weights / weights.sum()
-
-        def loss_and_gradient(line: Array) -> tuple[float, Array]:
-            scaled = line @ inputs
-            loss = shares @ (np.logaddexp(0, scaled) - targets * scaled)
-            return loss, inputs @ (shares * (expit(scaled) - targets))
-
-        slope, intercept = minimize(loss_and_gradient, [0, 0], jac=True, tol=1e-9).x
+        slope, intercept = fit_logistic(with_intercept(logits), targets, weights, 0)
         return cls(slope=slope, intercept=intercept)
 
     def __call__(self, logits: Array) -> Array:

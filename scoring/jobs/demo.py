@@ -7,6 +7,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
+from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import CLAIMS, NOTES, SOURCES, VISITS
 from scoring.db import bulk, demo
 from scoring.db.schema import source_tables
@@ -14,7 +15,6 @@ from scoring.demo.hospital import generate
 from scoring.demo.people import ID_PREFIX
 from scoring.errors import NightroundsError
 from scoring.jobs.load import CLEAN_DATABASE
-from scoring.jobs.progress import Progress, silent
 
 
 def load_hospital(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
 from scoring.db import bulk, staging
 from scoring.db.demo import is_demo, lock_for_loading
@@ -14,7 +15,6 @@ from scoring.db.sources import count_orphans
 from scoring.errors import NightroundsError
 from scoring.intake.files import SourceFile, find_files
 from scoring.intake.tables import TableReader
-from scoring.jobs.progress import Progress, silent
 
 CLEAN_DATABASE = (
     "point NIGHTROUNDS_HOME at a new folder, or NIGHTROUNDS_DATABASE_URL at an empty database"

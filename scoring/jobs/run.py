@@ -11,13 +11,13 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Results
 from scoring.contract.model import Model, Scorer
+from scoring.contract.progress import Progress, silent
 from scoring.contract.version import Artifact
 from scoring.db import bulk, registry, results, runs, schema
 from scoring.db.connection import safe_errors
 from scoring.db.sources import count_orphans, snapshot
-from scoring.errors import NightroundsError, NotReady, describe
+from scoring.errors import NightroundsError, describe
 from scoring.jobs.each import Summary, for_each_model
-from scoring.jobs.progress import Progress, silent
 from scoring.settings import Settings
 
 # A subject costs memory and result rows even when it has no records.
@@ -112,13 +112,7 @@ class _Run:
 
 def _start(connection: Connection, model: Model, as_of: date) -> _Run:
     with connection.begin():
-        active = registry.active(connection, model)
-        if active is None:
-            raise NotReady(
-                f"No active model. Run `nightrounds train {model.name} --activate`, "
-                "or `nightrounds models activate VERSION`."
-            )
-        version = active.model_version
+        version = registry.require_active(connection, model)
         artifact = registry.load(connection, model, version)
         run_id = runs.start(connection, model.name, version, as_of)
     return _Run(connection, model, version, artifact, run_id, as_of)

@@ -5,15 +5,15 @@ from datetime import date
 
 from sqlalchemy import Connection
 
+from scoring.contract.frames import Records
 from scoring.contract.model import Model
-from scoring.contract.version import TrainingOptions
+from scoring.contract.progress import Progress, silent
 from scoring.db import registry
 from scoring.db.demo import is_demo
 from scoring.db.sources import snapshot
 from scoring.errors import NotReady
 from scoring.jobs import versions
 from scoring.jobs.each import Summary, for_each_model
-from scoring.jobs.progress import Progress, silent
 from scoring.settings import Settings
 
 
@@ -24,23 +24,24 @@ def train(
     activate: bool = False,
     progress: Progress = silent,
 ) -> Summary[registry.Version]:
-    options = TrainingOptions(
-        seed=settings.seed, horizon_years=settings.horizon_years, code_sets=settings.code_sets
-    )
+    options = settings.training_options()
 
     def train_model(model: Model) -> registry.Version:
-        with snapshot(connection, model, date.today()) as sources:
-            if not sources.has_records():
-                raise NotReady(
-                    f"There are no {model.learns_from.name} of known patients to learn from. "
-                    "Load them and their patients with `nightrounds import`."
-                )
-            progress(f"Training {model.name}", None)
-            synthetic = is_demo(connection)
-            records = sources.training_records()
+        records = read_training_records(connection, model)
+        progress(f"Training {model.name}", None)
         artifact = model.train(records, options)
         with connection.begin():
-            version = registry.register(connection, model, artifact, synthetic)
+            version = registry.register(connection, model, artifact, is_demo(connection))
         return versions.activate(connection, version.model_version) if activate else version
 
     return for_each_model(names, train_model)
+
+
+def read_training_records(connection: Connection, model: Model) -> Records:
+    with snapshot(connection, model, date.today()) as sources:
+        if not sources.has_records():
+            raise NotReady(
+                f"There are no {model.learns_from.name} of known patients to learn from. "
+                "Load them and their patients with `nightrounds import`."
+            )
+        return sources.training_records()

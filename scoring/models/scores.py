@@ -30,13 +30,16 @@ class Categories(BaseModel, frozen=True):
 def score_rows(
     subjects: pl.DataFrame, outcome: str, categories: Categories, horizon_years: int | None
 ) -> pl.DataFrame:
-    """`subjects` has subject_id, patient_id, index_date, probability and reason."""
-    probability = pl.when(pl.col("reason").is_null()).then(pl.col("probability").cast(pl.Float64))
+    """`subjects` has subject_id, patient_id, index_date, probability and reason, and may have
+    flags and reasons."""
+    scored = pl.when(pl.col("reason").is_null())
+    probability = scored.then(pl.col("probability").cast(pl.Float64))
     category = sum(
         ((probability >= cut).cast(pl.Int16) for cut in categories.cut_points), pl.lit(1)
     )
     labels = dict(enumerate(categories.labels, start=1))
     rows = subjects.with_columns(
+        *(scored.then(n if n in subjects else None).alias(n) for n in ("flags", "reasons")),
         outcome=pl.lit(outcome),
         probability=probability,
         category=category,
@@ -44,3 +47,18 @@ def score_rows(
         horizon_years=pl.lit(horizon_years),
     )
     return rows.select(SCORES.names()).cast(SCORES)
+
+
+def pack_reasons(reasons: pl.DataFrame, key: str) -> pl.DataFrame:
+    """`key` and `reasons`, from rows of input, words, value and contribution in order of rank.
+
+    A contribution is the change in the score's log odds.
+    """
+    rounded = pl.col("contribution").cast(pl.Float64).round(3)
+    encoded = pl.struct("input", "words", "value", rounded).struct.json_encode()
+    return (
+        reasons.select(key, reasons=encoded)
+        .group_by(key)
+        .agg(pl.col("reasons").str.join(","))
+        .with_columns(reasons="[" + pl.col("reasons") + "]")
+    )

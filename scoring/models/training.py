@@ -47,13 +47,22 @@ def deal_folds(
     examples: pl.DataFrame, labels: list[str], random: np.random.Generator
 ) -> pl.DataFrame:
     """Add `fold`: the same for all of a patient's rows, with outcomes spread evenly."""
-    patients = examples.group_by("patient_id").agg(pl.col(labels).max()).sort("patient_id")
+    patients = (
+        examples.group_by("patient_id")
+        .agg(pl.col(*labels).max() if labels else [])
+        .sort("patient_id")
+    )
     folds = (
         patients.with_columns(draw=random.permutation(patients.height))
         .sort(*labels, "draw")
         .select("patient_id", fold=pl.int_range(pl.len()) % FOLDS)
     )
     return examples.join(folds, on="patient_id", maintain_order="left")
+
+
+def rotated(examples: pl.DataFrame, test_fold: int) -> pl.DataFrame:
+    """The folds renumbered so that this one is the test fold."""
+    return examples.with_columns((pl.col("fold") + FOLDS - test_fold) % FOLDS)
 
 
 def at_most(frame: pl.DataFrame, rows: int, random: np.random.Generator) -> pl.DataFrame:

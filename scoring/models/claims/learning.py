@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from scoring.evaluation.calibration import Array
+from scoring.evaluation.logistic import Array
 from scoring.models.claims.network import Member
 from scoring.models.training import balanced_loss, descend, fit_until_no_gain
 

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from scoring.contract.frames import Records
 from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.errors import NotReady
-from scoring.evaluation.calibration import Array, Calibration
+from scoring.evaluation.calibration import Calibration
+from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import measure
 from scoring.models.ages import AgeRange, age_on
 from scoring.models.claims.cohort import Enrolment, stroke_examples

@@ -1,8 +1,9 @@
-"""A linear-chain CRF over BIO tags. Tag 0 is O; entry e has B at 2e + 1 and I at 2e + 2."""
+"""A linear-chain CRF over BIO tags. Tag 0 is O; label n has B at 2n + 1 and I at 2n + 2."""
 
 import torch
 from torch import Tensor, nn
 
+UNLABELLED = -1
 _FORBIDDEN = -1e4
 
 
@@ -20,27 +21,32 @@ class CRF(nn.Module):
         return self.learned.masked_fill(self.illegal, _FORBIDDEN)
 
     def loss(self, emissions: Tensor, tags: Tensor, real: Tensor) -> Tensor:
-        """The negative log-likelihood of each sequence's tags."""
-        moves = self.transitions
-        before = nn.functional.pad(tags, (1, -1))
-        gold = emissions.gather(2, tags[..., None])[..., 0] + moves[before, tags]
-        # The forward algorithm on probabilities, rescaled at each step: one product per token.
+        """The negative log-likelihood of each sequence's tags. An UNLABELLED token may have any."""
+        each = torch.arange(emissions.shape[2])
+        allowed = (tags[..., None] == each) | ((tags == UNLABELLED) | ~real)[..., None]
         peaks = emissions.detach().amax(2, keepdim=True)
-        paths, totals = moves.exp()[0], []
-        for likelihoods in (emissions - peaks).clamp(min=-60).exp().unbind(1):
-            paths = paths * likelihoods
-            totals.append(paths.sum(1))
-            paths = (paths / totals[-1][:, None]) @ moves.exp()
-        return ((torch.stack(totals, 1).log() + peaks[..., 0] - gold) * real).sum(1)
+        likelihoods = (emissions - peaks).clamp(min=-40).exp()
+        # The forward algorithm over all paths and over the allowed ones, rescaled at each step.
+        moves = self.transitions.exp()
+        paths, totals = moves[0], []
+        for step in torch.stack([likelihoods, likelihoods * allowed]).unbind(2):
+            paths = paths * step
+            totals.append(paths.sum(2, keepdim=True))
+            paths = (paths / totals[-1]) @ moves
+        sums = (torch.cat(totals, 2).log() * real).sum(2)
+        return sums[0] - sums[1]
 
     def decode(self, emissions: Tensor, real: Tensor) -> Tensor:
         """The best tags of each sequence."""
         moves = self.transitions
-        # Leaving O at one token changes two transitions. Where O leads by more than those
-        # could gain, at every token, the best path is all O. That is most sentences.
-        lead = emissions[..., 0] - emissions[..., 1:].amax(2)
-        doubtful = ((lead <= 2 * (moves.max() - moves[0, 0])) & real).any(1)
-        tags = torch.zeros_like(real, dtype=torch.long)
+        # A token's tag touches two transitions. Where each token's own best tag leads by more
+        # than those could gain, and these tags make a legal path, it is the best one.
+        scores, choices = emissions.topk(2)
+        tags = choices[..., 0] * real
+        legal = moves[~self.illegal]
+        close = scores[..., 0] - scores[..., 1] <= 2 * (legal.max() - legal.min())
+        broken = self.illegal[nn.functional.pad(tags, (1, -1)), tags]
+        doubtful = ((close | broken) & real).any(1)
         tags[doubtful] = _viterbi(emissions[doubtful], real[doubtful], moves)
         return tags
 

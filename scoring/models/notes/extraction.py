@@ -1,71 +1,75 @@
-"""Notes to mentions. Training and scoring share this."""
+"""Notes to mentions, by the tagger. Training and scoring share this."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from scoring.models.notes.embedding import Sizes, Words
-from scoring.models.notes.lexicon import Lexicon, Matcher
-from scoring.models.notes.mentions import Describer
-from scoring.models.notes.tagger import Tagger, tags_of
-from scoring.models.notes.tokens import tokenize
-
-MAX_CHARACTERS = 1_000_000
-# One slip in a word of ten letters. "Hypotension" is 0.78 like "hypertension".
-MIN_LIKENESS = 0.9
-
-# Why a note is not read, or null.
-UNREADABLE = (
-    pl.when(~pl.col("text").str.contains(r"[\p{L}\p{Nd}]"))
-    .then(pl.lit("empty note"))
-    .when(pl.col("text").str.len_chars() > MAX_CHARACTERS)
-    .then(pl.lit(f"note longer than {MAX_CHARACTERS:,} characters"))
-)
+from scoring.evaluation.logistic import Array
+from scoring.models.notes.embedding import hashes
+from scoring.models.notes.mentions import settle
+from scoring.models.notes.reviser import Reviser
+from scoring.models.notes.rules import Rules
+from scoring.models.notes.sizes import Sizes
+from scoring.models.notes.tagger import Sheet, Tagger, windows
+from scoring.models.notes.terms import Found, marked, overlaps
+from scoring.models.notes.tokens import Tokens, tokenize
 
 
 @dataclass(frozen=True)
 class Extracted:
-    tokens: pl.DataFrame
+    tokens: Tokens
     mentions: pl.DataFrame
-    # A vector for each distinct form, and which form each token has.
+    # One for each form of the tokens' vocabulary.
     vectors: Tensor
-    forms: Tensor
 
 
-class Extractor:
-    def __init__(self, lexicon: Lexicon, tagger: Tagger, sizes: Sizes) -> None:
-        self.find_terms = Matcher(lexicon.terms, lexicon.traditional)
-        self.describe = Describer(lexicon)
-        self.tagger, self.sizes = tagger, sizes
-        self.phrases = [term.spelled_out() for term in lexicon.terms]
+class Extractor(nn.Module):
+    def __init__(self, rules: Rules, sizes: Sizes, taught_words: list[int]) -> None:
+        super().__init__()
+        self.rules, self.taught_words = rules, taught_words
+        self.tagger, self.reviser = Tagger(len(rules.terms.labels), sizes), Reviser()
 
     @torch.no_grad()
-    def __call__(self, texts: pl.Series) -> Extracted:
+    def forward(self, texts: pl.Series) -> Extracted:
         """There must be at least one text, and none that is UNREADABLE."""
         tokens = tokenize(texts)
-        words = Words.of(tokens["form"], self.sizes.buckets)
-        matches = self.find_terms(tokens)
-        hints = tags_of(matches, tokens.height)
-        tagged = self.tagger.spans(tokens, words, hints).join(
-            matches, on=matches.columns, how="anti"
+        sheet, mentions = self.tag(tokens)
+        vectors = self.tagger.embedding(sheet.pieces, torch.arange(len(tokens.vocabulary)))
+        return Extracted(tokens, settle(self.reviser.revise(tokens, mentions)), vectors)
+
+    def tag(self, tokens: Tokens) -> tuple[Sheet, pl.DataFrame]:
+        """Every span, as the rules describe it.
+
+        Left to itself, the network tags unfamiliar words that are no mention. So it reads only
+        around the lexicon's matches, near misses and taught words, and marks nothing else.
+        """
+        found = self.rules.terms(tokens)
+        taught = np.zeros(len(tokens), dtype=bool)
+        if self.taught_words:
+            taught = np.isin(hashes(tokens.vocabulary), self.taught_words)[tokens.form]
+        sheet = Sheet.of(tokens, found.matches)
+        read = windows(tokens, taught | marked(found.matches, len(tokens)))
+        spans = self._anchored(self.tagger.spans(sheet, read), found, taught)
+        return sheet, self.rules.describe(tokens, found, spans)
+
+    def _anchored(self, spans: pl.DataFrame, found: Found, taught: Array) -> pl.DataFrame:
+        """A span of taught words stands as it is. Any other stands as the match that it marks."""
+        learned = spans.filter(~overlaps(spans, ~taught)).join(
+            found.matches, ["first", "last", "label"], "anti"
         )
-        # An exact phrase is never lost to the network, which adds only what does not touch one.
-        added = self._close_to_a_phrase(tagged, tokens, hints)
-        spans = pl.concat([matches, added])
-        vectors = self.tagger.embedding(words, torch.arange(len(words.offsets) - 1))
-        return Extracted(tokens, self.describe(texts, tokens, spans), vectors, words.of_token)
-
-    def _close_to_a_phrase(
-        self, spans: pl.DataFrame, tokens: pl.DataFrame, taken: Tensor
-    ) -> pl.DataFrame:
-        """On words unlike any it was trained on, the network can tag what is no mention at all."""
-
-        def is_close(entry: int, first: int, last: int) -> bool:
-            written = " ".join(tokens["form"][first : last + 1]).lower()
-            close = get_close_matches(written, self.phrases[entry], 1, MIN_LIKENESS)
-            return bool(close) and not taken[first : last + 1].any()
-
-        return spans[[row for row, span in enumerate(spans.iter_rows()) if is_close(*span)]]
+        taken = marked(learned, len(taught))
+        marking = found.matches.join_asof(
+            spans.select("label", opens="first", closes="last"),
+            left_on="last",
+            right_on="opens",
+            by="label",
+            check_sortedness=False,
+        )
+        kept = marking.filter(
+            pl.col("closes") >= pl.col("first"), pl.Series(~overlaps(marking, taken))
+        )
+        plain = learned.with_columns(entry=pl.col("label") + self.rules.terms.first_plain)
+        return pl.concat(part["entry", "first", "last"] for part in (kept, plain)).sort("first")

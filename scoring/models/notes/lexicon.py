@@ -1,143 +1,146 @@
-"""The lexicon's form, and finding its phrases among tokens."""
+"""The lexicon's form. Its contents are in phrases/, and a site can add to them."""
 
 import re
 import tomllib
-from collections.abc import Sequence
 from importlib.resources import files
-from typing import Literal, Self
+from itertools import product
+from typing import Any, Literal, Self
 
-import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from scoring.models.notes.tokens import tokenize
+from scoring.contract.factors import Assertion, Factor, Kind, Subject, Time
+from scoring.errors import NightroundsError
+from scoring.models.notes.readings import MEASURES
 
-Assertion = Literal["present", "possible", "absent"]
-Time = Literal["before", "during", "after", "continuing", "none"]
+MAX_PHRASES_PER_PATTERN = 5000
 
 
 class Entry(BaseModel, frozen=True, extra="forbid"):
-    # "{a|b} c" stands for "a c" and "b c", and 0 for any number. Lower case matches any case.
+    # "{a|b} c" stands for "a c" and "b c", <name> for a list in `words`, and 0 for any number.
+    # Lower case matches any case.
     phrases: list[str]
-
-    def spelled_out(self) -> list[str]:
-        return [phrase for pattern in self.phrases for phrase in _expand(pattern)]
 
 
 class Term(Entry, frozen=True):
     """Phrases that mention a factor or, with no factor, only look as if they do."""
 
-    factor: str | None = None
-    kind: Literal["statement", "reading", "drug", "treatment"] = "statement"
+    factor: Factor | None = None
+    kind: Kind = "statement"
     # What the phrase says by itself, whatever stands around it.
     assertion: Assertion | None = None
     time: Time | None = None
     value: str | None = None
-    # "No alcohol" rules out abuse, but "alcohol" alone does not state it.
+    # For a reading: the name of what the number after the phrase measures.
+    measure: str | None = None
+    # "No kidney disease" rules the factor out, but "kidney disease" does not state it.
     only_denied: bool = False
+    # "Bypass" says enough of a relative, and too little of the patient.
+    only_relative: bool = False
+    # Names drinking, which the amount or the words around it make abuse or not.
+    drinking: bool = False
+    # Phrases of which one must, or none may, stand within so many tokens in the same sentence.
+    needs: list[str] = Field(default_factory=list)
+    unless: list[str] = Field(default_factory=list)
+    within: int = 30
+    # It counts only at the start of a sentence, or after such words as "a" and "patient:".
+    leading: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.kind == "reading") != (self.measure in MEASURES):
+            raise ValueError(f"a reading, and nothing else, needs a measure: {', '.join(MEASURES)}")
+        return self
 
 
 class Cue(Entry, frozen=True):
-    """Phrases that decide the assertion, subject or time of the mentions near them."""
+    """Phrases that decide something about the mentions near them."""
 
-    assertion: Assertion | Literal["hypothetical"] | None = None
-    subject: Literal["patient", "relative", "other"] | None = None
+    # "open" says nothing, and only stops the cues beyond it.
+    assertion: Assertion | Literal["hypothetical", "open"] | None = None
+    subject: Subject | Literal["open"] | None = None
     time: Time | None = None
-    # How many tokens it reaches within its sentence.
+    amount: Literal["light", "heavy"] | None = None
+    # How many tokens it reaches, and what it does not reach beyond.
     ahead: int = 0
     behind: int = 0
+    within: Literal["clause", "sentence", "note"] = "sentence"
+    # It also reaches along a list of short items, however long.
+    lists: bool = False
     # It counts only as a whole answer: "Diabetes: no", but not "Diabetes: no complications".
     answer: bool = False
+    # It does not stop the firm cues that say one of these: "denies tremor, history of diabetes".
+    yields_to: list[Literal["absent", "hypothetical"]] = Field(default_factory=list)
+    firm: bool = False
+    # With none named, it speaks of every factor.
+    factors: list[Factor] = Field(default_factory=list)
 
 
 class Section(Entry, frozen=True):
     """Headings, with what holds under them unless a cue says otherwise."""
 
-    assertion: Literal["possible", "hypothetical"] | None = None
+    name: str
+    assertion: Literal["possible", "absent", "hypothetical"] | None = None
     subject: Literal["relative"] | None = None
     time: Time | None = None
+    factors: list[Factor] = Field(default_factory=list)
 
 
 class Lexicon(BaseModel, frozen=True, extra="forbid"):
+    words: dict[str, list[str]]
+    numbers: dict[str, float]
     terms: list[Term]
     cues: list[Cue]
     sections: list[Section]
-    # Pairs of a traditional character and the simplified one that the phrases use.
-    traditional: str
 
     @classmethod
-    def shipped(cls) -> Self:
-        parts = (files(__package__) / name for name in ("terms.toml", "context.toml"))
-        return cls(**tomllib.loads("\n".join(part.read_text(encoding="utf-8") for part in parts)))
+    def shipped(cls, addition: str = "") -> Self:
+        """With a site's own TOML added. Where both have a phrase, the site's meaning holds."""
+        shipped = sorted((files(__package__) / "phrases").iterdir(), key=lambda file: file.name)
+        parts: dict[str, Any] = {"words": {}, "numbers": {}}
+        try:
+            for text in (*(file.read_text(encoding="utf-8") for file in shipped), addition):
+                _merge(parts, tomllib.loads(text))
+            return cls(**parts)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            field = ".".join(part for part in fault["loc"] if isinstance(part, str))
+            raise NightroundsError(f"In the site's lexicon, {field}: {fault['msg']}.") from None
+        except (tomllib.TOMLDecodeError, TypeError) as error:
+            raise NightroundsError(f"The site's lexicon cannot be read: {error}.") from None
+
+    def spell_out(self, patterns: list[str]) -> list[str]:
+        return [phrase for pattern in patterns for phrase in self._expand(pattern)]
+
+    def _expand(self, pattern: str, depth: int = 0) -> list[str]:
+        choices, count = [], 1
+        for part in re.split(r"(\{[^{}]*\}|<\w+>)", pattern):
+            if re.fullmatch(r"\{.*\}", part):
+                options = [p for one in part[1:-1].split("|") for p in self._expand(one, depth)]
+            elif re.fullmatch(r"<\w+>", part) and part[1:-1] in self.words and depth < 5:
+                options = [
+                    p for one in self.words[part[1:-1]] for p in self._expand(one, depth + 1)
+                ]
+            elif re.search(r"[{}]|<\w+>", part):
+                raise NightroundsError(
+                    f"The lexicon's phrase {pattern!r} has a stray brace or an unknown <list>."
+                )
+            else:
+                options = [part]
+            choices.append(options)
+            count *= len(options)
+        if count > MAX_PHRASES_PER_PATTERN:
+            raise NightroundsError(
+                f"The lexicon's phrase {pattern!r} stands for over {MAX_PHRASES_PER_PATTERN:,}."
+            )
+        return ["".join(parts) for parts in product(*choices)]
 
 
-class Matcher:
-    """Finds some entries' phrases by walking a trie from every token at once."""
-
-    def __init__(self, entries: Sequence[Entry], traditional: str) -> None:
-        owners = [
-            (at, phrase) for at, entry in enumerate(entries) for phrase in entry.spelled_out()
-        ]
-        tokens = tokenize(pl.Series([phrase for _, phrase in owners]))
-        phrases = tokens.group_by("note", maintain_order=True).agg("form")
-        self.words = {form: at for at, form in enumerate(tokens["form"].unique().sort(), start=1)}
-        self.width = len(self.words) + 1
-        steps: dict[int, int] = {}
-        endings: dict[int, int] = {}
-        for number, forms in phrases.iter_rows():
-            node = 0
-            for form in forms:
-                node = steps.setdefault(node * self.width + self.words[form], len(steps) + 1)
-            endings[node] = owners[number][0]
-        self.steps = pl.DataFrame(
-            [(step, node, endings.get(node)) for step, node in steps.items()],
-            schema=dict.fromkeys(("step", "node", "entry"), pl.Int64),
-            orient="row",
-        )
-        self.words |= {
-            old: self.words[new]
-            for old, new in map(tuple, traditional.split())
-            if new in self.words
-        }
-
-    def __call__(self, tokens: pl.DataFrame) -> pl.DataFrame:
-        """`entry`, `first` and `last` token of each match. Of two that overlap, the earlier
-        wins, and then the longer."""
-        forms = tokens["form"].unique()
-        known = [self.words.get(form) or self.words.get(form.lower(), 0) for form in forms]
-        words = pl.Series(known, dtype=pl.Int64).gather(
-            tokens["form"].cast(pl.Enum(forms)).to_physical()
-        )
-        # A phrase may end on a sentence's last token, and never runs into the next sentence.
-        continues = (tokens["sentence"] == tokens["sentence"].shift(-1)).fill_null(False)
-        starts = (words > 0).arg_true().cast(pl.Int64)
-        walks = pl.DataFrame({"first": starts, "last": starts}).with_columns(
-            node=pl.lit(0, pl.Int64)
-        )
-        found = []
-        while True:
-            step = pl.col("node") * self.width + words.gather(walks["last"])
-            walks = walks.select("first", "last", step=step).join(self.steps, on="step")
-            found.append(walks.drop_nulls("entry").select("entry", "first", "last"))
-            walks = walks.filter(continues.gather(walks["last"])).with_columns(pl.col("last") + 1)
-            if walks.is_empty():
-                return _without_overlaps(pl.concat(found))
-
-
-def _without_overlaps(matches: pl.DataFrame) -> pl.DataFrame:
-    ordered = matches.sort("first", "last", descending=[False, True])
-    kept, reached = [], -1
-    for row, (first, last) in enumerate(ordered.select("first", "last").iter_rows()):
-        if first > reached:
-            kept.append(row)
-            reached = last
-    return ordered[kept]
-
-
-def _expand(pattern: str) -> list[str]:
-    choice = re.search(r"\{([^{}]*)\}", pattern)
-    if choice is None:
-        return [pattern]
-    before, after = pattern[: choice.start()], pattern[choice.end() :]
-    return [
-        phrase for option in choice[1].split("|") for phrase in _expand(before + option + after)
-    ]
+def _merge(whole: dict[str, Any], part: dict[str, Any]) -> None:
+    """Tables gain keys, and lists gain items."""
+    for name, value in part.items():
+        if isinstance(value, dict) and isinstance(whole.get(name), list):
+            raise NightroundsError(f"In the site's lexicon, write [[{name}]] with two brackets.")
+        if isinstance(value, dict):
+            _merge(whole.setdefault(name, {}), value)
+        else:
+            whole[name] = whole.get(name, []) + value if isinstance(value, list) else value

@@ -1,25 +1,28 @@
 """Scoring notes: their mentions, and the probability that each shows cardiovascular disease."""
 
+import numpy as np
 import polars as pl
-import torch
 from pydantic import BaseModel
 from safetensors.torch import load
 from torch import nn
 
-from scoring.contract.frames import MENTIONS, Records, Results
+from scoring.contract.frames import MENTIONS, PASSAGES, Records, Results
 from scoring.contract.version import Artifact
 from scoring.evaluation.calibration import Calibration
 from scoring.models.notes.detector import Detector, Notes
-from scoring.models.notes.embedding import Sizes
-from scoring.models.notes.extraction import UNREADABLE, Extractor
+from scoring.models.notes.extraction import Extractor
 from scoring.models.notes.lexicon import Lexicon
-from scoring.models.notes.tagger import Tagger
+from scoring.models.notes.passages import explain
+from scoring.models.notes.rules import UNREADABLE, Rules, owned
+from scoring.models.notes.sizes import Sizes
 from scoring.models.scores import UNTRAINED, Categories, score_rows
 
 
 class State(BaseModel, frozen=True):
     sizes: Sizes
     lexicon: Lexicon
+    # The hashes of the words in the mentions that corrections added.
+    taught_words: list[int]
     # None when there were too few labels to train the detector.
     calibration: Calibration | None
     categories: Categories = Categories(
@@ -27,37 +30,42 @@ class State(BaseModel, frozen=True):
     )
 
 
-def both(tagger: Tagger, detector: Detector) -> nn.Module:
-    """The two networks under the names that their weights are stored by."""
-    return nn.ModuleDict({"tagger": tagger, "detector": detector})
+def both(extractor: Extractor, detector: Detector) -> nn.Module:
+    """The networks under the names that their weights are stored by."""
+    return nn.ModuleDict({"extractor": extractor, "detector": detector})
 
 
 class Scorer:
     def __init__(self, artifact: Artifact) -> None:
         self.state = state = State.model_validate(artifact.state)
-        entries = len(state.lexicon.terms)
-        tagger, self.detector = Tagger(entries, state.sizes), Detector(entries, state.sizes)
-        both(tagger, self.detector).eval().load_state_dict(load(artifact.weights))
-        self.extract = Extractor(state.lexicon, tagger, state.sizes)
+        rules = Rules(state.lexicon)
+        self.extract = Extractor(rules, state.sizes, state.taught_words)
+        self.detector = Detector(rules.terms, state.sizes)
+        both(self.extract, self.detector).eval().load_state_dict(load(artifact.weights))
 
     def __call__(self, records: Records) -> Results:
         notes = records["notes"].with_columns(reason=UNREADABLE, probability=None)
         read, unread = (
             notes.filter(pl.col("reason").is_null() == wanted) for wanted in (True, False)
         )
-        mentions = MENTIONS.to_frame()
+        mentions, passages = MENTIONS.to_frame(), PASSAGES.to_frame()
         if read.height:
-            read, mentions = self._read(read)
-        subjects = pl.concat([read, unread], how="vertical_relaxed").rename(
+            extracted = self.extract(read["text"])
+            mentions = owned(extracted.mentions, read, MENTIONS)
+            if calibration := self.state.calibration:
+                items = Notes.of(extracted, self.state.sizes)
+                odds = self.detector.factor_scores(items).double().exp().numpy()
+                factors = items.mentions.with_columns(odds=odds)
+                reasons, found = explain(extracted.tokens, factors, calibration.slope)
+                passages = owned(found, read, PASSAGES)
+                read = read.with_columns(
+                    reasons.sort("note")["reasons"],
+                    probability=calibration(np.log(np.bincount(factors["note"], odds))),
+                )
+            else:
+                read = read.with_columns(reason=UNTRAINED)
+        subjects = pl.concat([read, unread], how="diagonal_relaxed").rename(
             {"note_id": "subject_id", "note_date": "index_date"}
         )
-        return Results(score_rows(subjects, "cvd", self.state.categories, None), mentions)
-
-    def _read(self, notes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        extracted = self.extract(notes["text"])
-        owners = notes.select("note_id", "patient_id")[extracted.mentions["note"]]
-        mentions = extracted.mentions.with_columns(owners).select(MENTIONS.names()).cast(MENTIONS)
-        if self.state.calibration is None:
-            return notes.with_columns(reason=UNTRAINED), mentions
-        logits = self.detector.logits(Notes.of(extracted), torch.arange(notes.height))
-        return notes.with_columns(probability=self.state.calibration(logits.numpy())), mentions
+        scores = score_rows(subjects, "cvd", self.state.categories, None)
+        return Results(scores, mentions, passages)

@@ -1,71 +1,99 @@
 """The BiLSTM-CRF that finds mentions. It reads each token, and what the lexicon makes of it."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import polars as pl
 import torch
 from torch import Tensor, nn
 
+from scoring.evaluation.logistic import Array
 from scoring.models.notes.crf import CRF
-from scoring.models.notes.embedding import Embedding, Sizes, Words
+from scoring.models.notes.embedding import Embedding, Pieces
 from scoring.models.notes.sequences import BiLSTM, Runs
-from scoring.models.tensors import tensor_of
+from scoring.models.notes.sizes import Sizes
+from scoring.models.notes.terms import covered
+from scoring.models.notes.tokens import Tokens, before, changes
 
-# A longer sentence is read in pieces, cut between the lexicon's matches.
-LONGEST_PIECE = 48
-_TOKENS_PER_BATCH = 16_000
+# The tagger reads this many tokens on each side of whatever could be a mention.
+MARGIN = 4
+# The head start of an exact match's tags. Only corrections teach the network to overrule it.
+EXACT_BONUS = 12.0
+_TOKENS_PER_BATCH = 8000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What the tagger reads. `exact` and `misspelt` are the lexicon's tags for each token."""
+
+    pieces: Pieces
+    forms: Tensor
+    exact: Tensor
+    misspelt: Tensor
+
+    @classmethod
+    def of(cls, tokens: Tokens, matches: pl.DataFrame) -> Self:
+        exact, misspelt = (tags_of(matches.filter(doubtful=d), len(tokens)) for d in (False, True))
+        return cls(Pieces.of(tokens.vocabulary), torch.from_numpy(tokens.form), exact, misspelt)
 
 
 class Tagger(nn.Module):
-    def __init__(self, entries: int, sizes: Sizes) -> None:
+    def __init__(self, labels: int, sizes: Sizes) -> None:
+        """With no units, each token is scored by itself, which makes it a plain CRF."""
         super().__init__()
-        tags = 2 * entries + 1
-        self.embedding = Embedding(sizes)
-        self.hints = nn.Embedding(tags, sizes.embedding)
-        self.lstm = BiLSTM(2 * sizes.embedding, sizes.tagger)
-        self.emit = nn.Linear(2 * sizes.tagger, tags)
+        tags, width = 2 * labels + 1, sizes.embedding
+        self.embedding = Embedding(width)
+        self.exact, self.misspelt = (nn.Embedding(tags, width, padding_idx=0) for _ in range(2))
+        self.lstm = BiLSTM(2 * width, sizes.tagger) if sizes.tagger else None
+        self.emit = nn.Linear(2 * (sizes.tagger or width), tags)
         self.crf = CRF(tags)
 
-    def forward(self, words: Words, hints: Tensor, rows: Tensor, real: Tensor) -> Tensor:
-        inputs = torch.cat(
-            [self.embedding(words, words.of_token[rows]), self.hints(hints[rows])], 2
-        )
-        emissions: Tensor = self.emit(self.lstm(inputs, real)[0])
-        return emissions
+    def forward(self, sheet: Sheet, rows: Tensor, real: Tensor) -> Tensor:
+        exact = sheet.exact[rows]
+        hints = self.exact(exact) + self.misspelt(sheet.misspelt[rows])
+        inputs = torch.cat([self.embedding(sheet.pieces, sheet.forms[rows]), hints], 2)
+        emissions: Tensor = self.emit(self.lstm(inputs, real)[0] if self.lstm else inputs)
+        bonus = EXACT_BONUS * (exact[..., None] > 0)
+        if self.training:
+            # Half the time it must agree unaided, or it would never learn to agree at all.
+            bonus = bonus * (torch.rand(len(rows), 1, 1) < 0.5)
+        return emissions.scatter_add(2, exact[..., None], bonus)
 
     @torch.no_grad()
-    def spans(self, tokens: pl.DataFrame, words: Words, hints: Tensor) -> pl.DataFrame:
-        pieces, tags = pieces_of(tokens, hints), torch.zeros_like(hints)
-        for batch in pieces.batches(torch.arange(len(pieces.starts)), _TOKENS_PER_BATCH):
-            rows, real = pieces.padded(batch)
-            tags[rows[real]] = self.crf.decode(self(words, hints, rows, real), real)[real]
+    def spans(self, sheet: Sheet, runs: Runs) -> pl.DataFrame:
+        tags = torch.zeros_like(sheet.exact)
+        for batch in runs.batches(torch.arange(len(runs.starts)), _TOKENS_PER_BATCH):
+            rows, real = runs.padded(batch)
+            tags[rows[real]] = self.crf.decode(self(sheet, rows, real), real)[real]
         return spans_of(tags)
 
 
-def pieces_of(tokens: pl.DataFrame, hints: Tensor) -> Runs:
-    at = pl.int_range(pl.len())
-    inside = pl.Series(((hints > 0) & (hints % 2 == 0)).numpy())
-    opens = pl.col("sentence").is_first_distinct()
-    # A token inside a match counts as standing where the match begins.
-    place = pl.when(~inside).then(at).forward_fill() - pl.when(opens).then(at).forward_fill()
-    pieces = tokens.select(pl.struct("sentence", piece=place // LONGEST_PIECE).rle().struct["len"])
-    return Runs.of_lengths(tensor_of(pieces.to_series()))
+def windows(tokens: Tokens, marks: Array) -> Runs:
+    """The stretches within MARGIN of marked tokens. Those that touch in one sentence are one."""
+    places = np.flatnonzero(marks)
+    near = tokens.around(pl.DataFrame({"first": places, "last": places}), MARGIN)
+    read = covered(*near, len(tokens))
+    opens = read & (~before(read) | changes(tokens.sentence))
+    lengths = np.bincount(opens.cumsum()[read])[1:]
+    return Runs(torch.from_numpy(np.flatnonzero(opens)), torch.from_numpy(lengths))
 
 
 def tags_of(spans: pl.DataFrame, tokens: int) -> Tensor:
-    """BIO tags from `entry`, `first` and `last`."""
-    covered = spans.with_columns(at=pl.int_ranges("first", pl.col("last") + 1)).explode("at")
+    """BIO tags from `label`, `first` and `last`."""
+    inside = spans.select("label", at=pl.int_ranges("first", pl.col("last") + 1)).explode("at")
     tags = np.zeros(tokens, dtype=np.int64)
-    tags[covered["at"].to_numpy()] = 2 * covered["entry"].to_numpy() + 2
+    tags[inside["at"].to_numpy()] = 2 * inside["label"].to_numpy() + 2
     tags[spans["first"].to_numpy()] -= 1
     return torch.from_numpy(tags)
 
 
 def spans_of(tags: Tensor) -> pl.DataFrame:
     tag, at = pl.col("tag"), pl.col("at")
-    tagged = pl.DataFrame({"tag": tags.numpy()}).with_columns(at=pl.int_range(pl.len()))
+    places = tags.nonzero()[:, 0]
     return (
-        tagged.filter(tag > 0)
+        pl.DataFrame({"tag": tags[places].numpy(), "at": places.numpy()})
         .group_by((tag % 2).cum_sum(), maintain_order=True)
-        .agg(entry=(tag.first() - 1) // 2, first=at.first(), last=at.last())
+        .agg(label=(tag.first() - 1) // 2, first=at.first(), last=at.last())
         .drop("tag")
     )

@@ -1,114 +1,95 @@
 """Training the tagger with no annotations: the lexicon labels the site's own sentences."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
 
-from scoring.models.notes.embedding import Sizes, Words
-from scoring.models.notes.lexicon import Lexicon, Matcher
-from scoring.models.notes.tagger import Tagger, pieces_of, tags_of
-from scoring.models.notes.tokens import tokenize
+from scoring.models.notes import noise
+from scoring.models.notes.corrections import Corrections
+from scoring.models.notes.crf import UNLABELLED
+from scoring.models.notes.embedding import hashes
+from scoring.models.notes.sequences import Runs
+from scoring.models.notes.tagger import Sheet, Tagger, tags_of, windows
+from scoring.models.notes.terms import Terms, marked, overlaps
+from scoring.models.notes.tokens import Tokens, tokenize
 from scoring.models.training import at_most, descend
 
-STEPS, TOKENS_PER_BATCH = 900, 768
+STEPS, TOKENS_PER_BATCH = 700, 640
 # Of sentences with a match, and of those without.
 MAX_SENTENCES = 6000
-GENERATED_PER_ENTRY = 150
-# Shorter words are left alone: a slip turns too many of them into other words.
-SHORTEST_MISSPELT = 9
-MISSPELT_SHARE = 0.4
-SCRAMBLED_SHARE = 0.1
+# So many sentences come without the lexicon's hints.
+UNHINTED_SHARE = 0.25
+LONGEST_WINDOW = 60
 
 
-def train_tagger(
-    texts: pl.Series, lexicon: Lexicon, sizes: Sizes, random: np.random.Generator
-) -> Tagger:
-    find_terms = Matcher(lexicon.terms, lexicon.traditional)
-    sentences = _sample_sentences(tokenize(texts), find_terms, random)
-    tokens = tokenize(pl.Series(sentences + _generate(sentences, lexicon, random)))
-    matches = find_terms(tokens)
-    lookalikes = [at for at, term in enumerate(lexicon.terms) if term.factor is None]
-    tags = tags_of(matches.filter(~pl.col("entry").is_in(lookalikes)), tokens.height)
-    pieces = pieces_of(tokens, tags_of(matches, tokens.height))
-    # The labels stay while the lexicon loses its match, so the network learns more than to copy.
-    tokens = tokens.with_columns(form=_misspell(_scramble(tokens["form"], tags, random), random))
-    words, hints = (
-        Words.of(tokens["form"], sizes.buckets),
-        tags_of(find_terms(tokens), tokens.height),
+@dataclass(frozen=True)
+class Lessons:
+    sheet: Sheet
+    tags: Tensor
+    runs: Runs
+
+
+def make_lessons(
+    notes: Tokens, corrections: Corrections, terms: Terms, random: np.random.Generator
+) -> Lessons:
+    lexicon = terms.dictionary.lexicon
+    sentences = _sample_sentences(notes, terms, random)
+    groups = [lexicon.spell_out(term.phrases) for term in lexicon.terms if term.phrases]
+    taught = corrections.taught_sentences(sentences, random)
+    tokens = tokenize(
+        pl.Series(
+            [*taught["text"], *sentences, *noise.generate(groups, sentences, lexicon, random)]
+        )
     )
+    found = terms(tokens)
+    given = corrections.locate(tokens, taught)
+    in_given = marked(given, len(tokens))
+    matches = found.matches.filter(~overlaps(found.matches, in_given))
+    tags = tags_of(matches, len(tokens)) + tags_of(given, len(tokens))
+    # Whether a near miss is a slip, or a taught word is a mention here too, nobody has said.
+    guessed = marked(matches.filter("doubtful"), len(tokens))
+    named = np.isin(hashes(tokens.vocabulary), corrections.taught_words())[tokens.form]
+    tags[guessed | (named & (tokens.note >= taught.height) & (tags == 0).numpy())] = UNLABELLED
 
-    tagger = Tagger(len(lexicon.terms), sizes)
-    optimizer = torch.optim.AdamW(tagger.parameters(), fused=True)
+    # The labels stay while the lexicon loses its match.
+    forms = noise.scramble(tokens.forms(), ~found.inside & ~in_given, random)
+    noisy = tokens.with_forms(noise.misspell(forms, found.inside, random))
+    sheet = Sheet.of(noisy, terms(noisy).matches)
+    hinted = torch.from_numpy(random.random(len(tokens.texts)) >= UNHINTED_SHARE)[tokens.note]
+    sheet = replace(sheet, exact=sheet.exact * hinted, misspelt=sheet.misspelt * hinted)
+    runs = windows(tokens, found.inside | in_given | (random.random(len(tokens)) < 0.02))
+    short = runs.lengths <= LONGEST_WINDOW
+    return Lessons(sheet, tags, Runs(runs.starts[short], runs.lengths[short]))
+
+
+def train_tagger(tagger: Tagger, lessons: Lessons, random: np.random.Generator) -> None:
+    table = tagger.embedding.table
+    rest = [parameter for parameter in tagger.parameters() if parameter is not table]
+    optimizer = torch.optim.AdamW([{"params": rest}, {"params": [table]}], fused=True)
+    # Wider layers need smaller steps. So does the table, or it forgets its pre-training.
+    rate = min(0.02, 1.5 / tagger.emit.in_features)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 0.02, total_steps=STEPS, pct_start=0.1
+        optimizer, [rate, 0.004], total_steps=STEPS, pct_start=0.1
     )
-    batches = list(pieces.batches(torch.randperm(len(pieces.starts)), TOKENS_PER_BATCH))
+    runs = lessons.runs
+    batches = list(runs.batches(torch.randperm(len(runs.starts)), TOKENS_PER_BATCH))
     for number in np.resize(random.permutation(len(batches)), STEPS):
-        rows, real = pieces.padded(batches[number])
-        losses = tagger.crf.loss(tagger(words, hints, rows, real), tags[rows] * real, real)
+        rows, real = runs.padded(batches[number])
+        losses = tagger.crf.loss(tagger(lessons.sheet, rows, real), lessons.tags[rows], real)
         descend(optimizer, losses.sum() / TOKENS_PER_BATCH)
         schedule.step()
-    return tagger.eval()
+    tagger.eval()
 
 
-def _sample_sentences(
-    tokens: pl.DataFrame, find_terms: Matcher, random: np.random.Generator
-) -> list[str]:
-    matched = pl.col("sentence").is_in(
-        tokens["sentence"].gather(find_terms(tokens)["first"]).implode()
-    )
+def _sample_sentences(tokens: Tokens, terms: Terms, random: np.random.Generator) -> list[str]:
     sentences = (
-        tokens.group_by("sentence", maintain_order=True)
-        .agg(pl.col("form").str.join(" "))
+        pl.DataFrame({"of": tokens.sentence, "form": tokens.forms(), "term": terms(tokens).inside})
+        .group_by("of", maintain_order=True)
+        .agg(pl.col("form").str.join(" "), pl.col("term").any())
         .unique("form", keep="first", maintain_order=True)
     )
-    parts = (at_most(sentences.filter(part), MAX_SENTENCES, random) for part in (matched, ~matched))
+    parts = (at_most(sentences.filter(term=term), MAX_SENTENCES, random) for term in (True, False))
     return pl.concat(parts)["form"].to_list()
-
-
-def _generate(sentences: list[str], lexicon: Lexicon, random: np.random.Generator) -> list[str]:
-    """Every phrase among other words, so that both languages and rare factors are learned."""
-    fillers = sentences + [
-        p for entry in (*lexicon.cues, *lexicon.sections) for p in entry.spelled_out()
-    ]
-
-    def filler() -> str:
-        words = fillers[random.integers(len(fillers))].split()
-        start = random.integers(len(words))
-        return " ".join(words[start : start + random.integers(7)])
-
-    generated = []
-    for term in lexicon.terms:
-        phrases = term.spelled_out()
-        for at in range(max(GENERATED_PER_ENTRY, 3 * len(phrases))):
-            generated.append(f"{filler()} {phrases[at % len(phrases)]} {filler()}")
-    return generated
-
-
-def _scramble(forms: pl.Series, tags: Tensor, random: np.random.Generator) -> pl.Series:
-    """Make some other tokens random letters or characters, so that the unseen means nothing."""
-
-    def nonsense() -> str:
-        if random.random() < 0.3:
-            return chr(random.integers(0x4E00, 0x9FA6))
-        return "".join(map(chr, random.integers(97, 123, random.integers(2, 13))))
-
-    chosen = np.flatnonzero((tags == 0).numpy() & (random.random(len(forms)) < SCRAMBLED_SHARE))
-    return forms.clone().scatter(chosen, pl.Series([nonsense() for _ in chosen], dtype=pl.String))
-
-
-def _misspell(forms: pl.Series, random: np.random.Generator) -> pl.Series:
-    """Drop, double, swap or replace a letter in some of the long words."""
-
-    def slip(word: str) -> str:
-        at = random.integers(2, len(word) - 1)
-        pair = word[at : at + 2]
-        options = (pair[1], pair[0] + pair, pair[::-1], chr(random.integers(97, 123)) + pair[1])
-        return word[:at] + options[random.integers(len(options))] + word[at + 2 :]
-
-    long = (forms.str.len_chars() >= SHORTEST_MISSPELT).to_numpy()
-    chosen = np.flatnonzero(long & (random.random(len(forms)) < MISSPELT_SHARE))
-    return forms.clone().scatter(
-        chosen, pl.Series([slip(w) for w in forms[chosen]], dtype=pl.String)
-    )

@@ -1,0 +1,58 @@
+"""Commands that show how good the models are."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from scoring.cli.nightly import Horizon, Method, Models, Seed
+from scoring.cli.session import session
+from scoring.cli.summaries import show_left_out
+from scoring.cli.terminal import heading, say, show_table, showing_progress
+from scoring.contract.evidence import Estimate, Table
+
+
+def evaluate(
+    models: Models = None,
+    thorough: Annotated[
+        bool, typer.Option("--all", help="Add the paper's comparisons. It takes much longer.")
+    ] = False,
+    horizon_years: Horizon = None,
+    method: Method = None,
+    seed: Seed = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+) -> None:
+    """Cross-validate on this database's records, beside simpler methods."""
+    from scoring.jobs.evaluate import evaluate
+
+    with (
+        session(horizon_years=horizon_years, method=method, seed=seed) as (connection, settings),
+        showing_progress() as progress,
+    ):
+        summary = evaluate(connection, settings, models or (), thorough, progress)
+    if as_json:
+        print(json.dumps([asdict(done) for done in summary.done], indent=2))
+    else:
+        for done in summary.done:
+            for table in done.tables:
+                heading(f"{done.model}: {table.title}{' (synthetic data)' * done.synthetic}")
+                _show(table)
+    show_left_out(summary, notices=as_json)
+    raise typer.Exit(0 if summary.succeeded else 1)
+
+
+def _show(table: Table) -> None:
+    columns = list(dict.fromkeys(name for row in table.rows for name in row))
+    if columns:
+        show_table(columns, ([_cell(row.get(name)) for name in columns] for row in table.rows))
+    if table.note:
+        say(table.note)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, Estimate):
+        return "{} ({}-{})".format(*map(_cell, value))
+    if isinstance(value, float):
+        return f"{value:.4f}" if 0 < abs(value) < 0.1 else f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else str(value or "")

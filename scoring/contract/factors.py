@@ -1,0 +1,45 @@
+"""What a mention in a note can be, and how long a note."""
+
+import hashlib
+from typing import Literal
+
+from pydantic import BaseModel
+
+MAX_CHARACTERS = 1_000_000
+
+Factor = Literal[
+    "obesity",
+    "hypertension",
+    "diabetes",
+    "dyslipidemia",
+    "ckd",
+    "atherosclerosis",
+    "sleep_apnea",
+    "smoking",
+    "alcohol_abuse",
+    "family_history_cvd",
+    "age",
+    "sex",
+    "cvd",
+]
+Kind = Literal["statement", "reading", "drug", "treatment"]
+Assertion = Literal["present", "possible", "absent"]
+Subject = Literal["patient", "relative", "other"]
+Time = Literal["before", "during", "after", "continuing", "none"]
+
+
+class Span(BaseModel, frozen=True):
+    """A mention as a reviewer sees and corrects it."""
+
+    start_offset: int
+    end_offset: int
+    factor: Factor
+    kind: Kind = "statement"
+    assertion: Assertion = "present"
+    subject: Subject = "patient"
+    # None leaves it to the rules.
+    time_attribute: Time | None = None
+
+
+def checksum(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

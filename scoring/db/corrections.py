@@ -1,0 +1,25 @@
+"""Notes to correct, and their corrections. Each function runs in the caller's transaction."""
+
+import polars as pl
+from sqlalchemy import Connection, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from scoring.db.schema import corrections, mentions
+
+
+def sample(connection: Connection, count: int) -> list[str]:
+    """Notes that have mentions and no correction yet, in an order that favours none."""
+    waiting = select(mentions.c.note_id).except_(select(corrections.c.note_id)).subquery()
+    return list(connection.scalars(select(waiting).order_by(func.md5(waiting.c[0])).limit(count)))
+
+
+def stored(connection: Connection, ids: list[str]) -> dict[tuple[str, str], str]:
+    """The spans, by note and checksum."""
+    chosen = connection.execute(select(corrections).where(corrections.c.note_id.in_(ids)))
+    return {(row.note_id, row.checksum): row.spans for row in chosen}
+
+
+def store(connection: Connection, rows: pl.DataFrame) -> None:
+    new = insert(corrections)
+    replacing = new.on_conflict_do_update(index_elements=["note_id"], set_=dict(new.excluded))
+    connection.execute(replacing, rows.select(corrections.columns.keys()).to_dicts())

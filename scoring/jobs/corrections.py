@@ -1,0 +1,77 @@
+"""The correction loop: notes out to brat files, and corrected mentions back in."""
+
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+from pydantic import TypeAdapter
+from sqlalchemy import Connection
+
+from scoring.contract.factors import Span, checksum
+from scoring.db import corrections, registry
+from scoring.db.sources import snapshot
+from scoring.errors import NightroundsError
+from scoring.intake import brat
+from scoring.models import MODELS
+
+_SPANS = TypeAdapter(list[Span])
+
+
+def export_notes(connection: Connection, folder: Path, count: int, ids: list[str]) -> int:
+    """Each note comes with its earlier correction, or else the active version's mentions."""
+    model = MODELS["notes"]
+    with connection.begin():
+        artifact = registry.load(connection, model, registry.require_active(connection, model))
+        chosen = ids or corrections.sample(connection, count)
+        earlier = corrections.stored(connection, chosen)
+    notes = _read(connection, chosen)
+    if missing := set(ids) - set(notes["note_id"]):
+        raise NightroundsError(f"{len(missing)} of the named notes are not in the source.")
+    if notes.is_empty():
+        raise NightroundsError("No scored note is left to correct. Try `nightrounds run notes`.")
+    mentions = model.load(artifact)({"notes": notes}).mentions
+    files = brat.configuration()
+    for note_id, text in notes["note_id", "text"].iter_rows():
+        stored = earlier.get((note_id, checksum(text)))
+        found = mentions.filter(note_id=note_id).to_dicts()
+        spans = _SPANS.validate_json(stored) if stored else _SPANS.validate_python(found)
+        files |= brat.files_of(note_id, text, spans)
+    _write_privately(folder, files)
+    return notes.height
+
+
+def import_notes(connection: Connection, folder: Path) -> tuple[int, int]:
+    """How many notes and mentions were stored."""
+    paths = {brat.note_id_of(path): path for path in sorted(folder.glob("[!.]*.ann"))}
+    if not paths:
+        raise NightroundsError(f"There are no .ann files in {folder}.")
+    notes = _read(connection, list(paths))
+    if missing := sorted(set(paths) - set(notes["note_id"])):
+        raise NightroundsError(f"{paths[missing[0]]} is named after no note in the source.")
+    spans = [brat.read_spans(paths[name], text) for name, text in notes["note_id", "text"].rows()]
+    rows = notes.with_columns(
+        checksum=pl.Series(map(checksum, notes["text"])),
+        spans=pl.Series(_SPANS.dump_json(one).decode() for one in spans),
+    )
+    with connection.begin():
+        corrections.store(connection, rows)
+    return notes.height, sum(map(len, spans))
+
+
+def _read(connection: Connection, ids: list[str]) -> pl.DataFrame:
+    with snapshot(connection, MODELS["notes"], date.today()) as sources:
+        return sources.records(ids)["notes"]
+
+
+def _write_privately(folder: Path, files: dict[str, str]) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if any(folder.glob("*.ann")):
+            raise NightroundsError(
+                f"{folder} holds .ann files, which may be someone's work. Name a new folder."
+            )
+        for name, text in files.items():
+            (folder / name).touch(mode=0o600)
+            (folder / name).write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        raise NightroundsError(f"{folder} cannot be written. {error.strerror}.") from None

@@ -1,0 +1,45 @@
+"""`extract`: one note through the active version, with nothing stored."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import polars as pl
+from sqlalchemy import Connection
+
+from scoring.contract.frames import MENTIONS, Results
+from scoring.db import registry
+from scoring.errors import NightroundsError
+from scoring.models import MODELS
+from scoring.models.notes.lexicon import Lexicon
+from scoring.models.notes.rules import UNREADABLE, Rules, owned
+from scoring.settings import Settings
+
+
+@dataclass(frozen=True)
+class Extraction:
+    # None if no version is active, and the lexicon alone was used.
+    model_version: str | None
+    cvd_probability: float | None
+    mentions: list[dict[str, Any]]
+    passages: list[dict[str, Any]]
+
+
+def extract(connection: Connection, settings: Settings, text: str) -> Extraction:
+    model = MODELS["notes"]
+    note = pl.DataFrame({"note_id": "", "patient_id": "", "note_date": date.today(), "text": text})
+    if reason := note.select(UNREADABLE).item():
+        raise NightroundsError(f"There is nothing to read: {reason}.")
+    with connection.begin():
+        active = registry.active(connection, model)
+        artifact = registry.load(connection, model, active.model_version) if active else None
+    if artifact:
+        made = model.load(artifact)({"notes": note})
+    else:
+        rules = Rules(Lexicon.shipped(settings.training_options().lexicon))
+        made = Results(mentions=owned(rules(note["text"]), note, MENTIONS))
+    return Extraction(
+        active.model_version if active else None,
+        made.scores["probability"].item() if active else None,
+        *(rows.drop("note_id", "patient_id").to_dicts() for rows in (made.mentions, made.passages)),
+    )

@@ -1,0 +1,56 @@
+"""The notes that training and evaluation learn from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from scoring.contract.frames import Records
+from scoring.contract.version import TrainingOptions
+from scoring.errors import NotReady
+from scoring.models.diagnoses import dated_diagnoses, label_from_claims
+from scoring.models.notes.corrections import still_valid
+from scoring.models.notes.rules import UNREADABLE
+from scoring.models.training import TEST_FOLD, at_most, deal_folds
+
+# Bounds time and memory.
+MAX_LABELLED_NOTES = 10_000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    notes: pl.DataFrame
+    # With `label`, `weight` and `fold`.
+    labelled: pl.DataFrame
+    # With `spans` and `fold`. These folds are dealt apart from the labelled notes' own.
+    corrected: pl.DataFrame
+
+    @classmethod
+    def of(cls, records: Records, options: TrainingOptions, random: np.random.Generator) -> Self:
+        notes = records["notes"].filter(UNREADABLE.is_null()).sort("note_id")
+        if notes.is_empty():
+            raise NotReady("Every note is empty or too long, so there is nothing to learn from.")
+        coded = label_from_claims(
+            notes.rename({"note_date": "date"}),
+            dated_diagnoses(records["claims"]),
+            options.code_sets.cvd,
+        )
+        labels = notes.with_columns(label=pl.col("cvd").fill_null(coded), weight=1.0)
+        labelled = at_most(labels.drop_nulls("label"), MAX_LABELLED_NOTES, random)
+        corrected = still_valid(notes, records["corrections"])
+        return cls(
+            notes, deal_folds(labelled, ["label"], random), deal_folds(corrected, [], random)
+        )
+
+    def without_patients(self, tested: pl.DataFrame) -> Self:
+        notes, corrected = (
+            frame.join(tested, on="patient_id", how="anti", maintain_order="left")
+            for frame in (self.notes, self.corrected)
+        )
+        return replace(self, notes=notes, corrected=corrected)
+
+    def kept_back(self) -> pl.DataFrame:
+        """The corrected notes that measure extraction. With few patients, all go to teach."""
+        enough = self.corrected["patient_id"].n_unique() >= 5
+        return self.corrected.filter(pl.lit(enough), fold=TEST_FOLD)

@@ -1,0 +1,19 @@
+"""How large the networks are."""
+
+from pydantic import BaseModel
+
+
+class Sizes(BaseModel, frozen=True):
+    embedding: int = 32
+    # Units in each direction of a BiLSTM.
+    tagger: int = 32
+    detector: int = 24
+    # The detector reads all of a note, or only the words around its mentions.
+    whole_text: bool = False
+    notes_per_step: int = 16
+
+
+SIZES = {
+    "default": Sizes(),
+    "paper": Sizes(embedding=100, tagger=256, detector=256, whole_text=True, notes_per_step=10),
+}
