@@ -13,6 +13,11 @@ from pathlib import Path
 import polars as pl
 import psycopg
 
+from scoring.db.connection import connect
+from scoring.jobs.train import read_training_records
+from scoring.models import MODELS
+from scoring.settings import Settings
+
 
 @dataclass(frozen=True)
 class Done:
@@ -58,6 +63,17 @@ class Site:
             cursor = connection.execute(sql)
             names = [column.name for column in cursor.description]
             return pl.DataFrame(cursor.fetchall(), names, orient="row", infer_schema_length=None)
+
+    def execute(self, sql):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(sql)
+
+    def connection(self):
+        return connect(Settings(database_url=self.url))
+
+    def records(self, model):
+        with self.connection() as connection:
+            return read_training_records(connection, MODELS[model])
 
     def evaluate(self, *arguments):
         """Each table's rows, by its title."""

@@ -14,7 +14,7 @@ from pydantic_settings import (
 )
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.version import Method, TrainingOptions
+from scoring.contract.version import CutPoints, Method, TrainingOptions
 from scoring.errors import NightroundsError
 
 
@@ -30,6 +30,8 @@ class Settings(BaseSettings):
     horizon_years: int = Field(default=3, ge=1, le=30)
     method: Method = "default"
     code_sets: CodeSets = CodeSets()
+    cut_points: CutPoints = CutPoints()
+    claims_lag_days: int = Field(default=0, ge=0, le=3650)
     lexicon: Path | None = None
 
     def training_options(self) -> TrainingOptions:

@@ -1,20 +1,34 @@
-import math
+import json
+import re
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
-from support import hospital, tables, whole
+from hypothesis import given
+from hypothesis import strategies as st
+from support import TODAY, hospital, tables, whole
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.version import TrainingOptions
+from scoring.contract.progress import silent
+from scoring.contract.version import EvaluationOptions, TrainingOptions
+from scoring.demo.people import true_risk
+from scoring.jobs.run import run
+from scoring.jobs.train import train
 from scoring.models import MODELS
 from scoring.models.diagnoses import dated_diagnoses
-from scoring.models.exams.cohort import onset_examples
-from scoring.models.exams.features import exams_of
-from scoring.models.exams.learning import rewards
-from scoring.models.exams.network import Network, Sizes
-from scoring.models.exams.pretraining import corrupt
+from scoring.models.exams import baselines, learning, pretraining, rivals
+from scoring.models.exams.cohort import (
+    first_diagnosed,
+    labelled_exams,
+    onset_examples,
+    with_diagnoses,
+)
+from scoring.models.exams.features import Histories, exams_of
+from scoring.models.exams.linear import terms_of
+from scoring.models.tensors import tensor_of
+from scoring.models.training import MIN_PATIENTS
 
 
 def test_exams_are_merged_cleaned_and_filled():
@@ -60,9 +74,9 @@ def test_onset_is_read_near_the_horizon_or_from_an_earlier_diagnosis():
         claims="patient_id | start_date | diagnosis_codes \n coded | 2011-01-01 | E119",
     )
     exams = exams_of(records).with_row_index("row")
-    found = onset_examples(
-        exams, dated_diagnoses(records["claims"]), "diabetes", CodeSets().diabetes, 3
-    )
+    diagnoses = dated_diagnoses(records["claims"])
+    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, CodeSets()))
+    found = onset_examples(exams, diagnoses, "diabetes", CodeSets().diabetes, 3)
     assert found.select("patient_id", "label").rows() == [
         ("coded", True),
         ("falls ill", True),
@@ -132,34 +146,132 @@ def test_one_disease_trains_when_the_other_is_too_rare():
     assert "too few outcomes to train on" in scores.filter(outcome="diabetes")["reason"]
 
 
-def test_rewards_worked_by_hand():
-    def closeness(error):
-        return 1 / (1 + math.exp(-1 / (error * math.sqrt(2))))
+def test_reasons_and_flags_are_in_clinical_words(scorers):
+    records = tables(
+        patients="patient_id | birth_date | sex \n p | 1954-01-01 | male",
+        visits="""
+        patient_id | visit_date | systolic_bp | diastolic_bp | height_cm | weight_kg | glucose_mg_dl
+        p          | 2019-01-01 | 140         | 85           | 1.8       |           | 0
+        p          | 2024-06-01 | 158         | 96           | 180       | 120       |
+        """,
+    )
+    made = scorers["exams"](records)
+    score = made.scores.filter(outcome="hypertension").row(0, named=True)
+    reasons = {
+        r["words"]: (r["value"], r["contribution"] > 0) for r in json.loads(score["reasons"])
+    }
 
-    found = rewards(torch.tensor([0.8, 0.8, 0.0]), torch.tensor([True, False, False]))
-    expected = [
-        closeness(0.2) - 1,
-        closeness(0.2) + 1,
-        closeness(0.8) + 1,
-        closeness(0.8) - 1,
-        2,
-        0,
+    assert reasons["Blood pressure"] == ("158/96 mmHg (earlier exams: 140/85)", True)
+    assert reasons["BMI"] == ("37 kg/m²", True)
+    assert score["flags"].startswith("missing: temperature, pulse, waist, total cholesterol")
+    assert {name: n for name, n in made.counts.items() if n} == {
+        "impossible height_cm values, read as missing": 1,
+        "impossible glucose_mg_dl values, read as missing": 1,
+    }
+
+
+@given(st.dates(date(2019, 6, 1), date(2025, 1, 1)))
+def test_no_record_after_an_exam_changes_its_example(scorers, day):
+    records, scorer = whole(hospital(40, seed=3).records), scorers["exams"]
+    known = records | {
+        "visits": records["visits"].filter(pl.col("visit_date") <= day),
+        "claims": records["claims"].filter(pl.col("start_date") <= day),
+    }
+
+    def inputs(records):
+        exams = labelled_exams(records, TrainingOptions(), np.random.default_rng(0))
+        histories = Histories(exams, tensor_of((exams["date"] <= day).arg_true()))
+        positions = scorer.state.bins.positions(exams)
+        terms = terms_of(scorer.state.diseases["diabetes"].scale(positions), histories)
+        return torch.tensor(terms).flatten(1), scorer.predict.network.states(positions, histories)
+
+    assert len(inputs(known)[0]) > 0
+    torch.testing.assert_close(inputs(records), inputs(known))
+
+
+def test_mean_risk_is_within_a_tenth_of_the_truth_despite_drop_out():
+    part = hospital(20_000, seed=0)
+    assert (part.people["left_on"] < TODAY).mean() > 0.15
+    records = whole(part.records)
+    scores = MODELS["exams"].load(MODELS["exams"].train(records, TrainingOptions()))(records).scores
+    for outcome in MODELS["exams"].outcomes:
+        scored = (
+            scores.filter(outcome=outcome).drop_nulls("probability").join(part.people, "patient_id")
+        )
+        well = scored.filter(pl.col(f"{outcome}_on") > pl.col("index_date"))
+        true = well.select(true_risk(outcome, pl.col("index_date"), 3).mean()).item()
+        assert well["probability"].mean() == pytest.approx(true, rel=0.1)
+
+
+def test_single_exams_make_up_for_few_onsets():
+    records = whole({**hospital(4000, seed=0).records, "claims": pl.DataFrame()})
+    followed = pl.col("patient_id") <= "demo-0000400"
+    records["visits"] = records["visits"].filter(
+        followed | pl.col("patient_id").is_first_distinct()
+    )
+    card = MODELS["exams"].train(records, TrainingOptions()).card
+
+    assert card.metrics["diabetes"].patients_with_outcome < MIN_PATIENTS
+    assert card.metrics["diabetes"].auroc.value > 0.7
+    assert any("few onsets of diabetes" in remark for remark in card.remarks)
+
+
+def test_the_papers_network_serves_alone_with_a_sites_cut_points():
+    part = hospital(2000, seed=0)
+    records = whole(part.records)
+    options = TrainingOptions(method="paper", cut_points={"hypertension": (0.01, 0.02, 0.03, 0.04)})
+    artifact = MODELS["exams"].train(records, options)
+    scorer = MODELS["exams"].load(artifact)
+    scores = scorer(records).scores.filter(outcome="hypertension").drop_nulls("probability")
+
+    assert scorer.state.diseases["hypertension"].blend.linear == 0
+    people = scores.join(part.people, "patient_id")
+    true = true_risk("hypertension", pl.col("index_date"), 3)
+    assert people.select(pl.corr("probability", true, method="spearman")).item() > 0.4
+    assert ((scores["probability"] >= 0.04) == (scores["category"] == 5)).all()
+
+
+def test_a_column_in_another_unit_is_named_and_stops_training_and_scoring(trained):
+    assert trained.command("check").returncode == 0
+    trained.rows(
+        "UPDATE ehr.visits SET weight_kg = weight_kg * 2.2, glucose_mg_dl = glucose_mg_dl / 18"
+    )
+
+    checked = trained.command("check")
+    assert checked.returncode == 1
+    assert re.findall(r"visits\.(\w+) seems to be in another unit", checked.stdout) == [
+        "weight_kg",
+        "glucose_mg_dl",
     ]
-    assert found.flatten().tolist() == pytest.approx(expected, abs=1e-5)
+    for job in (run, train):
+        failed = job(trained.connection, trained.settings, ["exams"]).failed["exams"]
+        assert "weight_kg seems to be in another unit" in failed
+    assert trained.rows("SELECT FROM nightrounds.scores") == []
 
 
-def test_the_state_is_the_exam_and_the_mean_of_the_earlier_ones():
-    network = Network(2, [], Sizes()).eval()
-    states = network.states(torch.arange(8.0).view(4, 2), pl.Series(list("abbb")), torch.arange(4))
-    current, history = states.chunk(2, dim=1)
-    expected = torch.stack([current[0], current[1], current[1], (current[1] + current[2]) / 2])
-    torch.testing.assert_close(history, expected)
+def test_evaluation_has_the_baselines_and_the_papers_comparisons(monkeypatch):
+    # Enough to run every path, and far too few to learn much.
+    for module, name in (
+        (learning, "MAX_TARGETS"),
+        (pretraining, "MAX_STEPS"),
+        (rivals, "MAX_CHECKS"),
+    ):
+        monkeypatch.setattr(module, name, 1)
+    monkeypatch.setattr(baselines, "TREES", 10)
+    monkeypatch.setattr(rivals, "STEPS_PER_CHECK", 2)
+    records = whole({**hospital(1200, seed=0).records, "claims": pl.DataFrame()})
+    records["visits"] = records["visits"].with_columns(diabetes=False)
+    whole_set, refused, curves, balanced = MODELS["exams"].evaluate(
+        records, TrainingOptions(), EvaluationOptions(thorough=True), silent
+    )
 
-
-def test_masking_is_80_10_10():
-    torch.manual_seed(0)
-    positions = torch.rand(20_000, 5)
-    corrupted, chosen = corrupt(positions)
-    assert torch.equal(corrupted[~chosen], positions[~chosen])
-    masked, kept = corrupted[chosen].isnan(), corrupted[chosen] == positions[chosen]
-    assert (masked.float().mean(), kept.float().mean()) == pytest.approx((0.8, 0.1), abs=0.01)
+    assert [row["method"] for row in whole_set.rows] == [
+        *("CDR-Detector, blended", "CDR-Detector as published"),
+        *("without pre-training", "without dual replay", "without either"),
+        *("logistic regression", "random forest", "gradient boosting", "KNN with boosting"),
+        *("Framingham score", "RETAIN", "ConCare"),
+    ]
+    assert whole_set.rows[0]["AUROC"].low > 0.65
+    assert "Too few outcomes: 0 patients with new diabetes" in refused.note
+    assert len(curves.rows[0]) == 5
+    assert "highest 50.0%" in balanced.note

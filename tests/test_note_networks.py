@@ -6,7 +6,7 @@ import torch
 from support import hospital, whole
 
 from scoring.contract.progress import silent
-from scoring.contract.version import TrainingOptions
+from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.models import MODELS
 from scoring.models.notes import learning, skipgram, tagger_training
 from scoring.models.notes.crf import CRF, UNLABELLED
@@ -77,7 +77,9 @@ def test_the_papers_method_has_the_papers_sizes(few_steps):
 
 
 def test_evaluation_has_the_baselines_and_the_papers_comparison(few_steps):
-    detection, taggers = MODELS["notes"].evaluate(few_steps, TrainingOptions(), True, silent)
+    detection, taggers = MODELS["notes"].evaluate(
+        few_steps, TrainingOptions(), EvaluationOptions(thorough=True), silent
+    )
     auroc = {row["method"]: row["AUROC"] for row in detection.rows}
     assert set(auroc) == {
         *("RFAB", "TF-IDF", "keyword rules", "SVM", "ConvNet", "LSTM"),

@@ -1,6 +1,7 @@
 DROP VIEW reporting.note_factors, reporting.note_mentions, reporting.note_scores,
     reporting.not_scored, reporting.current_risk, nightrounds.patient_outcomes;
 
+ALTER TABLE nightrounds.runs ADD remarks JSONB DEFAULT '{}' NOT NULL;
 ALTER TABLE nightrounds.scores ADD flags TEXT, ADD reasons JSON;
 ALTER TABLE nightrounds.score_history ADD flags TEXT, ADD reasons JSON;
 ALTER TABLE nightrounds.mentions
@@ -9,6 +10,13 @@ ALTER TABLE nightrounds.mentions
 -- Format 1 was never released and cannot be run. Its scores stand until a new version's first run.
 UPDATE nightrounds.model_versions
 SET card = card || jsonb_build_object('metrics', '{}'::jsonb, 'format_1_metrics', card -> 'metrics');
+
+CREATE TABLE ehr.drug_map (
+    drug_system TEXT NOT NULL,
+    drug_code TEXT NOT NULL,
+    atc TEXT NOT NULL,
+    PRIMARY KEY (drug_system, drug_code, atc)
+);
 
 CREATE TABLE nightrounds.corrections (
     note_id TEXT NOT NULL,
@@ -32,6 +40,18 @@ CREATE TABLE nightrounds.passages (
     PRIMARY KEY (note_id, rank)
 );
 CREATE INDEX passages_patient ON nightrounds.passages (patient_id);
+
+CREATE TABLE nightrounds.drift (
+    run_id BIGINT NOT NULL,
+    input TEXT NOT NULL,
+    subjects BIGINT NOT NULL,
+    mean DOUBLE PRECISION,
+    training_mean DOUBLE PRECISION,
+    psi DOUBLE PRECISION NOT NULL,
+    shifted BOOLEAN NOT NULL,
+    PRIMARY KEY (run_id, input),
+    FOREIGN KEY(run_id) REFERENCES nightrounds.runs (run_id)
+);
 
 -- Both current_risk and not_scored filter this view, so a patient is always in exactly one.
 CREATE VIEW nightrounds.patient_outcomes AS

@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(database.migrate)
 app.command("import")(database.import_)
+app.command()(database.check)
 app.command()(nightly.train)
 app.command()(nightly.run)
 app.command()(evidence.evaluate)

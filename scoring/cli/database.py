@@ -1,7 +1,8 @@
-"""Commands for the database: migrate, import, sql and db."""
+"""Commands for the database: migrate, import, check, sql and db."""
 
 import csv
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +53,16 @@ def import_(
         ),
         numeric=(False, False, True, True, True),
     )
+
+
+def check() -> None:
+    """Look for what would stop or spoil training and scoring. Nothing is changed."""
+    from scoring.jobs.check import check
+
+    with session() as (connection, settings), showing_progress() as progress:
+        findings = check(connection, settings, progress)
+    show_table(("level", "subject", "finding", "remedy"), map(astuple, findings))
+    raise typer.Exit(any(finding.level == "problem" for finding in findings))
 
 
 def sql(

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -18,19 +19,25 @@ def evaluate(
     thorough: Annotated[
         bool, typer.Option("--all", help="Add the paper's comparisons. It takes much longer.")
     ] = False,
+    index_date: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], help="For claims: judge only this day's scores."),
+    ] = None,
     horizon_years: Horizon = None,
     method: Method = None,
     seed: Seed = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
 ) -> None:
     """Cross-validate on this database's records, beside simpler methods."""
+    from scoring.contract.version import EvaluationOptions
     from scoring.jobs.evaluate import evaluate
 
+    wanted = EvaluationOptions(thorough=thorough, index_date=index_date and index_date.date())
     with (
         session(horizon_years=horizon_years, method=method, seed=seed) as (connection, settings),
         showing_progress() as progress,
     ):
-        summary = evaluate(connection, settings, models or (), thorough, progress)
+        summary = evaluate(connection, settings, models or (), wanted, progress)
     if as_json:
         print(json.dumps([asdict(done) for done in summary.done], indent=2))
     else:

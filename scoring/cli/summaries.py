@@ -68,6 +68,14 @@ def show_runs(summary: Summary[Run]) -> None:
         columns = ("run", "version", "scored", "not scored", "unchanged", "withdrawn", "seconds")
         show_table(columns, rows, numeric=[name != "version" for name in columns])
     for run in summary.done:
+        for remark, count in run.remarks.items():
+            notify(f"{run.model}: {remark}: {count:,}.")
+        if run.shifts:
+            listed = "; ".join(shift.describe() for shift in run.shifts[:3])
+            notify(
+                f"{run.model}: these patients are unlike the training data, so their scores are "
+                f"less sure. The largest differences: {listed}."
+            )
         if run.orphans:
             notify(
                 f"{run.model}: records set aside because their patient is not in patients: "

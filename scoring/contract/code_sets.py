@@ -40,6 +40,8 @@ class CodeSets(BaseModel):
     cerebrovascular: CodeSet = _codes(
         "430 431 432 433 434 436 437 438", "I60 I61 I62 I63 I64 I65 I66 I67 I68 I69"
     )
+    # A history of stroke or TIA. These patients are scored, with a flag.
+    past_stroke: CodeSet = _codes("V12.54", "Z86.73")
     stroke: CodeSet = _codes(
         "433.01 433.11 433.21 433.31 433.81 433.91 434.01 434.11 434.91", "I63"
     )

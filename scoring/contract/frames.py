@@ -78,6 +78,10 @@ class Results:
     scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
     mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
     passages: pl.DataFrame = field(default_factory=PASSAGES.to_frame)
+    # For the run's summary: how often the batch had each thing that is worth knowing.
+    counts: Mapping[str, int] = field(default_factory=dict)
+    # The scored subjects' values of each input that the card has a spread for.
+    inputs: pl.DataFrame = field(default_factory=pl.DataFrame)
 
 
 def schema_of(source: Source, names: Iterable[str]) -> pl.Schema:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from scoring.contract.evidence import Table
     from scoring.contract.frames import Records, Results
     from scoring.contract.progress import Progress
-    from scoring.contract.version import Artifact, TrainingOptions
+    from scoring.contract.version import Artifact, EvaluationOptions, TrainingOptions
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,12 @@ class Model:
         return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact))
 
     def evaluate(
-        self, records: Records, options: TrainingOptions, thorough: bool, progress: Progress
+        self,
+        records: Records,
+        options: TrainingOptions,
+        wanted: EvaluationOptions,
+        progress: Progress,
     ) -> list[Table]:
-        """Cross-validate beside the baselines. `thorough` adds the paper's own comparisons."""
+        """Cross-validate beside the baselines."""
         evaluation = import_module(f"{self.package}.evaluation")
-        return cast("list[Table]", evaluation.evaluate(records, options, thorough, progress))
+        return cast("list[Table]", evaluation.evaluate(records, options, wanted, progress))

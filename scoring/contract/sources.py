@@ -20,6 +20,11 @@ class Column:
     choices: tuple[str, ...] = ()
     # A value outside this range is stored as it came, and read as missing by the models.
     plausible: tuple[float, float] | None = None
+    # Where the median of any population lies. A column whose median does not is in another unit.
+    usual: tuple[float, float] | None = None
+    # In a clinician's words.
+    words: str = ""
+    unit: str = ""
 
     def __post_init__(self) -> None:
         if (self.kind == "choice") != bool(self.choices):
@@ -38,12 +43,19 @@ class Source:
         return {column.name: column for column in self.columns}[name]
 
     @property
+    def names_a_patient(self) -> bool:
+        """Whether each record must belong to a row of `patients`."""
+        return self.name != "patients" and "patient_id" in self.names
+
+    @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
 
-def _measure(name: str, low: float, high: float) -> Column:
-    return Column(name, "number", plausible=(low, high))
+def _measure(
+    name: str, plausible: tuple[float, float], usual: tuple[float, float], words: str, unit: str
+) -> Column:
+    return Column(name, "number", plausible=plausible, usual=usual, words=words, unit=unit)
 
 
 _PATIENT_ID = Column("patient_id", "id", required=True)
@@ -78,23 +90,23 @@ VISITS = Source(
         Column("visit_id", "id", required=True),
         _PATIENT_ID,
         Column("visit_date", "date", required=True),
-        _measure("temperature_c", 30, 45),
-        _measure("pulse_bpm", 20, 250),
-        _measure("heart_rate_bpm", 20, 250),
-        _measure("systolic_bp", 50, 300),
-        _measure("diastolic_bp", 20, 200),
-        _measure("systolic_bp_right", 50, 300),
-        _measure("diastolic_bp_right", 20, 200),
-        _measure("height_cm", 90, 250),
-        _measure("weight_kg", 15, 400),
-        _measure("waist_cm", 45, 250),
-        _measure("bmi", 10, 100),
-        _measure("total_cholesterol_mg_dl", 40, 1200),
-        _measure("triglycerides_mg_dl", 10, 10000),
-        _measure("ldl_mg_dl", 10, 1000),
-        _measure("hdl_mg_dl", 5, 250),
-        _measure("glucose_mg_dl", 25, 1500),
-        _measure("hba1c_pct", 3, 20),
+        _measure("temperature_c", (30, 45), (34, 40), "temperature", "°C"),
+        _measure("pulse_bpm", (20, 250), (40, 160), "pulse", "bpm"),
+        _measure("heart_rate_bpm", (20, 250), (40, 160), "heart rate", "bpm"),
+        _measure("systolic_bp", (50, 300), (70, 200), "systolic pressure", "mmHg"),
+        _measure("diastolic_bp", (20, 200), (40, 130), "diastolic pressure", "mmHg"),
+        _measure("systolic_bp_right", (50, 300), (70, 200), "right systolic pressure", "mmHg"),
+        _measure("diastolic_bp_right", (20, 200), (40, 130), "right diastolic pressure", "mmHg"),
+        _measure("height_cm", (90, 250), (90, 200), "height", "cm"),
+        _measure("weight_kg", (15, 400), (15, 120), "weight", "kg"),
+        _measure("waist_cm", (45, 250), (50, 140), "waist", "cm"),
+        _measure("bmi", (10, 100), (12, 60), "BMI", "kg/m²"),
+        _measure("total_cholesterol_mg_dl", (40, 1200), (80, 350), "total cholesterol", "mg/dL"),
+        _measure("triglycerides_mg_dl", (10, 10000), (30, 600), "triglycerides", "mg/dL"),
+        _measure("ldl_mg_dl", (10, 1000), (30, 250), "LDL cholesterol", "mg/dL"),
+        _measure("hdl_mg_dl", (5, 250), (20, 100), "HDL cholesterol", "mg/dL"),
+        _measure("glucose_mg_dl", (25, 1500), (50, 300), "glucose", "mg/dL"),
+        _measure("hba1c_pct", (3, 20), (4, 14), "HbA1c", "%"),
         Column("smoking", "choice", choices=("never", "non_smoker", "former", "current")),
         Column("exercise", "choice", choices=_FREQUENCIES),
         Column("drinking", "choice", choices=_FREQUENCIES),
@@ -137,7 +149,18 @@ CLAIMS = Source(
     ),
 )
 
-SOURCES = {source.name: source for source in (PATIENTS, COVERAGE, VISITS, NOTES, CLAIMS)}
+# ATC maps may not be redistributed, so a site brings its own. A code may have several classes.
+DRUG_MAP = Source(
+    "drug_map",
+    key=("drug_system", "drug_code", "atc"),
+    columns=(
+        Column("drug_system", "system", required=True),
+        Column("drug_code", "id", required=True),
+        Column("atc", "id", required=True),
+    ),
+)
+
+SOURCES = {s.name: s for s in (PATIENTS, COVERAGE, VISITS, NOTES, CLAIMS, DRUG_MAP)}
 
 # Ours, and no source of the hospital's: what a reviewer made of a note's mentions.
 CORRECTIONS = Source(

@@ -1,9 +1,11 @@
 """What training is given, and what it leaves behind."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from datetime import date
+from itertools import pairwise
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from scoring.contract.code_sets import CodeSets
 from scoring.contract.evidence import Estimate
@@ -11,11 +13,32 @@ from scoring.contract.evidence import Estimate
 Method = Literal["default", "paper"]
 
 
+def _rising(cuts: tuple[float, ...]) -> tuple[float, ...]:
+    if len(cuts) != 4 or not all(a < b for a, b in pairwise((0, *cuts, 1))):
+        raise ValueError("give four rising probabilities between 0 and 1")
+    return cuts
+
+
+Cuts = Annotated[tuple[float, ...], AfterValidator(_rising)]
+
+
+class CutPoints(BaseModel, frozen=True, extra="forbid"):
+    """Where categories 2 to 5 start."""
+
+    hypertension: Cuts = (0.05, 0.1, 0.2, 0.4)
+    diabetes: Cuts = (0.01, 0.025, 0.05, 0.15)
+    # "site" derives them from the site's own validation data.
+    stroke: Cuts | Literal["site", "paper"] = "site"
+
+
 class TrainingOptions(BaseModel, frozen=True):
     seed: int = 0
     horizon_years: int = 3
     method: Method = "default"
     code_sets: CodeSets = CodeSets()
+    cut_points: CutPoints = CutPoints()
+    # The last so many days of claims are not all in yet, so no outcome is read from them.
+    claims_lag_days: int = 0
     # The site's additions to the lexicon of the notes model, as TOML.
     lexicon: str = ""
 
@@ -34,6 +57,22 @@ class Metrics(BaseModel, frozen=True):
     predicted_rate: float
 
 
+class EvaluationOptions(BaseModel, frozen=True):
+    # Add the comparisons in the model's paper.
+    thorough: bool = False
+    # Judge only the scores of this day.
+    index_date: date | None = None
+
+
+class Spread(BaseModel, frozen=True):
+    """How an input or a score was spread in training."""
+
+    # A value at an edge is in the bin above it. One more bin, the last, is for missing values.
+    edges: list[float]
+    shares: list[float]
+    mean: float | None
+
+
 class Card(BaseModel, frozen=True):
     """What a person needs to know about a version."""
 
@@ -43,6 +82,8 @@ class Card(BaseModel, frozen=True):
     untrained: dict[str, str]
     # Facts about the training data, such as where the labels came from.
     remarks: list[str]
+    # What runs are compared with, by the name of the input or score.
+    spreads: dict[str, Spread] = {}
 
 
 @dataclass(frozen=True)

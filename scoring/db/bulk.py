@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from io import BytesIO
+from itertools import islice
 
 import polars as pl
 from psycopg import sql
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, Table
 from scoring.db.connection import driver
 
 # Bounds the CSV text that is in memory beside the frame.
-_ROWS_PER_WRITE = 50_000
+_ROWS_PER_PART = 50_000
 
 
 def identifier(table: Table) -> sql.Identifier:
@@ -23,14 +24,17 @@ def column_list(names: Iterable[str], *table: str) -> sql.Composed:
 
 def read_frame(connection: Connection, select: sql.Composable, schema: pl.Schema) -> pl.DataFrame:
     """The schema is given, never inferred: the id 00123 would become 123."""
-    # The header keeps a first value from being taken for a byte-order mark or a gzip signature.
     statement = sql.SQL(
         "COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (FORMAT csv, HEADER)"
     ).format(select, column_list(schema))
-    text = BytesIO()
+    parts = []
     with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        text.writelines(copy)
-    return pl.read_csv(text.getvalue(), schema=schema)
+        lines = iter(copy)
+        # The header keeps a first value from being taken for a byte-order mark or a gzip signature.
+        header = bytes(next(lines))
+        while part := b"".join(islice(lines, _ROWS_PER_PART)):
+            parts.append(pl.read_csv(header + part, schema=schema))
+    return pl.concat(parts) if parts else schema.to_frame()
 
 
 def write_frame(connection: Connection, table: sql.Identifier, frame: pl.DataFrame) -> None:
@@ -41,7 +45,7 @@ def write_frame(connection: Connection, table: sql.Identifier, frame: pl.DataFra
         table, column_list(frame.columns)
     )
     with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        for part in frame.iter_slices(_ROWS_PER_WRITE):
+        for part in frame.iter_slices(_ROWS_PER_PART):
             text = BytesIO()
             # Quoting tells '' from NULL, and stops a lone \. from ending the load.
             part.with_columns(arrays).write_csv(

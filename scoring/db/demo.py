@@ -22,6 +22,7 @@ def holds_real_data(connection: Connection, demo_prefix: str) -> bool:
     real = [
         table.select().where(~table.c.patient_id.startswith(demo_prefix) if marked else true())
         for table in (*schema.source_tables.values(), schema.scores, schema.score_history)
+        if "patient_id" in table.c
     ]
     real.append(schema.model_versions.select().where(~schema.model_versions.c.synthetic))
     return any(connection.scalar(select(exists(rows))) for rows in real)
@@ -29,6 +30,7 @@ def holds_real_data(connection: Connection, demo_prefix: str) -> bool:
 
 def start_afresh(connection: Connection, patients: int, seed: int, last_day: date) -> None:
     """Remove an earlier demo, and mark the database."""
-    tables = (t.fullname for t in schema.metadata.sorted_tables if t is not schema.outcomes)
+    kept = (schema.outcomes, schema.source_tables["drug_map"])
+    tables = (table.fullname for table in schema.metadata.sorted_tables if table not in kept)
     connection.execute(text(f"TRUNCATE {', '.join(tables)} RESTART IDENTITY"))
     connection.execute(insert(schema.demo).values(patients=patients, seed=seed, last_day=last_day))

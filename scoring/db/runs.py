@@ -1,16 +1,19 @@
 """The record of runs, and the lock that lets one job at a time change a model's results."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import date, timedelta
+from typing import Any
 
 import psycopg
 from sqlalchemy import Connection, func, insert, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
-from scoring.db.schema import runs
+from scoring.db.schema import drift, runs
 from scoring.errors import NightroundsError
+from scoring.evaluation.drift import Drift
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,9 @@ class Run:
     unchanged: int
     withdrawn: int
     orphans: int
+    remarks: dict[str, int]
     duration: timedelta
+    shifts: list[Drift]
 
 
 @contextmanager
@@ -56,6 +61,24 @@ def add_counts(connection: Connection, run_id: int, **counts: int) -> None:
     connection.execute(update(runs).where(runs.c.run_id == run_id).values(sums))
 
 
+def add_remarks(connection: Connection, run_id: int, counts: Mapping[str, int]) -> None:
+    if any(counts.values()):
+        this = runs.c.run_id == run_id
+        so_far = Counter(connection.execute(select(runs.c.remarks).where(this)).scalar_one())
+        connection.execute(update(runs).where(this).values(remarks=so_far + Counter(counts)))
+
+
+def record_drift(connection: Connection, run_id: int, found: list[Drift]) -> None:
+    if found:
+        connection.execute(insert(drift), [asdict(one) | {"run_id": run_id} for one in found])
+
+
+def shifts(connection: Connection, run_id: int) -> list[Drift]:
+    columns = (drift.c[field.name] for field in fields(Drift))
+    chosen = select(*columns).where(drift.c.run_id == run_id, drift.c.shifted)
+    return [Drift(*row) for row in connection.execute(chosen.order_by(drift.c.psi.desc()))]
+
+
 def finish(connection: Connection, run_id: int, status: str, error: str | None = None) -> Run:
     row = connection.execute(
         update(runs)
@@ -63,4 +86,5 @@ def finish(connection: Connection, run_id: int, status: str, error: str | None =
         .values(status=status, error=error, finished_at=func.clock_timestamp())
         .returning(runs, (runs.c.finished_at - runs.c.started_at).label("duration"))
     ).one()
-    return Run(**{field.name: getattr(row, field.name) for field in fields(Run)})
+    values: dict[str, Any] = row._asdict() | {"shifts": shifts(connection, run_id)}
+    return Run(**{field.name: values[field.name] for field in fields(Run)})

@@ -48,7 +48,7 @@ def _source_table(source: Source, schema: str) -> sa.Table:
         if column.kind == "date":
             parts.append(sa.CheckConstraint(f"{column.name} BETWEEN '0001-01-01' AND '9999-12-31'"))
     parts.append(sa.PrimaryKeyConstraint(*source.key))
-    if source.key[0] != "patient_id":
+    if source.names_a_patient and source.key[0] != "patient_id":
         parts.append(sa.Index(f"{source.name}_patient", "patient_id"))
     return sa.Table(source.name, metadata, *parts, schema=schema)
 
@@ -98,7 +98,22 @@ runs = sa.Table(
         for count in ("scored", "not_scored", "unchanged", "withdrawn", "orphans")
     ),
     sa.Column("error", sa.Text),
+    # What else is worth knowing, such as impossible values, each with its count.
+    _required("remarks", JSONB, server_default="{}"),
     _one_of("status", "running", "succeeded", "failed", "interrupted"),
+)
+
+# How the subjects that a run scored compare with the training data.
+drift = sa.Table(
+    "drift",
+    metadata,
+    sa.Column("run_id", sa.BigInteger, sa.ForeignKey("runs.run_id"), primary_key=True),
+    sa.Column("input", sa.Text, primary_key=True),
+    _required("subjects", sa.BigInteger),
+    sa.Column("mean", sa.Double),
+    sa.Column("training_mean", sa.Double),
+    _required("psi", sa.Double),
+    _required("shifted", sa.Boolean),
 )
 
 fingerprints = sa.Table(

@@ -56,14 +56,14 @@ class Snapshot:
         return {s.name: self._read(Input(s, names), None) for s, names in columns.items()}
 
     def has_records(self) -> bool:
-        select = sql.SQL("SELECT {} LIMIT 1").format(self._rows(self.model.learns_from, None))
+        select = sql.SQL("SELECT {} LIMIT 1").format(self.rows(self.model.learns_from, None))
         return driver(self.connection).execute(select).rowcount > 0
 
     def _read(self, read: Input, subjects: sql.Composable | None) -> pl.DataFrame:
         schema = schema_of(read.source, read.columns)
         codes = [name for name, kind in schema.items() if kind == pl.List]
         select = sql.SQL("SELECT {} {}").format(
-            self._values(read), self._rows(read.source, subjects)
+            self._values(read), self.rows(read.source, subjects)
         )
         as_text = pl.Schema({**schema, **dict.fromkeys(codes, pl.String())})
         frame = read_frame(self.connection, select, as_text)
@@ -79,7 +79,7 @@ class Snapshot:
                 read.source == self.model.subjects,
                 read.source.name,
                 self._values(read),
-                self._rows(read.source, subjects),
+                self.rows(read.source, subjects),
             )
             for read in self.model.inputs
         )
@@ -99,12 +99,12 @@ class Snapshot:
             template = "{name}"
         return sql.SQL(template).format(name=sql.Identifier(column.name), as_of=self.as_of)
 
-    def _rows(self, source: Source, subjects: sql.Composable | None) -> sql.Composed:
+    def rows(self, source: Source, subjects: sql.Composable | None = None) -> sql.Composed:
         conditions: list[sql.Composable] = [sql.SQL("true")]
         if source.due:
             dates = sql.SQL(", ").join(map(sql.Identifier, source.due))
             conditions.append(sql.SQL("greatest({}) <= {}").format(dates, self.as_of))
-        if source != PATIENTS:
+        if source.names_a_patient:
             conditions.append(self._known_patient(subjects))
         if subjects is not None:
             key = sql.Identifier(self.model.subject_key)

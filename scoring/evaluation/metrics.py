@@ -50,6 +50,9 @@ class Tally:
         total, odds = self.ill + self.well, logit(self.probability.clip(1e-6, 1 - 1e-6))
         return float(fit_logistic(with_intercept(odds), self.ill / total, total, 0)[0])
 
+    def rate(self) -> float:
+        return float(self.ill.sum() / (self.ill + self.well).sum())
+
     def observed_over_expected(self) -> float:
         return float(self.ill.sum() / max(self.probability @ (self.ill + self.well), 1e-12))
 
@@ -94,6 +97,10 @@ class Confusion:
 
 def _share(part: float, rest: float) -> float:
     return part / (part + rest) if part else 0.0
+
+
+def at_cut(cut: float, figure: Callable[[Confusion], float]) -> Callable[[Tally], float]:
+    return lambda found: figure(found.at(cut))
 
 
 def tally(examples: pl.DataFrame, probabilities: Array) -> Tally:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from scoring.contract.evidence import Table
 from scoring.contract.model import Model
 from scoring.contract.progress import Progress, silent
+from scoring.contract.version import EvaluationOptions
 from scoring.db import registry
 from scoring.db.demo import is_demo
 from scoring.jobs.each import Summary, for_each_model
@@ -25,8 +26,8 @@ class Evaluation:
 def evaluate(
     connection: Connection,
     settings: Settings,
-    names: Sequence[str] = (),
-    thorough: bool = False,
+    names: Sequence[str],
+    wanted: EvaluationOptions,
     progress: Progress = silent,
 ) -> Summary[Evaluation]:
     """With the horizon and method of the active version, unless the settings name others."""
@@ -38,7 +39,7 @@ def evaluate(
         unnamed = {"horizon_years", "method"} - settings.model_fields_set
         inherited = active.card.options.model_dump(include=unnamed) if active else {}
         records = read_training_records(connection, model)
-        tables = model.evaluate(records, given.model_copy(update=inherited), thorough, progress)
+        tables = model.evaluate(records, given.model_copy(update=inherited), wanted, progress)
         return Evaluation(model.name, synthetic, tables)
 
     return for_each_model(names, evaluate_model)

@@ -7,7 +7,6 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scoring.contract.progress import Progress, silent
-from scoring.contract.sources import PATIENTS
 from scoring.db import bulk, staging
 from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
@@ -53,7 +52,7 @@ def import_files(
             imported.files[file] = staging.upsert(connection, table)
         for source in dict.fromkeys(file.source for file in files):
             bulk.analyze(connection, source_tables[source.name])
-            if source != PATIENTS and (orphans := count_orphans(connection, source)):
+            if source.names_a_patient and (orphans := count_orphans(connection, source)):
                 imported.notices.append(
                     f"Rows of {source.name} whose patient is not in patients: {orphans:,}. "
                     "They are stored, and are scored once their patients are imported."

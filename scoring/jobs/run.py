@@ -16,7 +16,9 @@ from scoring.contract.version import Artifact
 from scoring.db import bulk, registry, results, runs, schema
 from scoring.db.connection import safe_errors
 from scoring.db.sources import count_orphans, snapshot
+from scoring.db.units import require_units
 from scoring.errors import NightroundsError, describe
+from scoring.evaluation.drift import Monitor
 from scoring.jobs.each import Summary, for_each_model
 from scoring.settings import Settings
 
@@ -56,6 +58,10 @@ class _Run:
         """Loaded with the first batch, so that a night with no change never imports torch."""
         return self.model.load(self.artifact)
 
+    @cached_property
+    def monitor(self) -> Monitor:
+        return Monitor(self.artifact.card.spreads)
+
     def complete(self, settings: Settings, full: bool, progress: Progress) -> runs.Run:
         try:
             with safe_errors():
@@ -74,6 +80,8 @@ class _Run:
         progress(step, 0)
         with snapshot(connection, model, self.as_of) as sources:
             changes = sources.changes(self.version, full)
+            if changes.height:
+                require_units(sources)
             orphans = count_orphans(connection, model.learns_from)
         batches = split_into_batches(changes, int(settings.batch_megabytes * 1e6))
         rescored = 0
@@ -84,6 +92,7 @@ class _Run:
             unchanged = results.count_subjects(connection, model) - rescored
             if rescored > unchanged:
                 bulk.analyze(connection, schema.scores, schema.mentions, schema.fingerprints)
+            runs.record_drift(connection, self.run_id, self.monitor.drift())
             runs.add_counts(connection, self.run_id, unchanged=unchanged, orphans=orphans)
             return runs.finish(connection, self.run_id, "succeeded")
 
@@ -96,10 +105,12 @@ class _Run:
             records = sources.records(subjects)
         made = self.scorer(records) if fingerprints.height else Results()
         check_results(model, fingerprints["subject_id"], made)
+        self.monitor.add(made)
         scored = made.scores.drop_nulls("probability")["subject_id"].n_unique()
         with connection.begin():
             results.withdraw(connection, model, subjects)
             results.write(connection, model, self.version, self.run_id, made, fingerprints)
+            runs.add_remarks(connection, self.run_id, made.counts)
             runs.add_counts(
                 connection,
                 self.run_id,

@@ -11,6 +11,7 @@ from scoring.contract.progress import Progress, silent
 from scoring.db import registry
 from scoring.db.demo import is_demo
 from scoring.db.sources import snapshot
+from scoring.db.units import require_units
 from scoring.errors import NotReady
 from scoring.jobs import versions
 from scoring.jobs.each import Summary, for_each_model
@@ -44,4 +45,5 @@ def read_training_records(connection: Connection, model: Model) -> Records:
                 f"There are no {model.learns_from.name} of known patients to learn from. "
                 "Load them and their patients with `nightrounds import`."
             )
+        require_units(sources)
         return sources.training_records()

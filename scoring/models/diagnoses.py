@@ -17,14 +17,27 @@ def standing(claims: pl.DataFrame) -> pl.DataFrame:
 
 def codes_of(claims: pl.DataFrame, kind: str, *keep: str) -> pl.DataFrame:
     """One row per `diagnosis` or `drug` code, as `system` and `code`, in one spelling."""
-    code, system = pl.col("code"), pl.col("system")
-    named = pl.col(f"{kind}_system").str.to_lowercase().str.replace_all(r"[\W_]", "")
-    codes = (
+    written = (
         standing(claims)
-        .select(*keep, system=named.replace(_SPELLINGS), code=f"{kind}_codes")
-        .explode("code", keep_nulls=False)
-        .with_columns(code.str.replace_all(".", "", literal=True).str.to_uppercase())
+        .select(*keep, named=pl.col(f"{kind}_system").fill_null(""), written=f"{kind}_codes")
+        .explode("written", keep_nulls=False)
     )
+    spellings = spelled(written["named", "written"].unique(), kind)
+    return written.join(spellings, on=["named", "written"]).drop("named", "written")
+
+
+def spelled(codes: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """Add `system` and `code` to the system as it is `named` and the code as it is `written`."""
+    code, system = pl.col("code"), pl.col("system")
+    codes = codes.with_columns(
+        system=pl.col("named").str.to_lowercase().str.replace_all(r"[\W_]", "").replace(_SPELLINGS),
+        code=pl.col("written").str.replace_all(r"[.\s]", "").str.to_uppercase(),
+    )
+    if kind == "drug":
+        # A label prints an NDC in three parts, and a claim pads them to 5, 4 and 2 digits.
+        parts = code.str.extract_groups(r"^(\d{4,5})-(\d{3,4})-(\d{1,2})$").struct
+        padded = pl.concat_str(parts[at].str.zfill(width) for at, width in enumerate((5, 4, 2)))
+        codes = codes.with_columns(code=pl.when(system == "ndc").then(padded).fill_null(code))
     if kind == "diagnosis":
         # V codes, and E codes outside E031-E799, exist in both systems and are never guessed.
         icd10 = r"^([A-DF-UW-Z]\d[0-9A-Z]|E(03[1-9]|0[4-9]|[1-7]\d))"

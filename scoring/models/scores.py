@@ -2,12 +2,15 @@
 
 from typing import Self
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, model_validator
 
 from scoring.contract.frames import SCORES
+from scoring.evaluation.logistic import Array
 
 FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
+MAX_REASONS, MIN_CONTRIBUTION = 5, 0.05
 
 UNTRAINED = pl.lit("too few outcomes to train on")
 DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
@@ -47,6 +50,16 @@ def score_rows(
         horizon_years=pl.lit(horizon_years),
     )
     return rows.select(SCORES.names()).cast(SCORES)
+
+
+def main_reasons(contributions: Array) -> tuple[Array, Array]:
+    """The rows and columns of each row's largest contributions, in order: one at least."""
+    # Rounded, so that the last bits of a sum cannot change the order.
+    sizes = np.abs(contributions).round(3)
+    ranked = np.argsort(-sizes, axis=1, kind="stable")[:, :MAX_REASONS]
+    kept = np.take_along_axis(sizes, ranked, 1) >= MIN_CONTRIBUTION
+    kept[:, 0] = True
+    return np.nonzero(kept)[0], ranked[kept]
 
 
 def pack_reasons(reasons: pl.DataFrame, key: str) -> pl.DataFrame:

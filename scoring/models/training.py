@@ -33,13 +33,19 @@ def seeded(seed: int) -> Iterator[np.random.Generator]:
         torch.set_num_threads(threads)
 
 
-def require_outcomes(examples: pl.DataFrame, outcome: str) -> None:
+def count_patients(examples: pl.DataFrame) -> tuple[int, int]:
+    """How many have a true `label` anywhere, and how many only false ones."""
     found = examples.drop_nulls("label").group_by("patient_id").agg(pl.col("label").any())["label"]
-    having = int(found.sum())
-    if min(having, found.len() - having) < MIN_PATIENTS:
+    return int(found.sum()), int((~found).sum())
+
+
+def require_outcomes(examples: pl.DataFrame, outcome: str, needed: int = MIN_PATIENTS) -> None:
+    having, without = count_patients(examples)
+    if having < needed or without < MIN_PATIENTS:
+        both = f"{needed} of each" if needed == MIN_PATIENTS else f"{needed} and {MIN_PATIENTS}"
         raise NotReady(
-            f"Too few outcomes: {having:,} patients with {outcome} and {found.len() - having:,} "
-            f"without, where {MIN_PATIENTS} of each are needed."
+            f"Too few outcomes: {having:,} patients with {outcome} and {without:,} without, "
+            f"where {both} are needed."
         )
 
 

@@ -1,7 +1,7 @@
 """Risk of ischemic stroke from insurance claims."""
 
 from scoring.contract.model import Input, Model
-from scoring.contract.sources import CLAIMS, COVERAGE, PATIENTS
+from scoring.contract.sources import CLAIMS, COVERAGE, DRUG_MAP, PATIENTS
 
 MODEL = Model(
     name="claims",
@@ -12,7 +12,7 @@ MODEL = Model(
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(CLAIMS, tuple(name for name in CLAIMS.names if name != "line_number")),
     ),
-    training_inputs=(Input(COVERAGE, COVERAGE.names),),
+    training_inputs=(Input(COVERAGE, COVERAGE.names), Input(DRUG_MAP, DRUG_MAP.names)),
     package=__name__,
-    format=1,
+    format=2,
 )

@@ -10,21 +10,24 @@ from scoring.models.diagnoses import codes_of, first_coded, in_set
 from scoring.models.follow_up import weigh_known
 
 DAYS_SHOWN_BY_A_CLAIM = 366
+_LINES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
 class Enrolment:
-    """The last year whose index dates have their whole horizon inside the data."""
+    """The days from which index dates are taken."""
 
     first: date
     last: date
 
     @classmethod
-    def of(cls, lines: pl.DataFrame, horizon_years: int) -> "Enrolment":
-        last = pl.col("ended").max().dt.offset_by(f"-{horizon_years}y")
-        return cls(
-            *lines.select(first=last.dt.offset_by("-1y") + pl.duration(days=1), last=last).row(0)
-        )
+    def of(cls, data_end: date, years_before: int) -> "Enrolment":
+        last = pl.lit(data_end).dt.offset_by(f"-{years_before}y")
+        first = last.dt.offset_by("-1y") + pl.duration(days=1)
+        return cls(*pl.select(first=first, last=last).row(0))
+
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"
 
 
 def first_cerebrovascular(diagnoses: pl.DataFrame, code_sets: CodeSets) -> pl.DataFrame:
@@ -40,12 +43,16 @@ def stroke_examples(
     coverage: pl.DataFrame,
     lines: pl.DataFrame,
     code_sets: CodeSets,
+    enrolment: Enrolment,
     horizon_years: int,
 ) -> pl.DataFrame:
     """Patients' columns with `index_date`, `label` and `weight`, sorted by patient and date."""
     index, due, death, stroke = map(pl.col, ("index_date", "due", "death_date", "stroke_on"))
-    enrolment = Enrolment.of(lines, horizon_years)
-    diagnoses = codes_of(lines, "diagnosis", "patient_id", "start_date", "setting")
+    relevant = in_set(code_sets.stroke) | in_set(code_sets.cerebrovascular)
+    diagnoses = pl.concat(
+        codes_of(part, "diagnosis", "patient_id", "start_date", "setting").filter(relevant)
+        for part in lines.iter_slices(_LINES_AT_ONCE)
+    )
     strokes = diagnoses.filter(in_set(code_sets.stroke), setting="inpatient")
     candidates = (
         lines.select("patient_id", index_date="ended")
@@ -84,10 +91,14 @@ def _with_observed_until(
     end = pl.col("end_date")
     # Without coverage rows, each claim shows a year of observation. Ending it at the last claim
     # would overstate risk: a stroke is a claim and is always seen, and quiet years never are.
-    shown = lines.join(coverage, on="patient_id", how="anti").select(
-        "patient_id",
-        "start_date",
-        end_date=pl.col("ended") + pl.duration(days=DAYS_SHOWN_BY_A_CLAIM),
+    shown = (
+        lines["patient_id", "start_date", "ended"]
+        .join(coverage, on="patient_id", how="anti")
+        .select(
+            "patient_id",
+            "start_date",
+            end_date=pl.col("ended") + pl.duration(days=DAYS_SHOWN_BY_A_CLAIM),
+        )
     )
     reach = end.cum_max().shift().over("patient_id")
     periods = (

@@ -1,13 +1,23 @@
 """Features of a patient's claims up to an index date. Training and scoring share this."""
 
-import polars as pl
-from scipy.sparse import csr_array
+from dataclasses import dataclass
+from typing import Self
 
-from scoring.models.diagnoses import ICD9, ICD10, codes_of, standing
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array, hstack, vstack
+
+from scoring.contract.sources import CLAIMS
+from scoring.evaluation.logistic import Array
+from scoring.models.claims.concepts import Coded
+from scoring.models.diagnoses import standing
 
 LOOK_BACK_DAYS = 1096
 USE_WINDOWS = (91, 365, LOOK_BACK_DAYS)
 CODE_WINDOWS = (365, LOOK_BACK_DAYS)
+SETTINGS = CLAIMS["setting"].choices
+STATISTICS = ("claims", "cost", "mean cost", "spread of cost", "typical cost")
+_KINDS = {"diagnosis": "diagnoses", "drug": "drugs"}
 
 # A claim is known once it has ended: a stay gives nothing to an index date in its midst.
 ENDED = pl.max_horizontal("start_date", "end_date")
@@ -17,99 +27,117 @@ def claim_lines(claims: pl.DataFrame) -> pl.DataFrame:
     return standing(claims).with_columns(ended=ENDED, setting=pl.col("setting").fill_null("other"))
 
 
-def concepts_of(lines: pl.DataFrame, icd9: dict[str, str]) -> pl.DataFrame:
-    """Each claim's diagnosis categories and drug classes, with their `system`."""
-    keep = ("patient_id", "claim_id", "ended")
-    code, system = pl.col("code"), pl.col("system")
-    category = code.str.head(3)
-    converted = pl.coalesce(c.replace_strict(icd9, default=None) for c in (code, category))
-    diagnoses = codes_of(lines, "diagnosis", *keep).select(
-        *keep,
-        system=pl.when(system.is_in([ICD9, ICD10])).then(pl.lit("icd")).otherwise(system),
-        concept=pl.when(system == ICD10)
-        .then("diagnosis " + category)
-        .when(system == ICD9)
-        .then(pl.coalesce("diagnosis " + converted, pl.format("diagnosis {} {}", system, category)))
-        .otherwise(pl.format("diagnosis {} {}", system, code)),
-    )
-    drug = pl.when(system == "atc").then(code.str.head(5)).otherwise(code)
-    drugs = codes_of(lines, "drug", *keep).select(
-        *keep, "system", concept=pl.format("drug {} {}", system, drug)
-    )
-    return pl.concat([diagnoses, drugs]).unique()
+def feature_name(about: str, statistic: str, window: int) -> str:
+    return f"{about}|{statistic}|{window}"
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row per example. Values are plain counts, amounts and years."""
+
+    names: list[str]
+    matrix: csr_array
+
+    def select(self, names: list[str]) -> csr_array:
+        """These columns. One that nobody here has is all zeros."""
+        place = {name: at for at, name in enumerate(self.names)}
+        pairs = [(place[name], at) for at, name in enumerate(names) if name in place]
+        places = tuple(np.array(pairs, dtype=np.int32).reshape(-1, 2).T)
+        picks = csr_array((np.ones(len(pairs), np.float32), places), (len(self.names), len(names)))
+        return self.matrix @ picks
+
+    @classmethod
+    def stacked(cls, parts: list[Self]) -> Self:
+        names = sorted({name for part in parts for name in part.names})
+        return cls(names, vstack([part.select(names) for part in parts], format="csr"))
 
 
 def features_of(
-    examples: pl.DataFrame, lines: pl.DataFrame, concepts: pl.DataFrame
-) -> pl.DataFrame:
-    """`row`, `feature` and `value`, where the value is not zero.
-
-    `examples` has patient_id, index_date, age and sex, and `row` is the position in it.
-    """
-    numbered = examples.with_row_index("row")
-    days = pl.col("days")
-
-    def looking_back(records: pl.DataFrame) -> pl.DataFrame:
-        return (
-            records.join(numbered.select("row", "patient_id", "index_date"), on="patient_id")
-            .with_columns(days=(pl.col("index_date") - pl.col("ended")).dt.total_days())
-            .filter(days.is_between(0, LOOK_BACK_DAYS, closed="left"))
-        )
-
+    examples: pl.DataFrame, lines: pl.DataFrame, coded: Coded, look_back_days: int, inpatient: bool
+) -> Features:
+    """`examples` has patient_id, index_date, age and sex. `lines` are numbered as in `coded`."""
     # Whole cents add up alike in any order, so a payment and its refund come to exactly nothing.
     amount = pl.col("paid_amount")
     counted = (pl.col("status") != "denied") & (amount.abs() < 1e12)
-    cents = (pl.when(counted).then(amount).otherwise(0) * 100).round().cast(pl.Int64)
-    claims = (
-        looking_back(lines.select("patient_id", "claim_id", "setting", "ended", cents=cents))
-        .group_by("row", "claim_id", "setting")
-        .agg(days.min(), pl.col("cents").sum())
-    )
-    coded = looking_back(concepts).group_by("row", "claim_id", "concept").agg(days.min())
-    parts = [
-        *(_use(claims.filter(days < window), window) for window in USE_WINDOWS),
-        *(_codes(coded.filter(days < window), window) for window in CODE_WINDOWS),
-        _demographics(numbered),
-    ]
-    return pl.concat(part.cast({"value": pl.Float32}) for part in parts).filter(
-        pl.col("value") != 0
-    )
-
-
-def _use(claims: pl.DataFrame, window: int) -> pl.DataFrame:
-    cents = pl.col("cents")
-    return (
-        pl.concat([claims, claims.with_columns(setting=pl.lit("all"))])
-        .group_by("row", "setting")
-        .agg(
-            claims=pl.len().cast(pl.Float64),
-            cost=cents.sum() / 100,
-            mean=cents.sum() / pl.len() / 100,
-            spread=cents.std().round(3) / 100,
-        )
-        .unpivot(index=["row", "setting"])
+    days = (pl.col("index_date") - pl.col("ended")).dt.total_days()
+    seen = (
+        lines.filter(inpatient | (pl.col("setting") != "inpatient"))
         .select(
-            "row",
-            feature=pl.format(f"{{}} {{}}, {window} days", "setting", "variable"),
-            # Logarithms, or one costly stay would press everyone else against zero.
-            value=pl.col("value").clip(0).log1p(),
+            "line",
+            "patient_id",
+            "ended",
+            claim=pl.col("line").min().over("claim_id"),
+            setting=pl.col("setting").cast(pl.Enum(SETTINGS)).to_physical(),
+            cents=(pl.when(counted).then(amount).otherwise(0) * 100).round().cast(pl.Int64),
         )
+        .join(examples["patient_id", "index_date"].with_row_index("row"), on="patient_id")
+        .select("row", "line", "claim", "setting", "cents", days=days)
+        .filter(pl.col("days").is_between(0, look_back_days, closed="left"))
     )
+    parts = (_person(examples), _use(seen, examples.height), _codes(seen, coded, examples.height))
+    matrix = hstack([part.matrix for part in parts], format="csr", dtype=np.float32)
+    return Features([name for part in parts for name in part.names], matrix)
 
 
-def _codes(coded: pl.DataFrame, window: int) -> pl.DataFrame:
-    counts = coded.group_by("row", "concept").len()
-    feature = pl.col("concept") + f", {window} days"
-    return counts.select("row", feature=feature, value=pl.col("len").log1p())
-
-
-def _demographics(examples: pl.DataFrame) -> pl.DataFrame:
+def _person(examples: pl.DataFrame) -> Features:
     male = pl.col("sex").replace_strict({"male": 1.0, "female": 0.0}, default=0.5)
-    return examples.select("row", "age", male=male).unpivot(index="row", variable_name="feature")
+    values = examples.select(pl.col("age").fill_null(0), male).to_numpy()
+    return Features(["age", "sex"], csr_array(values))
 
 
-def as_matrix(features: pl.DataFrame, rows: int, names: list[str]) -> csr_array:
-    column = pl.col("feature").cast(pl.Enum(names), strict=False).to_physical()
-    cells = features.with_columns(column=column).drop_nulls("column")
-    places = cells["row"].to_numpy(), cells["column"].to_numpy()
-    return csr_array((cells["value"].to_numpy(), places), shape=(rows, len(names)))
+def _use(seen: pl.DataFrame, rows: int) -> Features:
+    claims = seen.group_by("row", "claim", "setting").agg(
+        pl.col("days").min(), pl.col("cents").sum()
+    )
+    cell = claims["row"].to_numpy().astype(np.int64) * len(SETTINGS) + claims["setting"].to_numpy()
+    cents, names, columns = claims["cents"].to_numpy().astype(float), [], []
+
+    def total(values: Array, within: Array) -> Array:
+        sums = np.bincount(cell, values * within, rows * len(SETTINGS)).reshape(rows, len(SETTINGS))
+        return np.column_stack([sums, sums.sum(1)])
+
+    for window in USE_WINDOWS:
+        within = (claims["days"] < window).to_numpy()
+        count, cost, squares = (total(values, within) for values in (cents**0, cents, cents**2))
+        mean = cost / count.clip(1)
+        spread = np.sqrt(((squares - cost * mean) / (count - 1).clip(1)).clip(0)).round()
+        # The geometric mean of what was paid, which one costly claim does not sway.
+        paid = within & (cents > 0)
+        typical = np.expm1(total(np.log1p(cents.clip(0)), paid) / total(cents**0, paid).clip(1))
+        columns += [count, *(a / 100 for a in (cost.clip(0), mean.clip(0), spread, typical))]
+        names += [feature_name(s, name, window) for name in STATISTICS for s in (*SETTINGS, "all")]
+    return Features(names, csr_array(np.hstack(columns, dtype=np.float32)))
+
+
+def _codes(seen: pl.DataFrame, coded: Coded, rows: int) -> Features:
+    """How many claims have each concept."""
+    number = pl.col("concept").cast(pl.Enum(coded.concepts)).to_physical().cast(pl.Int32)
+    found = (
+        seen.join(coded.lines_with(pl.lit(True), number), on="line")
+        .group_by("row", "claim", "concept")
+        .agg(pl.col("days").min())
+    )
+    blocks = []
+    for window in CODE_WINDOWS:
+        within = found.filter(pl.col("days") < window)
+        places = within["row"].to_numpy(), within["concept"].to_numpy()
+        blocks.append(
+            csr_array((np.ones(within.height, np.float32), places), (rows, len(coded.concepts)))
+        )
+    names = [feature_name(c, "claims", window) for window in CODE_WINDOWS for c in coded.concepts]
+    for kind, plural in _KINDS.items():
+        of_kind = coded.concepts.str.starts_with(f"{kind} ").to_numpy().astype(np.float32)
+        blocks += [
+            csr_array(((block > 0) @ of_kind)[:, None]) for block in blocks[: len(CODE_WINDOWS)]
+        ]
+        names += [feature_name("all", plural, window) for window in CODE_WINDOWS]
+    return Features(names, hstack(blocks, format="csr"))
+
+
+def monitored(features: Features) -> pl.DataFrame:
+    """The inputs whose spread each run compares with training."""
+    names = {"age": "age"} | {
+        f"{statistic} in the last year": feature_name("all", statistic, 365)
+        for statistic in ("claims", "cost", *_KINDS.values())
+    }
+    return pl.DataFrame(features.select(list(names.values())).toarray(), list(names), orient="row")

@@ -1,12 +1,14 @@
 """Fitting one network: Pearson selection, min-max scaling, undersampling and SGD."""
 
 import numpy as np
+import polars as pl
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from scoring.evaluation.logistic import Array
+from scoring.models.claims.design import Design
 from scoring.models.claims.network import Member
 from scoring.models.training import balanced_loss, descend, fit_until_no_gain
 
@@ -26,14 +28,14 @@ def correlations(matrix: csr_array, labels: Array, weights: Array) -> Array:
 
 
 def fit_member(
-    member: Member,
-    matrix: csr_array,
-    labels: Array,
-    weights: Array,
-    training: Array,
-    validation: Array,
+    member: Member, matrix: csr_array, examples: pl.DataFrame, validation: Array, design: Design
 ) -> Array:
-    """Fit on the `training` rows, stop on the `validation` rows, and give those rows' logits."""
+    """Fit on all but the `validation` rows, stop on those, and give their logits."""
+    labels, weights, training = (
+        examples["label"].to_numpy(),
+        examples["weight"].to_numpy(),
+        ~validation,
+    )
     strength = np.abs(correlations(matrix[training], labels[training], weights[training]))
     columns = np.argsort(-strength, kind="stable")[: len(member.columns)]
     selected = torch.from_numpy(matrix[:, columns].toarray())
@@ -42,26 +44,29 @@ def fit_member(
     member.span = torch.where(high > low, high - low, torch.inf)
     targets, chances = torch.tensor(labels), torch.tensor(weights)
 
-    def draw(among: Array, count: int) -> Tensor:
+    def draw(among: Array, count: int, again: bool = True) -> Tensor:
         rows = torch.from_numpy(np.flatnonzero(among))
-        return rows[torch.multinomial(chances[rows], count, replacement=True)]
+        return rows[torch.multinomial(chances[rows], count, replacement=again)]
 
-    optimizer = torch.optim.SGD(member.parameters(), lr=0.02, momentum=0.9, weight_decay=1e-3)
+    ill, well = training & labels, training & ~labels
+    if not design.resampled:
+        well = np.isin(np.arange(len(well)), draw(well, min(ill.sum(), well.sum()), again=False))
+        chances[torch.from_numpy(well)] = 1
+    optimizer = torch.optim.SGD(
+        member.parameters(), lr=0.02, momentum=0.9, weight_decay=design.weight_decay, fused=True
+    )
 
     def epoch() -> None:
-        # A new undersample for every step, so that in time all of the stroke-free are seen.
         count = STEPS_PER_CHECK * SAMPLES_PER_CLASS
-        drawn = torch.stack([draw(training & labels, count), draw(training & ~labels, count)], 1)
-        for rows in drawn.view(STEPS_PER_CHECK, -1):
+        for rows in torch.stack([draw(ill, count), draw(well, count)], 1).view(STEPS_PER_CHECK, -1):
             logits = member(selected[rows])
             descend(optimizer, binary_cross_entropy_with_logits(logits, targets[rows].float()))
 
-    checked = torch.cat(
-        [draw(validation & wanted, CHECKED_PER_CLASS) for wanted in (labels, ~labels)]
-    )
+    checked = torch.cat([draw(validation & kind, CHECKED_PER_CLASS) for kind in (labels, ~labels)])
 
     def validation_loss() -> float:
         return balanced_loss(member(selected[checked]), targets[checked])
 
     fit_until_no_gain(member, epoch, validation_loss, MAX_CHECKS, PATIENCE)
-    return np.asarray(member(selected[validation]).detach())
+    with torch.no_grad():
+        return np.asarray(member(selected[validation]), dtype=np.float64)

@@ -1,15 +1,9 @@
 """The paper's network: selected features, scaled to 0-1, through three tanh layers."""
 
 import torch
-from pydantic import BaseModel
 from torch import Tensor, nn
 
-from scoring.models.training import TRAINING_FOLDS
-
-
-class Sizes(BaseModel, frozen=True):
-    features: int = 300
-    hidden: int = 300
+from scoring.models.claims.design import Design
 
 
 class Member(nn.Module):
@@ -19,19 +13,19 @@ class Member(nn.Module):
     low: Tensor
     span: Tensor
 
-    def __init__(self, sizes: Sizes) -> None:
+    def __init__(self, design: Design) -> None:
         super().__init__()
-        self.register_buffer("columns", torch.zeros(sizes.features, dtype=torch.long))
-        self.register_buffer("low", torch.zeros(sizes.features))
-        self.register_buffer("span", torch.ones(sizes.features))
+        self.register_buffer("columns", torch.zeros(design.features, dtype=torch.long))
+        self.register_buffer("low", torch.zeros(design.features))
+        self.register_buffer("span", torch.ones(design.features))
         self.layers = nn.Sequential(
-            nn.Linear(sizes.features, sizes.hidden),
+            nn.Linear(design.features, design.hidden),
             nn.Tanh(),
-            nn.Linear(sizes.hidden, sizes.hidden),
+            nn.Linear(design.hidden, design.hidden),
             nn.Tanh(),
-            nn.Linear(sizes.hidden, sizes.hidden),
+            nn.Linear(design.hidden, design.hidden),
             nn.Tanh(),
-            nn.Linear(sizes.hidden, 1),
+            nn.Linear(design.hidden, 1),
         )
 
     def forward(self, selected: Tensor) -> Tensor:
@@ -41,11 +35,9 @@ class Member(nn.Module):
 
 
 class Network(nn.Module):
-    """A member per training fold."""
-
-    def __init__(self, sizes: Sizes) -> None:
+    def __init__(self, design: Design) -> None:
         super().__init__()
-        self.members = [Member(sizes) for _ in TRAINING_FOLDS]
+        self.members = [Member(design) for _ in range(design.members)]
         self.registered = nn.ModuleList(self.members)
 
     @torch.no_grad()

@@ -1,57 +1,72 @@
 """Scoring each patient at the end of their last claim."""
 
 import polars as pl
-import torch
-from pydantic import BaseModel
 from safetensors.torch import load
 
 from scoring.contract.frames import Records, Results
 from scoring.contract.version import Artifact
-from scoring.evaluation.calibration import Calibration
-from scoring.models.ages import AgeRange, age_on, age_reason
+from scoring.models.ages import age_on, age_reason
 from scoring.models.claims.cohort import first_cerebrovascular
-from scoring.models.claims.features import as_matrix, claim_lines, concepts_of, features_of
-from scoring.models.claims.network import Network, Sizes
-from scoring.models.diagnoses import dated_diagnoses
-from scoring.models.scores import DECEASED, Categories, score_rows
-
-
-class State(BaseModel, frozen=True):
-    sizes: Sizes
-    features: list[str]
-    systems: list[str]
-    icd9: dict[str, str]
-    ages: AgeRange | None
-    calibration: Calibration
-    categories: Categories
+from scoring.models.claims.concepts import PAST_STROKE, Coded
+from scoring.models.claims.features import claim_lines, features_of, monitored
+from scoring.models.claims.network import Network
+from scoring.models.claims.predictor import Predictor, State
+from scoring.models.claims.reasons import Reasons
+from scoring.models.diagnoses import UNKNOWN_SYSTEM, in_set
+from scoring.models.scores import DECEASED, score_rows
 
 
 class Scorer:
     def __init__(self, artifact: Artifact) -> None:
         self.options = artifact.card.options
         self.state = State.model_validate(artifact.state)
-        self.network = Network(self.state.sizes).eval()
-        self.network.load_state_dict(load(artifact.weights))
+        self.predict = Predictor(self.state, Network(self.state.design).eval())
+        self.predict.network.load_state_dict(load(artifact.weights))
+        self.reasons = Reasons(self.state)
 
     def __call__(self, records: Records) -> Results:
         state = self.state
-        lines = claim_lines(records["claims"])
-        concepts = concepts_of(lines, state.icd9)
-        patients = self._with_reasons(records["patients"], lines, concepts)
+        lines = claim_lines(records["claims"]).with_row_index("line")
+        coded = Coded(lines, state.maps)
+        patients = self._with_reasons(records["patients"], lines, coded)
         eligible = patients.filter(pl.col("reason").is_null())
-        matrix = as_matrix(features_of(eligible, lines, concepts), eligible.height, state.features)
-        logits = self.network(torch.from_numpy(matrix.toarray())).numpy()
-        scored = eligible.select("patient_id", probability=pl.Series(state.calibration(logits)))
-        subjects = patients.join(scored, on="patient_id", how="left")
-        return Results(score_rows(subjects, "stroke", state.categories, self.options.horizon_years))
+        subjects, inputs = patients.with_columns(probability=None), pl.DataFrame()
+        if eligible.height:
+            features = features_of(
+                eligible, lines, coded, state.look_back_days, state.design.inpatient
+            )
+            read, inputs = self.predict.inputs(features), monitored(features)
+            scored = eligible.with_columns(
+                probability=self.predict(read),
+                busy=inputs["claims in the last year"] > state.most_claims_a_year,
+            ).select("patient_id", "probability", flags=_flags())
+            scored = scored.join(self.reasons(eligible, features, read), on="patient_id")
+            subjects = patients.join(scored, on="patient_id", how="left")
+        scores = score_rows(subjects, "stroke", state.categories, self.options.horizon_years)
+        problems = coded.lines_with(pl.col("problem").is_not_null(), "problem")["problem"]
+        return Results(scores, counts=dict(problems.value_counts().rows()), inputs=inputs)
 
     def _with_reasons(
-        self, patients: pl.DataFrame, lines: pl.DataFrame, concepts: pl.DataFrame
+        self, patients: pl.DataFrame, lines: pl.DataFrame, coded: Coded
     ) -> pl.DataFrame:
-        latest = lines.group_by("patient_id").agg(index_date=pl.col("ended").max())
-        earlier = first_cerebrovascular(dated_diagnoses(lines), self.options.code_sets)
-        readable = pl.col("system").is_in(self.state.systems).any()
-        systems = concepts.group_by("patient_id").agg(readable=readable)
+        def having(condition: pl.Expr, *columns: str | pl.Expr) -> pl.DataFrame:
+            found = coded.lines_with(condition, *columns)
+            return found.with_columns(lines["patient_id", "start_date"][found["line"]])
+
+        sets, diagnosis = self.options.code_sets, pl.col("is_drug") == 0
+        excluding = diagnosis & (in_set(sets.cerebrovascular) | in_set(sets.stroke))
+        traits = {
+            "readable": pl.col("family").is_in(self.state.families),
+            "past_stroke": pl.col("concept") == PAST_STROKE,
+            "ambiguous": diagnosis & (pl.col("system") == UNKNOWN_SYSTEM),
+        }
+        marked = having(pl.lit(True), *(trait.alias(name) for name, trait in traits.items()))
+        for facts in (
+            lines.group_by("patient_id").agg(index_date=pl.col("ended").max()),
+            first_cerebrovascular(having(excluding, "system", "code"), sets),
+            marked.group_by("patient_id").agg(pl.col(*traits).any()),
+        ):
+            patients = patients.join(facts, on="patient_id", how="left")
         reason = (
             DECEASED.when(pl.col("index_date").is_null())
             .then(pl.lit("no claims"))
@@ -61,7 +76,15 @@ class Scorer:
             .then(pl.lit("all codes are in systems that the model has not learned"))
             .otherwise(age_reason(self.state.ages))
         )
-        for facts in (latest, earlier, systems):
-            patients = patients.join(facts, on="patient_id", how="left")
         aged = patients.with_columns(subject_id="patient_id", age=age_on("index_date"))
         return aged.with_columns(reason=reason)
+
+
+def _flags() -> pl.Expr:
+    flags = {
+        "past_stroke": "history of stroke or TIA",
+        "ambiguous": "has diagnosis codes of no known system",
+        "busy": "more claims than any training patient",
+    }
+    raised = (pl.when(name).then(pl.lit(words)) for name, words in flags.items())
+    return pl.concat_str(raised, separator="; ", ignore_nulls=True).replace("", None)

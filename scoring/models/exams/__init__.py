@@ -15,5 +15,5 @@ MODEL = Model(
     ),
     training_inputs=(),
     package=__name__,
-    format=1,
+    format=2,
 )

@@ -1,19 +1,39 @@
 """Who is already diagnosed, and who falls ill within the horizon."""
 
+import numpy as np
 import polars as pl
 
-from scoring.contract.code_sets import CodeSet
-from scoring.models.diagnoses import first_coded, label_from_claims
+from scoring.contract.code_sets import CodeSet, CodeSets
+from scoring.contract.frames import Records
+from scoring.contract.version import TrainingOptions
+from scoring.models.diagnoses import dated_diagnoses, first_coded, label_from_claims
+from scoring.models.exams import MODEL
+from scoring.models.exams.features import exams_of
 from scoring.models.follow_up import weigh_known
+from scoring.models.training import at_most, deal_folds
+
+# Bounds time and memory.
+MAX_PATIENTS = 30_000
 
 
 def first_diagnosed(
-    exams: pl.DataFrame, diagnoses: pl.DataFrame, disease: str, codes: CodeSet
+    exams: pl.DataFrame, diagnoses: pl.DataFrame, code_sets: CodeSets
 ) -> pl.DataFrame:
-    """`diagnosed_on`, by an exam's flag or a claim. A later false flag does not undo it."""
-    flagged = exams.filter(disease).select("patient_id", diagnosed_on="date")
-    coded = first_coded(diagnoses, codes).select("patient_id", diagnosed_on="coded_on")
-    return pl.concat([flagged, coded]).group_by("patient_id").min()
+    """`{disease}_on`, by an exam's flag or a claim. A later false flag does not undo it."""
+    found = []
+    for disease in MODEL.outcomes:
+        coded = first_coded(diagnoses, getattr(code_sets, disease))
+        for frame, day in ((exams.filter(disease), "date"), (coded, "coded_on")):
+            found.append(frame.select("patient_id", pl.col(day).alias(f"{disease}_on")))
+    return pl.concat(found, how="diagonal").group_by("patient_id").min()
+
+
+def with_diagnoses(exams: pl.DataFrame, diagnosed: pl.DataFrame) -> pl.DataFrame:
+    """Add `{disease}_on`, and `{disease}_now`: whether it was diagnosed by the exam, if known."""
+    return exams.join(diagnosed, on="patient_id", how="left", maintain_order="left").with_columns(
+        pl.when(pl.col(f"{d}_on") <= pl.col("date")).then(True).otherwise(d).alias(f"{d}_now")
+        for d in MODEL.outcomes
+    )
 
 
 def onset_examples(
@@ -28,8 +48,7 @@ def onset_examples(
     horizon = round(365.25 * horizon_years)
     stated = exams[disease].fill_null(label_from_claims(exams, diagnoses, codes))
     labelled = (
-        exams.select("row", "patient_id", "date", stated=stated)
-        .join(first_diagnosed(exams, diagnoses, disease, codes), on="patient_id", how="left")
+        exams.select("row", "patient_id", "date", stated=stated, diagnosed_on=f"{disease}_on")
         .with_columns(ill=pl.when(diagnosed_on <= day).then(True).otherwise("stated"))
         .drop_nulls("ill")
         .sort("date", "row")
@@ -72,3 +91,28 @@ def onset_examples(
             .otherwise((pl.col("seen_on") - day).dt.total_days()),
         ).sort("row")
     ).drop("days")
+
+
+def labelled_exams(
+    records: Records, options: TrainingOptions, random: np.random.Generator
+) -> pl.DataFrame:
+    """Every exam, with a `fold` and each disease's onset label and weight where it has them."""
+    exams = exams_of(records)
+    chosen = at_most(exams.select("patient_id").unique(maintain_order=True), MAX_PATIENTS, random)
+    exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
+    diagnoses = dated_diagnoses(records["claims"].join(chosen, on="patient_id"))
+    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options.code_sets))
+    for disease in MODEL.outcomes:
+        codes = getattr(options.code_sets, disease)
+        examples = onset_examples(exams, diagnoses, disease, codes, options.horizon_years)
+        named = examples.select("row", pl.col("label", "weight").name.prefix(f"{disease}_"))
+        exams = exams.join(named, on="row", how="left", maintain_order="left")
+    return deal_folds(
+        exams.drop("row"), [f"{disease}_label" for disease in reversed(MODEL.outcomes)], random
+    )
+
+
+def examples_of(exams: pl.DataFrame, disease: str) -> pl.DataFrame:
+    """The labelled exams, each with its `row` among them all."""
+    columns = {"label": f"{disease}_label", "weight": f"{disease}_weight"}
+    return exams.select("patient_id", "fold", **columns).with_row_index("row").drop_nulls("label")

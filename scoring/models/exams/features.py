@@ -1,5 +1,7 @@
 """Visits as exams, and exams as numbers for the encoder. Training and scoring share this."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -7,11 +9,13 @@ import polars as pl
 import torch
 from pydantic import BaseModel
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from scoring.contract.frames import Records
 from scoring.contract.sources import VISITS
 from scoring.models.ages import age_on
 from scoring.models.exams import MODEL
+from scoring.models.tensors import stretches, tensor_of
 
 MEASURES = {column.name: column.plausible for column in VISITS.columns if column.plausible}
 HABITS = {column.name: column.choices for column in VISITS.columns if column.choices}
@@ -53,6 +57,16 @@ def exams_of(records: Records) -> pl.DataFrame:
     )
 
 
+def count_impossible(visits: pl.DataFrame) -> dict[str, int]:
+    lost = visits.select(
+        pl.col(name).count() - _plausible(pl.col(name), name).count() for name in MEASURES
+    )
+    return {
+        f"impossible {name} values, read as missing": n
+        for name, n in lost.row(0, named=True).items()
+    }
+
+
 def _plausible(value: pl.Expr, name: str) -> pl.Expr:
     return pl.when(value.is_between(*MEASURES[name])).then(value)
 
@@ -75,9 +89,11 @@ def learnable(labelled: pl.DataFrame) -> list[str]:
     ]
 
 
-def enough_measures(attributes: list[str]) -> pl.Expr:
+def usable(exams: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
+    """The exams with enough of these attributes, and with every other one masked."""
     known = (pl.col(name).is_not_null() for name in attributes if name in MEASURES)
-    return pl.sum_horizontal(pl.lit(0), *known) >= MIN_MEASURES
+    masked = (pl.lit(None, pl.Float64).alias(n) for n in MEASURES if n not in attributes)
+    return exams.filter(pl.sum_horizontal(pl.lit(0), *known) >= MIN_MEASURES).with_columns(masked)
 
 
 class Bins(BaseModel, frozen=True):
@@ -103,3 +119,49 @@ class Bins(BaseModel, frozen=True):
             place = np.interp(values, edges, np.linspace(0, BINS, len(edges)))
             columns.append(np.where(np.isnan(values), np.nan, place))
         return torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
+
+
+# How far the higher pressure is past 140/90, in rough standard deviations.
+_PAST_LIMIT = pl.max_horizontal(
+    (pl.col("systolic_bp") - 140) / 15, (pl.col("diastolic_bp") - 90) / 9
+)
+# Further inputs, each with what it is about. Risk takes a step at the diagnostic limits.
+FINDINGS = (
+    *((disease, pl.col(f"{disease}_now")) for disease in MODEL.outcomes),
+    ("systolic_bp", _PAST_LIMIT >= 0),
+    ("systolic_bp", (_PAST_LIMIT.clip(-3, 1) + 1) / 2),
+    ("glucose_mg_dl", pl.col("glucose_mg_dl") >= 126),
+    ("hba1c_pct", pl.col("hba1c_pct") >= 6.5),
+)
+
+
+@dataclass(frozen=True)
+class Histories:
+    """Some exams, each with the patient's earlier ones."""
+
+    # In order of patient and date, with `{disease}_now` for each disease.
+    exams: pl.DataFrame
+    chosen: Tensor
+
+    @cached_property
+    def first(self) -> Tensor:
+        """The row of each chosen exam's patient's first exam."""
+        opens = tensor_of(self.exams["patient_id"].is_first_distinct())
+        return (torch.arange(len(opens)) * opens).cummax(0).values[self.chosen]
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        return self.exams[self.chosen.numpy()]
+
+    def findings(self) -> Tensor:
+        """[chosen, finding]"""
+        named = (found.alias(str(at)) for at, (_, found) in enumerate(FINDINGS))
+        return torch.tensor(self.rows.select(named).cast(pl.Float32).fill_null(0).to_numpy())
+
+    def earlier_sums(self, values: Tensor) -> Tensor:
+        rows, offsets = stretches(self.first, self.chosen - self.first)
+        return embedding_bag(rows, values, offsets, mode="sum")
+
+    def earlier_means(self, values: Tensor) -> Tensor:
+        """Of the known values. NaN where there is none."""
+        return self.earlier_sums(values.nan_to_num()) / self.earlier_sums((~values.isnan()).float())

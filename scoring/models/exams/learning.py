@@ -1,19 +1,17 @@
 """Deep Q-learning with dual experience replay."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from scoring.models.exams.design import Design
 from scoring.models.training import balanced_loss, descend, fit_until_no_gain
 
-# Small, since an answer does not change the patient's next state.
-DISCOUNT = 0.1
-STEPS_PER_TARGET, MAX_TARGETS, PATIENCE = 10, 60, 6
-SAMPLES_PER_BUFFER = 64
-# Softens the priorities. Errors here are mostly chance, and chasing them fits noise.
-TEMPERATURE = 4.0
+# The target network is copied anew, and progress is checked, after so many steps.
+STEPS_PER_TARGET, MAX_TARGETS, PATIENCE = 10, 100, 6
+SAMPLES_PER_STEP = 128
+EXPLORED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,33 +36,67 @@ def rewards(illness: Tensor, labels: Tensor) -> Tensor:
     return torch.stack([-right, right], 1) + closeness[:, None]
 
 
-def learn(agent: nn.Module, experience: Experience, training: Tensor, validation: Tensor) -> None:
-    """`training` and `validation` are rows of the experience."""
+def td_errors(values: Tensor, earned: Tensor, next_values: Tensor, discount: float) -> Tensor:
+    """[example, action]. `next_values` is the target network's, and 0 where nothing follows."""
+    return earned + discount * next_values.amax(1, keepdim=True) - values
+
+
+def priorities(errors: Tensor, temperature: float) -> Tensor:
+    """The paper's softmax is over the signed error, which would shun the overestimated."""
+    return torch.softmax(errors.abs() / temperature, 0)
+
+
+def buffers_of(rows: Tensor, labels: Tensor, dual: bool) -> list[Tensor]:
+    """Everyone starts free of the disease, so the changed labels are the onsets."""
+    return [rows[~labels[rows]], rows[labels[rows]]] if dual else [rows]
+
+
+def learn(
+    agent: nn.Module, experience: Experience, training: Tensor, validation: Tensor, design: Design
+) -> list[float]:
+    """`training` and `validation` are rows of the experience. Gives the loss of each round."""
     states, labels = experience.states, experience.labels
-    # Everyone starts free of the disease, so the changed labels are the onsets.
-    buffers = training[~labels[training]], training[labels[training]]
-    errors = torch.ones(len(labels))
-    optimizer = torch.optim.AdamW(agent.parameters(), lr=1e-3, weight_decay=1.0)
+    buffers = buffers_of(training, labels, design.dual_replay)
+    errors, curve = torch.ones(len(labels)), []
+    optimizer = torch.optim.AdamW(
+        agent.parameters(), lr=1e-3, weight_decay=design.weight_decay, fused=True
+    )
 
     def draw(buffer: Tensor) -> Tensor:
-        chance = torch.softmax(errors[buffer] / TEMPERATURE, 0) * experience.weights[buffer]
-        return buffer[torch.multinomial(chance, SAMPLES_PER_BUFFER, replacement=True)]
+        chance = priorities(errors[buffer], design.temperature) * experience.weights[buffer]
+        count = STEPS_PER_TARGET * SAMPLES_PER_STEP // len(buffers)
+        return buffer[torch.multinomial(chance, count, True)].view(STEPS_PER_TARGET, -1)
 
     def epoch() -> None:
-        target = deepcopy(agent).eval()
-        for _ in range(STEPS_PER_TARGET):
-            rows = torch.cat([draw(buffer) for buffer in buffers])
-            following = experience.following[rows]
+        drawn = torch.cat([draw(buffer) for buffer in buffers], 1)
+        # The target network stands still for the round, so its values are worked out at once.
+        following = experience.following[drawn.flatten()]
+        with torch.no_grad():
+            later = torch.zeros(len(following), 2)
+            if design.discount:
+                later = agent.eval()(states[0, following])[0] * (following >= 0)[:, None]
+        agent.train()
+        losses = []
+        for rows, next_values in zip(drawn, later.view(STEPS_PER_TARGET, -1, 2), strict=True):
             values, logits = agent(states[torch.randint(len(states), rows.shape), rows])
-            with torch.no_grad():
-                later = target(states[0, following])[0].amax(1) * (following >= 0)
-                goals = rewards(logits.sigmoid(), labels[rows]) + DISCOUNT * later[:, None]
-            # The label gives both actions' rewards, so there is nothing to explore.
-            error = goals - values
-            descend(optimizer, error.square().mean())
+            earned = rewards(logits.detach().sigmoid(), labels[rows])
+            error = td_errors(values, earned, next_values, design.discount)
+            if not design.both_actions:
+                explores = torch.rand(len(rows)) < EXPLORED_SHARE
+                taken = torch.where(explores, torch.randint(2, rows.shape), values.argmax(1))
+                error = error.gather(1, taken[:, None])
+            losses.append(error.square().mean())
+            descend(optimizer, losses[-1])
             errors[rows] = error.detach().abs().mean(1)
+        curve.append(float(torch.stack(losses).detach().mean()))
 
     def validation_loss() -> float:
-        return balanced_loss(agent(states[0, validation])[1], labels[validation])
+        logits = agent(states[0, validation])[1]
+        if design.both_actions:
+            return balanced_loss(logits, labels[validation])
+        # Plain Q values are no logits, so only their order can be judged.
+        ranks = logits.argsort().argsort().float()
+        return -float(ranks[labels[validation]].mean())
 
     fit_until_no_gain(agent, epoch, validation_loss, MAX_TARGETS, PATIENCE)
+    return curve

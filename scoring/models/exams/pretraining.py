@@ -22,11 +22,15 @@ def corrupt(positions: Tensor) -> tuple[Tensor, Tensor]:
     return swapped.masked_fill(chosen & (fate < 0.8), torch.nan), chosen
 
 
+def total_loss(losses: Tensor, log_variances: Tensor) -> Tensor:
+    """Each task is weighted by its learned certainty, so that neither drowns the other."""
+    return (losses * torch.exp(-log_variances) + log_variances).sum()
+
+
 def pretrain(encoder: Encoder, positions: Tensor, diagnoses: Tensor) -> None:
     """`diagnoses` has a column per disease: 1, 0, or NaN where it is unknown."""
     width = encoder.summary.shape[-1]
     restore, diagnose = nn.Linear(width, BINS), nn.Linear(width, diagnoses.shape[1])
-    # Each task is weighted by its learned certainty, so that neither drowns the other.
     log_variances = nn.Parameter(torch.zeros(2))
     parts = nn.ModuleList([encoder, restore, diagnose]).train()
     optimizer = torch.optim.AdamW([*parts.parameters(), log_variances], lr=3e-3)
@@ -44,5 +48,5 @@ def pretrain(encoder: Encoder, positions: Tensor, diagnoses: Tensor) -> None:
                 ),
             ]
         ) / torch.stack([chosen.sum(), known.sum()]).clamp(min=1)
-        descend(optimizer, (losses * torch.exp(-log_variances) + log_variances).sum())
+        descend(optimizer, total_loss(losses, log_variances))
     encoder.eval()

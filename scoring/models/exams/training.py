@@ -1,149 +1,81 @@
-"""Training the exams model: pre-train the encoder, then learn and calibrate each disease."""
+"""Training the exams model, and writing its card."""
 
-import numpy as np
+from dataclasses import replace
+
 import polars as pl
 import torch
 from safetensors.torch import save
-from torch import Tensor
+from scipy.special import expit
 
 from scoring.contract.frames import Records
-from scoring.contract.version import Artifact, Card, Metrics, TrainingOptions
-from scoring.errors import NotReady
-from scoring.evaluation.calibration import Calibration
+from scoring.contract.version import Artifact, Card, Spread, TrainingOptions
+from scoring.evaluation.drift import spreads_of
 from scoring.evaluation.metrics import measure
-from scoring.models.ages import AgeRange
-from scoring.models.diagnoses import dated_diagnoses
-from scoring.models.exams import MODEL
-from scoring.models.exams.cohort import first_diagnosed, onset_examples
-from scoring.models.exams.features import ATTRIBUTES, Bins, enough_measures, exams_of, learnable
-from scoring.models.exams.learning import Experience, learn
-from scoring.models.exams.network import Network, Sizes
-from scoring.models.exams.pretraining import pretrain
-from scoring.models.exams.scorer import State
-from scoring.models.tensors import tensor_of
-from scoring.models.training import (
-    TEST_FOLD,
-    TRAINING_FOLDS,
-    at_most,
-    deal_folds,
-    require_outcomes,
-    seeded,
-)
-
-# Bounds time and memory.
-MAX_PATIENTS = 30_000
-# Copies of the exams with this share of values masked, so that gaps at scoring are nothing new.
-MASKED_SHARES = (0, 0, 0.15, 0.4)
-
-_IN_TRAINING = pl.col("fold") != TEST_FOLD
+from scoring.models.exams.cohort import examples_of, labelled_exams
+from scoring.models.exams.design import DESIGNS
+from scoring.models.exams.features import ATTRIBUTES, Histories
+from scoring.models.exams.fitting import Cohort, Fitted, cohort_of, fit
+from scoring.models.exams.validation import every_fold, on_test_fold
+from scoring.models.training import TEST_FOLD, seeded
 
 
 def train(records: Records, options: TrainingOptions) -> Artifact:
+    design = DESIGNS[options.method]
     with seeded(options.seed) as random:
-        exams, untrained = _labelled_exams(records, options, random)
-        diseases = [disease for disease in MODEL.outcomes if disease not in untrained]
-        exams = deal_folds(exams, [f"{disease}_label" for disease in diseases], random)
-        labelled = pl.any_horizontal(pl.col(f"{d}_label").is_not_null() for d in diseases)
-        attributes = learnable(exams.filter(_IN_TRAINING, labelled))
-        exams = exams.filter(enough_measures(attributes))
-        for disease in diseases:
-            require_outcomes(_examples(exams, disease), f"{disease} and enough measurements")
-        seen = exams.filter(_IN_TRAINING)
-        bins, sizes = Bins.fit(seen, attributes), Sizes()
-        network = Network(len(attributes), diseases, sizes)
-        pretrain(
-            network.encoder,
-            bins.positions(seen),
-            torch.tensor(seen.select(MODEL.outcomes).cast(pl.Float32).to_numpy()),
+        cohort = cohort_of(labelled_exams(records, options, random), options.horizon_years)
+        fitted = fit(cohort, design)
+        metrics = {
+            disease: measure(examples_of(cohort.exams, disease).filter(fold=TEST_FOLD), tested)
+            for _, disease, tested in on_test_fold(cohort, fitted.predictor)
+            if disease not in fitted.few
+        }
+        # One fold of few onsets would say nothing, so these are tested on every fold in turn.
+        tested = (
+            every_fold(
+                replace(cohort, diseases=fitted.few),
+                lambda part: on_test_fold(part, fit(part, design).predictor, "p"),
+            )
+            if fitted.few
+            else {}
         )
-        fitted = {d: _fit_disease(network, bins, exams, d) for d in diseases}
-    state = State(
-        sizes=sizes,
-        bins=bins,
-        ages=AgeRange.of(seen.filter(labelled)["age"]),
-        calibrations={disease: calibration for disease, (calibration, _) in fitted.items()},
+        metrics |= {d: measure(frame, frame["p"].to_numpy()) for d, frame in tested.items()}
+    remarks = _remarks(records, options, cohort, fitted)
+    card = Card(
+        options=options,
+        metrics=metrics,
+        untrained=cohort.untrained,
+        remarks=remarks,
+        spreads=_spreads(cohort, fitted),
     )
-    remarks = [_label_origin(records["visits"], disease) for disease in diseases]
-    if masked := [name for name in ATTRIBUTES if name not in attributes]:
-        remarks.append(f"Too rare to learn, so ignored in scoring: {', '.join(masked)}.")
-    metrics = {disease: measured for disease, (_, measured) in fitted.items()}
-    card = Card(options=options, metrics=metrics, untrained=untrained, remarks=remarks)
+    state, network = fitted.predictor.state, fitted.predictor.network
     return Artifact(card, state.model_dump(mode="json"), save(network.state_dict()))
 
 
-def _labelled_exams(
-    records: Records, options: TrainingOptions, random: np.random.Generator
-) -> tuple[pl.DataFrame, dict[str, str]]:
-    """Exams with each disease's onset label and weight, and the diseases with too few."""
-    exams = exams_of(records)
-    chosen = at_most(exams.select("patient_id").unique(maintain_order=True), MAX_PATIENTS, random)
-    exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
-    diagnoses = dated_diagnoses(records["claims"].join(chosen, on="patient_id"))
-    untrained = {}
-    for disease in MODEL.outcomes:
-        codes, years = getattr(options.code_sets, disease), options.horizon_years
-        examples = onset_examples(exams, diagnoses, disease, codes, years)
-        try:
-            require_outcomes(examples, f"new {disease} within {years} years of an exam")
-        except NotReady as error:
-            untrained[disease] = str(error)
-        named = examples.select("row", pl.col("label", "weight").name.prefix(f"{disease}_"))
-        # The flag becomes "diagnosed by now" from any source, which pre-training learns to tell.
-        diagnosed = first_diagnosed(exams, diagnoses, disease, codes)
-        ill = pl.when(pl.col("diagnosed_on") <= pl.col("date")).then(True).otherwise(disease)
-        exams = (
-            exams.join(named, on="row", how="left")
-            .join(diagnosed, on="patient_id", how="left")
-            .with_columns(ill.alias(disease))
-            .drop("diagnosed_on")
-            .sort("row")
+def _remarks(
+    records: Records, options: TrainingOptions, cohort: Cohort, fitted: Fitted
+) -> list[str]:
+    visits, remarks = records["visits"], []
+    for name, disease in fitted.predictor.state.diseases.items():
+        cuts = ", ".join(f"{100 * cut:g}%" for cut in getattr(options.cut_points, name))
+        remarks.append(
+            f"For {name}, labels come from the flag on {visits[name].count():,} of "
+            f"{visits.height:,} visits, and from any diagnosis codes. Categories 2 to 5 start at "
+            f"{cuts}. The reasons explain {disease.fidelity:.0%} of the variance in log odds."
         )
-    if len(untrained) == len(MODEL.outcomes):
-        raise NotReady(
-            f"{' '.join(untrained.values())} The outcome is read at a later exam, so set "
-            "--horizon-years near the usual gap between exams."
+    for name in fitted.few:
+        remarks.append(
+            f"There were few onsets of {name}. So the linear model serves alone, mostly on what "
+            "single exams say of having it, and all five folds were tested."
         )
-    return exams, untrained
+    if masked := [name for name in ATTRIBUTES if name not in cohort.attributes]:
+        remarks.append(f"Too rare to learn, so ignored in scoring: {', '.join(masked)}.")
+    return remarks
 
 
-def _examples(exams: pl.DataFrame, disease: str) -> pl.DataFrame:
-    columns = {"label": f"{disease}_label", "weight": f"{disease}_weight"}
-    return exams.select("patient_id", "fold", **columns).with_row_index().drop_nulls("label")
-
-
-def _fit_disease(
-    network: Network, bins: Bins, exams: pl.DataFrame, disease: str
-) -> tuple[Calibration, Metrics]:
-    """Each Q-network stops early on the fold it has not seen, and those folds calibrate."""
-    examples = _examples(exams, disease)
-    positions, rows = bins.positions(exams), tensor_of(examples["index"])
-
-    def view(masked_share: float) -> Tensor:
-        masked = positions.masked_fill(torch.rand(positions.shape) < masked_share, torch.nan)
-        return network.states(masked, exams["patient_id"], rows)
-
-    last = tensor_of(examples["patient_id"].is_last_distinct())
-    experience = Experience(
-        states=torch.stack([view(share) for share in MASKED_SHARES]),
-        labels=tensor_of(examples["label"]),
-        weights=tensor_of(examples["weight"]).float(),
-        following=torch.arange(1, examples.height + 1).masked_fill(last, -1),
-    )
-    folds, logits = tensor_of(examples["fold"]), torch.zeros(examples.height)
-    test = folds == TEST_FOLD
-    for fold, agent in zip(TRAINING_FOLDS, network.members(disease), strict=True):
-        unseen = folds == fold
-        learn(agent, experience, (~unseen & ~test).nonzero()[:, 0], unseen.nonzero()[:, 0])
-        logits[unseen] = agent(experience.states[0, unseen])[1].detach()
-    calibration = Calibration.fit(
-        logits[~test].numpy(), experience.labels[~test].numpy(), experience.weights[~test].numpy()
-    )
-    probabilities = calibration(network.logits(disease, experience.states[0, test]).numpy())
-    return calibration, measure(examples.filter(~_IN_TRAINING), probabilities)
-
-
-def _label_origin(visits: pl.DataFrame, disease: str) -> str:
-    return (
-        f"Labels for {disease}: the flag on {visits[disease].count():,} of {visits.height:,} "
-        "visits, and diagnosis codes where there are claims."
-    )
+def _spreads(cohort: Cohort, fitted: Fitted) -> dict[str, Spread]:
+    """Over the training exams that would have had a score."""
+    exams = cohort.exams.filter(pl.col("fold") != TEST_FOLD)
+    at_risk = exams.select(~pl.col(f"{d}_now").fill_null(False).alias(d) for d in cohort.diseases)
+    predictions = fitted.predictor(Histories(exams, torch.arange(exams.height)))
+    scores = {d: expit(p.logits[at_risk[d]]) for d, p in predictions.items()}
+    return spreads_of(exams.filter(at_risk.max_horizontal()).select(cohort.attributes), scores)

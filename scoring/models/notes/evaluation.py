@@ -11,10 +11,10 @@ import torch
 from scoring.contract.evidence import Row, Table
 from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
-from scoring.contract.version import TrainingOptions
+from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.errors import NotReady
 from scoring.evaluation.logistic import Array
-from scoring.evaluation.metrics import Tally, estimate
+from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
 from scoring.models.notes import baselines
 from scoring.models.notes.agreement import agreement, span_f1
 from scoring.models.notes.corpus import Corpus
@@ -42,15 +42,16 @@ from scoring.models.training import (
 
 FIGURES = {
     "AUROC": Tally.auroc,
-    "weighted F1": lambda tally: tally.at(0.5).weighted_f1(),
-    "F1": lambda tally: tally.at(0.5).f1(),
+    "weighted F1": at_cut(0.5, Confusion.weighted_f1),
+    "F1": at_cut(0.5, Confusion.f1),
     "Brier": Tally.brier,
 }
 
 
 def evaluate(
-    records: Records, options: TrainingOptions, thorough: bool, progress: Progress
+    records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
 ) -> list[Table]:
+    thorough = wanted.thorough
     rules, sizes = Rules(Lexicon.shipped(options.lexicon)), SIZES[options.method]
     tables = []
     with seeded(options.seed) as random:

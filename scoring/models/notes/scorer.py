@@ -35,6 +35,11 @@ def both(extractor: Extractor, detector: Detector) -> nn.Module:
     return nn.ModuleDict({"extractor": extractor, "detector": detector})
 
 
+def note_inputs(texts: pl.Series, mentions: pl.DataFrame) -> pl.DataFrame:
+    counts = np.bincount(mentions["note"], minlength=len(texts))
+    return pl.DataFrame({"characters": texts.str.len_chars(), "mentions": counts})
+
+
 class Scorer:
     def __init__(self, artifact: Artifact) -> None:
         self.state = state = State.model_validate(artifact.state)
@@ -48,10 +53,11 @@ class Scorer:
         read, unread = (
             notes.filter(pl.col("reason").is_null() == wanted) for wanted in (True, False)
         )
-        mentions, passages = MENTIONS.to_frame(), PASSAGES.to_frame()
+        mentions, passages, inputs = MENTIONS.to_frame(), PASSAGES.to_frame(), pl.DataFrame()
         if read.height:
             extracted = self.extract(read["text"])
             mentions = owned(extracted.mentions, read, MENTIONS)
+            inputs = note_inputs(read["text"], extracted.mentions)
             if calibration := self.state.calibration:
                 items = Notes.of(extracted, self.state.sizes)
                 odds = self.detector.factor_scores(items).double().exp().numpy()
@@ -68,4 +74,4 @@ class Scorer:
             {"note_id": "subject_id", "note_date": "index_date"}
         )
         scores = score_rows(subjects, "cvd", self.state.categories, None)
-        return Results(scores, mentions, passages)
+        return Results(scores, mentions, passages, inputs=inputs)

@@ -5,6 +5,7 @@ from safetensors.torch import save
 from scoring.contract.frames import Records
 from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.errors import NotReady
+from scoring.evaluation.drift import spreads_of
 from scoring.evaluation.metrics import measure
 from scoring.models.notes.agreement import agreement
 from scoring.models.notes.corpus import Corpus
@@ -13,9 +14,9 @@ from scoring.models.notes.extraction import Extractor
 from scoring.models.notes.learning import fit_classifier, fit_extractor
 from scoring.models.notes.lexicon import Lexicon
 from scoring.models.notes.rules import Rules
-from scoring.models.notes.scorer import State, both
+from scoring.models.notes.scorer import State, both, note_inputs
 from scoring.models.notes.sizes import SIZES
-from scoring.models.training import TEST_FOLD, require_outcomes, seeded
+from scoring.models.training import TEST_FOLD, at_most, require_outcomes, seeded
 
 
 def train(records: Records, options: TrainingOptions) -> Artifact:
@@ -33,17 +34,25 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             untrained["cvd"] = f"{error} Risk factors are still extracted."
         extractor = fit_extractor(seen, rules, sizes, random)
         detector = Detector(rules.terms, sizes)
+        scores = {}
         if not untrained:
             notes = Notes.of(extractor(labelled["text"]), sizes)
             calibration, tested = fit_classifier(detector, notes, labelled, sizes)
             metrics["cvd"] = measure(test, tested)
+            scores["cvd"] = tested
+        sample = at_most(seen.notes, 2000, random)
+        spreads = spreads_of(
+            note_inputs(sample["text"], extractor(sample["text"]).mentions), scores
+        )
     stated = labelled["cvd"].count()
     remarks = [
         f"Labels for cvd: {stated:,} from the notes' cvd column, and "
         f"{labelled.height - stated:,} from diagnosis codes.",
         *_about_corrections(records["corrections"].height, corpus, seen, extractor),
     ]
-    card = Card(options=options, metrics=metrics, untrained=untrained, remarks=remarks)
+    card = Card(
+        options=options, metrics=metrics, untrained=untrained, remarks=remarks, spreads=spreads
+    )
     state = State(
         sizes=sizes, lexicon=lexicon, taught_words=extractor.taught_words, calibration=calibration
     )

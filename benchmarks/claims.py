@@ -1,0 +1,113 @@
+"""Accuracy of the claims model, and what training it takes.
+
+    python benchmarks/claims.py DATA_FOLDER [--large]
+
+The folder holds desynpuf and desynpuf-full. --large adds a population of the paper's size.
+"""
+
+import sys
+from datetime import date
+
+import numpy as np
+import polars as pl
+from harness import data_folder, new_site, show
+from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from scoring.contract.version import TrainingOptions
+from scoring.demo.hospital import generate
+from scoring.demo.people import true_risk
+from scoring.evaluation.metrics import Tally, estimate
+from scoring.jobs.demo import add_records
+from scoring.models.claims.baselines import baselines
+from scoring.models.claims.fitting import fit
+from scoring.models.claims.study import Study
+from scoring.models.training import TEST_FOLD, seeded
+
+LAST_DAY = date(2025, 6, 30)
+
+
+def medicare(data):
+    with new_site(data / "desynpuf") as site:
+        trained = site("train", "claims", "--horizon-years", 2, "--activate")
+        for title, rows in site.evaluate("claims", "--index-date", "2008-12-31").items():
+            if rows:
+                show(f"desynpuf: {title}", rows)
+        site.execute("TRUNCATE ehr.patients, ehr.coverage, ehr.claims")
+        site("import", data / "desynpuf-full")
+        notices = site("run", "claims").notices
+        counts = site.query(
+            "SELECT (SELECT count(*) FROM ehr.claims) AS lines, "
+            "(SELECT count(*) FROM ehr.patients) AS patients, count(*) AS scored, "
+            "(SELECT count(*) FROM reporting.not_scored WHERE outcome = 'stroke') AS with_reason, "
+            "min(probability) AS lowest, percentile_cont(0.5) WITHIN GROUP (ORDER BY probability) "
+            "AS median, max(probability) AS highest FROM reporting.current_risk"
+        )
+    show("desynpuf-full, scored by that model", counts.to_dicts())
+    print(
+        f"\n{notices}\nTraining on desynpuf: {trained.seconds:.0f} s, {trained.gigabytes:.1f} GB."
+    )
+
+
+def load(site, patients):
+    """Gives the hidden truth about each patient."""
+    people = []
+    with site.connection() as connection:
+        for part in generate(patients, 0, LAST_DAY):
+            add_records(
+                connection, [{t: part.records[t] for t in ("patients", "coverage", "claims")}]
+            )
+            people.append(part.people.select("patient_id", "birth_date", "frailty", "smoker"))
+    site.execute("ANALYZE")
+    return pl.concat(people)
+
+
+def synthetic():
+    with new_site() as site:
+        people = load(site, 200_000)
+        study = Study.of(site.records("claims"), TrainingOptions())
+    enrolment, tested = study.enrolment(), pl.col("fold") == TEST_FOLD
+    with seeded(0) as random:
+        look_back = study.look_back_days(enrolment)
+        sample = study.sample(study.examples(enrolment, 3, random), look_back, random)
+        training, test = sample.where(~tested), sample.where(tested)
+        predictor = fit(study, training, study.design, look_back)
+
+    def truth(part):
+        known = part.examples["patient_id", "index_date"].join(
+            people, "patient_id", maintain_order="left"
+        )
+        return known.select(true_risk("stroke", pl.col("index_date"), 3)).to_series().to_numpy()
+
+    # Taught the true risks themselves, with no noise, this shows how much the claims can tell.
+    ceiling = HistGradientBoostingRegressor(max_iter=300, random_state=0).fit(
+        training.features.matrix.toarray(), logit(truth(training)), training.examples["weight"]
+    )
+    found = {
+        "the true risks": truth(test),
+        "boosting taught the true risks": ceiling.predict(test.features.matrix.toarray()),
+        "deep network": predictor(predictor.inputs(test.features)),
+        **dict(baselines(training, test)),
+    }
+    rows = [
+        {"method": name, **estimate(test.examples, np.asarray(ranking), {"AUROC": Tally.auroc})}
+        for name, ranking in found.items()
+    ]
+    show("The synthetic hospital, 200,000 patients, one test fold", rows)
+
+
+def large():
+    with new_site() as site:
+        load(site, 840_000)
+        lines = site.query("SELECT count(*) FROM ehr.claims").item()
+        trained = site("train", "claims")
+    print(
+        f"\nTraining on {lines:,} claim lines: {trained.seconds:.0f} s, {trained.gigabytes:.1f} GB."
+    )
+
+
+if __name__ == "__main__":
+    medicare(data_folder(__doc__))
+    synthetic()
+    if "--large" in sys.argv:
+        large()

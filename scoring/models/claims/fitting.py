@@ -1,0 +1,132 @@
+"""Fitting on some examples: the networks, then calibration, categories and the explainer."""
+
+import numpy as np
+import polars as pl
+import torch
+from scipy.sparse import csr_array
+
+from scoring.evaluation.calibration import Calibration
+from scoring.evaluation.logistic import Array
+from scoring.models.ages import AgeRange
+from scoring.models.claims.concepts import PAST_STROKE
+from scoring.models.claims.conversion import describe
+from scoring.models.claims.design import Design
+from scoring.models.claims.features import feature_name
+from scoring.models.claims.learning import fit_member
+from scoring.models.claims.network import Network
+from scoring.models.claims.predictor import Explainer, Predictor, State, network_logits, transformed
+from scoring.models.claims.study import Sample, Study
+from scoring.models.scores import Categories
+from scoring.models.training import TRAINING_FOLDS
+
+# A rarer feature is noise, and its name in the version could point to a patient.
+MIN_PATIENTS_PER_FEATURE = 11
+PAPERS_CUT_POINTS = (0.001, 0.004, 0.013, 0.039)
+_EXPLAINED_EXAMPLES = 40_000
+
+
+def fit(study: Study, sample: Sample, design: Design, look_back_days: int) -> Predictor:
+    """The sample holds training patients alone, in the training folds."""
+    examples = sample.examples
+    names = common_features(sample)
+    matrix = transformed(sample.features.select(names), names, design)
+    design = design.model_copy(update={"features": min(design.features, len(names))})
+    network, folds = Network(design), examples["fold"].to_numpy()
+    logits = np.full(examples.height, np.nan)
+    # Selection is repeated for each member, or it would flatter the fold that calibrates.
+    for fold, member in zip(TRAINING_FOLDS, network.members, strict=False):
+        logits[folds == fold] = fit_member(member, matrix, examples, folds == fold, design)
+    validated = ~np.isnan(logits)
+    labels, weights = (examples[name].to_numpy()[validated] for name in ("label", "weight"))
+    calibration = Calibration.fit(logits[validated], labels, weights)
+    probabilities = calibration(logits[validated])
+
+    used = _drop_unused_columns(network)
+    names, explained = [names[column] for column in used], matrix[:, used]
+    explained = explained[:: max(1, examples.height // _EXPLAINED_EXAMPLES)]
+    served = calibration.slope * network_logits(network, explained)
+    concepts = {
+        name.partition("|")[0] for name in names if name.startswith(("diagnosis ", "drug "))
+    }
+    points = operating_points(probabilities, labels, weights)
+    cuts = study.options.cut_points.stroke
+    state = State(
+        design=design,
+        maps=study.maps,
+        look_back_days=look_back_days,
+        features=names,
+        words={concept: describe(concept) for concept in sorted(concepts)},
+        families=_common_families(sample),
+        ages=AgeRange.of(examples["age"]),
+        most_claims_a_year=sample.features.select([feature_name("all", "claims", 365)]).max(),
+        logits=(np.nanmin(logits), np.nanmax(logits)),
+        calibration=calibration,
+        explainer=_explainer(explained, names, served),
+        operating_points=points,
+        categories=Categories(
+            cut_points=derive_cut_points(probabilities, weights, points)
+            if cuts == "site"
+            else (PAPERS_CUT_POINTS if cuts == "paper" else cuts)
+        ),
+    )
+    return Predictor(state, network)
+
+
+def common_features(sample: Sample) -> list[str]:
+    patients = sample.examples["patient_id"].rank("dense").to_numpy()
+    owners = csr_array((np.ones(len(patients), np.float32), (patients, np.arange(len(patients)))))
+    counts = ((owners @ sample.features.matrix) > 0).sum(0)
+    return [
+        name
+        for name, count in zip(sample.features.names, counts, strict=True)
+        if count >= MIN_PATIENTS_PER_FEATURE
+    ]
+
+
+def operating_points(probabilities: Array, labels: Array, weights: Array) -> tuple[float, float]:
+    """The cuts for 80% specificity and for 80% sensitivity."""
+    [specific] = _quantiles(probabilities[~labels], weights[~labels], 0.8)
+    [sensitive] = _quantiles(probabilities[labels], weights[labels], 0.2)
+    return specific, sensitive
+
+
+def derive_cut_points(
+    probabilities: Array, weights: Array, points: tuple[float, float]
+) -> tuple[float, ...]:
+    """The two operating points, and two more that split the risks above both 60:30:10."""
+    low, high = sorted(points)
+    above = probabilities >= high
+    return low, high, *_quantiles(probabilities[above], weights[above], 0.6, 0.9)
+
+
+def _quantiles(values: Array, weights: Array, *shares: float) -> list[float]:
+    return list(map(float, np.quantile(values, shares, weights=weights, method="inverted_cdf")))
+
+
+def _common_families(sample: Sample) -> list[str]:
+    counts = sample.families.unique().group_by("family").len()
+    return counts.filter(pl.col("len") >= MIN_PATIENTS_PER_FEATURE)["family"].sort().to_list()
+
+
+def _drop_unused_columns(network: Network) -> Array:
+    """Renumber the members' columns within those that any of them selected, and give those."""
+    used = torch.unique(torch.cat([member.columns for member in network.members]))
+    for member in network.members:
+        member.columns = torch.searchsorted(used, member.columns)
+    return np.asarray(used)
+
+
+def _explainer(inputs: csr_array, names: list[str], logits: Array) -> Explainer:
+    inputs, rows = inputs.astype(np.float64), inputs.shape[0]
+    mean = inputs.mean(0)
+    covariance = (inputs.T @ inputs).toarray() / rows - np.outer(mean, mean)
+    # Enough shrinkage that features which move together share their effect, and do not cancel.
+    ridge = np.diag(0.01 * covariance.diagonal() + 1e-9)
+    effects = np.linalg.solve(covariance + ridge, inputs.T @ (logits - logits.mean()) / rows)
+    coded = np.array([name.startswith(("diagnosis ", "drug ", PAST_STROKE)) for name in names])
+    return Explainer(
+        effects=effects.tolist(),
+        typical=(mean * ~coded).tolist(),
+        highest=inputs.max(0).toarray().ravel().tolist(),
+        fidelity=1 - np.var(logits - inputs @ effects) / max(np.var(logits), 1e-12),
+    )

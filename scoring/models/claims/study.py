@@ -1,0 +1,118 @@
+"""A site's claims as examples with features, for training and for evaluation."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Self, cast
+
+import numpy as np
+import polars as pl
+
+from scoring.contract.frames import Records
+from scoring.contract.version import TrainingOptions
+from scoring.errors import NotReady
+from scoring.models.ages import AgeRange, age_on
+from scoring.models.claims.cohort import Enrolment, stroke_examples
+from scoring.models.claims.concepts import Coded, Maps
+from scoring.models.claims.conversion import icd9_categories
+from scoring.models.claims.design import DESIGNS, Design
+from scoring.models.claims.features import LOOK_BACK_DAYS, Features, claim_lines, features_of
+from scoring.models.training import at_most, deal_folds, require_outcomes
+
+# Bounds memory. A class with more examples is sampled, and weighted back to its true rate.
+MAX_PER_CLASS = {True: 60_000, False: 200_000}
+_EXAMPLES_AT_ONCE = 25_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    # With patient_id, index_date, age, sex, label, weight and fold.
+    examples: pl.DataFrame
+    features: Features
+    # Each `patient_id`'s `family` of code systems.
+    families: pl.DataFrame
+
+    def where(self, condition: pl.Expr) -> "Sample":
+        rows = self.examples.select(condition).to_series()
+        examples = self.examples.filter(rows)
+        features = Features(self.features.names, self.features.matrix[rows.to_numpy()])
+        return Sample(examples, features, self.families.join(examples, "patient_id", "semi"))
+
+
+@dataclass(frozen=True)
+class Study:
+    records: Records
+    lines: pl.DataFrame
+    options: TrainingOptions
+
+    @classmethod
+    def of(cls, records: Records, options: TrainingOptions) -> Self:
+        lines = claim_lines(records["claims"])
+        if lines.is_empty():
+            raise NotReady("Every claim is reversed, so there is nothing to learn from.")
+        return cls(records, lines, options)
+
+    @property
+    def design(self) -> Design:
+        return DESIGNS[self.options.method]
+
+    @cached_property
+    def maps(self) -> Maps:
+        past_stroke = self.options.code_sets.past_stroke
+        return Maps.of(icd9_categories(), self.records["drug_map"], past_stroke)
+
+    @cached_property
+    def first_day(self) -> date:
+        return cast(date, self.lines["ended"].min())
+
+    def enrolment(self, years_earlier: int = 0) -> Enrolment:
+        """The last year whose index dates have their whole horizon inside the data."""
+        end = cast(date, self.lines["ended"].max()) - timedelta(self.options.claims_lag_days)
+        return Enrolment.of(end, self.options.horizon_years + years_earlier)
+
+    def look_back_days(self, enrolment: Enrolment) -> int:
+        """No longer than training could see, or scoring would count claims that it never met."""
+        return min(LOOK_BACK_DAYS, (enrolment.last - self.first_day).days + 1)
+
+    def examples(
+        self, enrolment: Enrolment, years: int, random: np.random.Generator
+    ) -> pl.DataFrame:
+        patients, coverage = self.records["patients"], self.records["coverage"]
+        examples = stroke_examples(
+            patients, coverage, self.lines, self.options.code_sets, enrolment, years
+        ).with_columns(age=age_on("index_date"))
+        if AgeRange.of(examples["age"]):
+            examples = examples.drop_nulls("age")
+        else:
+            examples = examples.with_columns(age=pl.lit(None, pl.Float64))
+        try:
+            require_outcomes(examples, f"a stroke within {years} years of a claim")
+        except NotReady as error:
+            raise NotReady(
+                f"{error} Claims that ended from {enrolment} were followed. "
+                "Import more years, or try another --horizon-years."
+            ) from None
+        parts = []
+        for label, limit in MAX_PER_CLASS.items():
+            whole = examples.filter(label=label)
+            part = at_most(whole, limit, random)
+            parts.append(part.with_columns(pl.col("weight") * whole.height / part.height))
+        return pl.concat(parts)
+
+    def sample(
+        self, examples: pl.DataFrame, look_back_days: int, random: np.random.Generator
+    ) -> Sample:
+        examples = deal_folds(
+            examples.sort("patient_id", "index_date", maintain_order=True), ["label"], random
+        )
+        known = self.lines.filter(pl.col("ended") <= examples["index_date"].max())
+        parts, families = [], []
+        for part in examples.iter_slices(_EXAMPLES_AT_ONCE):
+            lines = known.join(part, on="patient_id", how="semi").with_row_index("line")
+            coded = Coded(lines, self.maps)
+            parts.append(features_of(part, lines, coded, look_back_days, self.design.inpatient))
+            used = coded.lines_with(pl.lit(True), "family")
+            families.append(
+                used.select(lines["patient_id"].gather(used["line"]), "family").unique()
+            )
+        return Sample(examples, Features.stacked(parts), pl.concat(families))

@@ -1,0 +1,82 @@
+"""Each patient's main reasons and missing inputs, in a clinician's words."""
+
+import numpy as np
+import polars as pl
+import torch
+
+from scoring.contract.sources import VISITS
+from scoring.evaluation.logistic import Array
+from scoring.models.exams import MODEL
+from scoring.models.exams.features import FINDINGS, HABITS, MEASURES, Histories
+from scoring.models.scores import main_reasons, pack_reasons
+
+_WORDS = {"male": "sex", "blood_pressure": "blood pressure"}
+_WORDS |= {name: VISITS[name].words for name in MEASURES}
+_WORDS |= {disease: f"{disease} diagnosis" for disease in MODEL.outcomes}
+_PRESSURES = ("systolic_bp", "diastolic_bp")
+
+
+def missing(attributes: list[str]) -> pl.Expr:
+    lacking = (pl.when(pl.col(a).is_null()).then(pl.lit(_WORDS.get(a, a))) for a in attributes)
+    listed = pl.concat_str(lacking, separator=", ", ignore_nulls=True)
+    return pl.when(listed != "").then("missing: " + listed)
+
+
+class Reasons:
+    """A finding counts towards the attribute that it is about, and both pressures are one."""
+
+    def __init__(self, histories: Histories, attributes: list[str]) -> None:
+        owners = [*attributes, *(about for about, _ in FINDINGS)]
+        owners = ["blood_pressure" if name in _PRESSURES else name for name in owners]
+        inputs = list(dict.fromkeys(owners))
+        self.grouping = np.equal.outer(owners, inputs)
+        self.inputs = pl.Series(inputs).replace("male", "sex")
+        words = (_WORDS.get(name, name) for name in inputs)
+        self.words = pl.Series(text[0].upper() + text[1:] for text in words)
+        self.patients = histories.rows["patient_id"]
+        numbers = [*MEASURES, *HABITS]
+        values = torch.tensor(histories.exams.select(numbers).to_numpy(), dtype=torch.float32)
+        names = [f"earlier {name}" for name in numbers]
+        earlier = pl.DataFrame(histories.earlier_means(values).numpy(), names, orient="row")
+        known = histories.rows.with_columns(earlier.fill_nan(None))
+        self.values = pl.concat(known.select(_value(name).alias(name) for name in inputs))
+
+    def __call__(self, contributions: Array) -> pl.DataFrame:
+        grouped = contributions @ self.grouping
+        rows, columns = main_reasons(grouped)
+        reasons = {
+            "patient_id": self.patients.gather(rows),
+            "input": self.inputs.gather(columns),
+            "words": self.words.gather(columns),
+            "value": self.values.gather(columns * len(self.patients) + rows),
+            "contribution": grouped[rows, columns],
+        }
+        return pack_reasons(pl.DataFrame(reasons), "patient_id")
+
+
+def _value(name: str) -> pl.Expr:
+    if name == "age":
+        return pl.format("{} years", pl.col("age").floor().cast(pl.Int32))
+    if name == "male":
+        return pl.col(name).replace_strict({0: "female", 1: "male"}, default=None)
+    if name in MODEL.outcomes:
+        return pl.when(f"{name}_now").then(pl.lit("yes")).otherwise(pl.lit("no"))
+    if name in HABITS:
+        code = pl.coalesce(name, f"earlier {name}").round().cast(pl.Int32)
+        named = {at: choice.replace("_", "-") for at, choice in enumerate(HABITS[name])}
+        return code.replace_strict(named, default=None)
+    parts = _PRESSURES if name == "blood_pressure" else (name,)
+    now, earlier = (_written([prefix + part for part in parts]) for prefix in ("", "earlier "))
+    return pl.concat_str(
+        (now + f" {VISITS[parts[0]].unit}").fill_null("not measured"),
+        " (earlier exams: " + earlier + ")",
+        ignore_nulls=True,
+    )
+
+
+def _written(columns: list[str]) -> pl.Expr:
+    digits = pl.col(columns).cast(pl.Float64).round(0 if len(columns) > 1 else 1)
+    text = digits.cast(pl.String).str.strip_suffix(".0").fill_null("?")
+    return pl.when(pl.any_horizontal(pl.col(columns).is_not_null())).then(
+        pl.concat_str(text, separator="/")
+    )
