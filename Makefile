@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 	$(BIN)/nightrounds demo
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -91,7 +91,7 @@ def few_shot(framingham, nhanes, seed):
         tested = every_fold(cohort_of(labelled_exams(framingham, options, random), YEARS), test)
     rows = {}
     for disease, frame in tested.items():
-        for method in frame.columns[5:]:
+        for method in frame.columns[6:]:
             # Within each fold, since each has a model with an intercept of its own.
             aurocs = [tally(f, f[method].to_numpy()).auroc() for f in frame.partition_by("fold")]
             rows.setdefault(method, {"method": method})[disease] = float(np.mean(aurocs))

@@ -73,7 +73,7 @@ class Site:
 
     def records(self, model):
         with self.connection() as connection:
-            return read_training_records(connection, MODELS[model])
+            return read_training_records(connection, Settings(), MODELS[model])
 
     def evaluate(self, *arguments):
         """Each table's rows, by its title."""

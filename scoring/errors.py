@@ -7,9 +7,27 @@ from traceback import extract_tb
 class NightroundsError(Exception):
     """Something the user can put right."""
 
+    exit_status = 1
+
+
+class NeedsConfirming(NightroundsError):
+    """The job stopped, as going on could do harm."""
+
+    exit_status = 3
+
+
+class TryAgain(NightroundsError):
+    """The database is away, or another job is at work. The status is sysexits.h's EX_TEMPFAIL."""
+
+    exit_status = 75
+
 
 class NotReady(NightroundsError):
     """A model lacks what the job needs: enough records to learn from, or an active version."""
+
+
+def exit_status_of(error: BaseException) -> int:
+    return error.exit_status if isinstance(error, NightroundsError) else 1
 
 
 def describe(error: BaseException) -> str:

@@ -1,7 +1,10 @@
 """Settings: the environment first, then `nightrounds.toml` in the working folder."""
 
 import tomllib
+from datetime import date, datetime
 from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
@@ -12,10 +15,14 @@ from pydantic_settings import (
     SettingsError,
     TomlConfigSettingsSource,
 )
+from tzlocal import get_localzone_name
 
 from scoring.contract.code_sets import CodeSets
+from scoring.contract.site import Schedule, SiteSource
 from scoring.contract.version import CutPoints, Method, TrainingOptions
 from scoring.errors import NightroundsError
+
+SourceName = Literal["patients", "coverage", "visits", "notes", "claims", "drug_map"]
 
 
 class Settings(BaseSettings):
@@ -33,6 +40,22 @@ class Settings(BaseSettings):
     cut_points: CutPoints = CutPoints()
     claims_lag_days: int = Field(default=0, ge=0, le=3650)
     lexicon: Path | None = None
+    omop_schema: str | None = None
+    sources: dict[SourceName, SiteSource] = {}
+    time_zone: ZoneInfo | None = None
+    schedule: Schedule = Schedule()
+    history_days: int | None = Field(default=None, ge=0, le=36_500)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.time_zone or ZoneInfo(get_localzone_name() or "UTC")
+
+    def today(self) -> date:
+        return datetime.now(self.time_zone).date()
+
+    def reads_in_place(self, source: str) -> bool:
+        return source in self.sources or bool(self.omop_schema)
 
     def training_options(self) -> TrainingOptions:
         shared = set(TrainingOptions.model_fields) - {"lexicon"}

@@ -15,8 +15,10 @@ from scoring.contract.frames import schema_of
 from scoring.contract.sources import CORRECTIONS, SOURCES
 from scoring.db.connection import connect
 from scoring.demo.hospital import generate
+from scoring.intake.files import ImportOptions
 from scoring.jobs.demo import add_records
-from scoring.jobs.run import run
+from scoring.jobs.load import import_files
+from scoring.jobs.run import RunOptions, run
 from scoring.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -49,12 +51,18 @@ class Database:
 
     def run(self, *models, **options):
         """Each model's run, by name."""
-        summary = run(self.connection, self.settings, models, **options)
+        summary = run(self.connection, self.settings, models, RunOptions(**options))
         assert summary.failed == {}
         return {done.model: done for done in summary.done}
 
-    def command(self, *arguments):
-        return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url)
+    def load(self, *paths, **options):
+        return import_files(self.connection, self.settings, list(paths), ImportOptions(**options))
+
+    def configure(self, **settings):
+        self.settings = Settings(**self.settings.model_dump(exclude_unset=True) | settings)
+
+    def command(self, *arguments, **others):
+        return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url, **others)
 
 
 def command(*arguments, program="nightrounds", cwd=None, **environment):
@@ -67,12 +75,12 @@ def command(*arguments, program="nightrounds", cwd=None, **environment):
     )
 
 
-def refusal(done):
+def refusal(done, status=1):
     """The message of a command that failed as it should: briefly, and with no traceback."""
-    assert done.returncode == 1
+    assert done.returncode == status
     assert "Traceback" not in done.stderr
     assert "Unexpected" not in done.stderr
-    assert len(done.stderr) < 700
+    assert max(map(len, done.stderr.splitlines()), default=0) < 500
     return done.stdout + done.stderr
 
 

@@ -12,7 +12,6 @@ from scoring.contract.progress import silent
 from scoring.contract.sources import DRUG_MAP
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.evaluation.groups import by_group, hosmer_lemeshow
-from scoring.jobs.load import import_files
 from scoring.models import MODELS
 from scoring.models.claims import baselines, experiments, learning
 from scoring.models.claims.cohort import Enrolment, stroke_examples
@@ -77,7 +76,7 @@ def test_a_site_can_load_a_drug_map(empty, tmp_path):
     (tmp_path / "drug_map.csv").write_text(
         "drug_system,drug_code,atc\nNDC,0071-0155-23,C10AA05\nrxnorm,1191,B01AC06\nrxnorm,1191,n02ba01\n"
     )
-    import_files(empty.connection, [tmp_path])
+    empty.load(tmp_path)
     rows = pl.DataFrame(empty.rows("TABLE ehr.drug_map"), DRUG_MAP.names, orient="row")
     maps = Maps.of({}, rows, MAPS.past_stroke)
 

@@ -19,14 +19,14 @@ def closed_port():
 
 def test_a_missing_server_is_named_and_the_password_is_not(closed_port):
     url = f"postgresql://me:MARKER@127.0.0.1:{closed_port}/ehr"
-    message = refusal(command("run", NIGHTROUNDS_DATABASE_URL=url))
+    message = refusal(command("run", NIGHTROUNDS_DATABASE_URL=url), status=75)
     assert f"Cannot connect to Postgres at 127.0.0.1, port {closed_port}" in message
     assert "MARKER" not in message
 
 
 def test_a_missing_database_says_to_create_it(server_url):
     url = make_conninfo(server_url, dbname="absent")
-    message = refusal(command("run", NIGHTROUNDS_DATABASE_URL=url))
+    message = refusal(command("status", NIGHTROUNDS_DATABASE_URL=url))
     assert 'database "absent" does not exist. Create it' in message
 
 

@@ -24,7 +24,7 @@ def exported(trained, tmp_path):
     trained.rows("TRUNCATE ehr.notes")
     add_notes(trained, [NOTE.format(lead) for lead in LEADS * 2])
     trained.run("notes")
-    assert export_notes(trained.connection, tmp_path / "brat", 50, []) == 10
+    assert export_notes(trained.connection, trained.settings, tmp_path / "brat", 50, []) == 10
     return tmp_path / "brat"
 
 
@@ -79,12 +79,12 @@ def test_an_export_is_private_and_overwrites_nothing(trained, exported):
 
 def test_a_note_id_is_no_path_and_a_correction_can_be_revised(trained, exported, tmp_path):
     trained.rows("UPDATE ehr.notes SET note_id = '../a b.c' WHERE note_id = '0'")
-    export_notes(trained.connection, tmp_path / "one", 1, ["../a b.c"])
+    export_notes(trained.connection, trained.settings, tmp_path / "one", 1, ["../a b.c"])
     [path] = (tmp_path / "one").glob("*.ann")
     path.write_text("")
-    assert import_notes(trained.connection, tmp_path / "one") == (1, 0)
+    assert import_notes(trained.connection, trained.settings, tmp_path / "one") == (1, 0)
 
-    export_notes(trained.connection, tmp_path / "again", 1, ["../a b.c"])
+    export_notes(trained.connection, trained.settings, tmp_path / "again", 1, ["../a b.c"])
     assert (tmp_path / "again" / path.name).read_text() == ""
 
 
@@ -104,7 +104,7 @@ def test_a_bad_file_is_named_and_nothing_is_stored(trained, exported, name, line
     with (exported / name).open("a") as file:
         file.write(line)
     with pytest.raises(NightroundsError, match=cause):
-        import_notes(trained.connection, exported)
+        import_notes(trained.connection, trained.settings, exported)
     assert trained.rows("SELECT FROM nightrounds.corrections") == []
 
 

@@ -6,7 +6,6 @@ from scoring.demo.hospital import PATIENTS_PER_PART, generate
 from scoring.demo.people import true_risk
 from scoring.errors import NightroundsError
 from scoring.jobs.demo import add_records, load_hospital
-from scoring.jobs.load import import_files
 
 
 def test_the_demo_from_nothing(tmp_path):
@@ -53,7 +52,7 @@ def test_real_records_are_not_imported_into_a_demo(empty, tmp_path):
     load_hospital(empty.connection, 5, 0, TODAY)
     (tmp_path / "patients.csv").write_text("patient_id\nreal\n")
     with pytest.raises(NightroundsError, match="To start a clean one, point NIGHTROUNDS_HOME"):
-        import_files(empty.connection, [tmp_path])
+        empty.load(tmp_path)
 
 
 def test_the_last_day_is_held_back_and_then_added(empty):

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import hospital
 
-from scoring.contract.sources import SOURCES
+from scoring.contract.sources import NOTES
+from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
 from scoring.db.staging import Written
 from scoring.errors import NightroundsError
-from scoring.jobs.load import import_files
 from scoring.models import MODELS
 
 VISITS = (
@@ -28,7 +28,7 @@ def load(empty, tmp_path):
             content.write_parquet(path)
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return import_files(empty.connection, [path])
+        return empty.load(path)
 
     return load
 
@@ -44,12 +44,11 @@ def test_csv_gzip_and_parquet_store_the_same_rows(empty, tmp_path):
         frame.write_parquet(tmp_path / "parquet" / f"{name}.parquet")
 
     first, *repeats = (
-        list(import_files(empty.connection, [tmp_path / form]).files.values())
-        for form in ("csv", "gzip", "parquet")
+        list(empty.load(tmp_path / form).files.values()) for form in ("csv", "gzip", "parquet")
     )
 
-    assert first == [Written(records[name].height, 0, 0) for name in SOURCES]
-    assert repeats == [[Written(0, 0, records[name].height) for name in SOURCES]] * 2
+    assert first == [Written(records[name].height, 0, 0) for name in records]
+    assert repeats == [[Written(0, 0, records[name].height) for name in records]] * 2
 
 
 @pytest.mark.parametrize(
@@ -59,6 +58,16 @@ def test_csv_gzip_and_parquet_store_the_same_rows(empty, tmp_path):
         "\ufeff" + VISITS.replace("\n", "\r\n"),
         VISITS.replace("\n", "\r"),
         VISITS.replace("007", "007.0"),
+        VISITS.replace(",", "\t"),
+        VISITS.replace(",", ";").replace("27.5", "27,5"),
+        VISITS.replace("27.5", '"27,5"').replace("007", '="007"'),
+        "Exams for the risk project\nPrinted: 4 March, 2020\n\n" + VISITS,
+        "sep=;\n" + VISITS.replace(",", ";"),
+        VISITS + VISITS,
+        *(
+            VISITS.replace("2020-03-04", day)
+            for day in ("4 Mar 2020", "04MAR2020", '"March 4th, 2020"', "2020年3月4日")
+        ),
         "\n" + VISITS + "\n,,,,,\n",
         VISITS + VISITS.split("\n")[1],
         " Visit ID ,PATIENT_ID,visit-date,BMI,Smoking,Diabetes\n"
@@ -77,9 +86,9 @@ def test_a_file_as_people_save_it_gives_the_same_row(empty, load, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (VISITS.replace("2020-03-04", "03/04/2020"), "line 2, column visit_date.*YYYY-MM-DD"),
+        (VISITS.replace("2020-03-04", "03/04/2020"), "line 2, column visit_date.*--dates dmy"),
         (VISITS.replace("2020-03-04", "2020-02-30"), "line 2, column visit_date"),
-        (VISITS.replace("27.5", '"27,5"'), "line 2, column bmi.*decimal point"),
+        (VISITS.replace("27.5", '"27,500"'), "line 2, column bmi.*--decimal point"),
         (VISITS.replace("27.5", "inf"), "line 2, column bmi"),
         (VISITS.replace("non_smoker", "MARKER"), "line 2, column smoking.*never"),
         (VISITS.replace("true", "MARKER"), "line 2, column diabetes.*true or false"),
@@ -91,8 +100,6 @@ def test_a_file_as_people_save_it_gives_the_same_row(empty, load, text):
         (VISITS + "007,MARKER,2020-03-04,,,\n", "line 3 has the same visit_id as .*line 2"),
         (VISITS.replace("visit_date", "day"), "no column visit_date"),
         (VISITS.replace("smoking", "BMI"), "bmi twice"),
-        (VISITS.replace(",", ";"), "semicolons"),
-        (VISITS.replace(",", "\t"), "tabs"),
         ("007,MARKER,2020-03-04\n", "must be the header"),
         (VISITS.replace("p1", "é").encode("latin-1"), "not UTF-8"),
         (VISITS.encode("utf-16"), "not UTF-8"),
@@ -104,7 +111,7 @@ def test_a_fault_is_placed_but_not_quoted_and_nothing_is_stored(empty, tmp_path,
     (tmp_path / "visits.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
 
     with pytest.raises(NightroundsError, match=message) as refused:
-        import_files(empty.connection, [tmp_path])
+        empty.load(tmp_path)
 
     assert "marker" not in str(refused.value).lower()
     assert empty.rows("SELECT FROM ehr.patients UNION ALL SELECT FROM ehr.visits") == []
@@ -127,16 +134,16 @@ def test_a_file_that_is_not_what_it_seems_is_refused(load, name, content, messag
 
 def test_a_missing_path_and_an_empty_folder_are_refused(empty, tmp_path):
     with pytest.raises(NightroundsError, match="does not exist"):
-        import_files(empty.connection, [tmp_path / "visits.csv"])
+        empty.load(tmp_path / "visits.csv")
     with pytest.raises(NightroundsError, match="holds no file to import"):
-        import_files(empty.connection, [tmp_path])
+        empty.load(tmp_path)
 
 
 def test_two_files_may_not_disagree(empty, tmp_path):
     (tmp_path / "patients.csv").write_text("patient_id,sex\np1,male\n")
     pl.DataFrame({"patient_id": ["p1"], "sex": ["F"]}).write_parquet(tmp_path / "patients.parquet")
     with pytest.raises(NightroundsError, match=r"parquet, row 1 has the same patient_id as .*csv"):
-        import_files(empty.connection, [tmp_path])
+        empty.load(tmp_path)
 
 
 def test_a_file_with_fewer_columns_keeps_the_stored_ones(empty, load):
@@ -205,5 +212,7 @@ def test_a_notes_text_reaches_the_model_unchanged(empty, load, parts):
     quoted = text.replace('"', '""')
     load("notes.csv", f'note_id,patient_id,note_date,text\nn,00123,2020-01-01,"{quoted}"\n')
 
-    with snapshot(empty.connection, MODELS["notes"], date.max) as sources:
-        assert sources.records(["n"])["notes"].rows() == [("n", "00123", date(2020, 1, 1), text)]
+    with snapshot(Relations(empty.connection, empty.settings), [NOTES], date.max) as sources:
+        assert sources.batch(MODELS["notes"], ["n"]).records["notes"].rows() == [
+            ("n", "00123", date(2020, 1, 1), text)
+        ]

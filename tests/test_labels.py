@@ -6,11 +6,12 @@ import pytest
 from support import tables
 
 from scoring.contract.code_sets import CodeSet, CodeSets
+from scoring.contract.version import Card, TrainingOptions
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.metrics import measure
 from scoring.models.diagnoses import dated_diagnoses, first_coded, label_from_claims
 from scoring.models.follow_up import weigh_known
-from scoring.models.scores import Categories, score_rows
+from scoring.models.scores import score_rows
 
 HEADER = "patient_id | start_date | status | diagnosis_system | diagnosis_codes\n"
 
@@ -107,9 +108,9 @@ def test_metrics_worked_by_hand():
     )
     measured = measure(examples, np.array([0.9, 0.5, 0.1, 0.3]))
     assert (measured.patients, measured.patients_with_outcome) == (3, 2)
-    assert measured.auroc == pytest.approx(4 / 6)
-    assert measured.auroc_interval[0] < 4 / 6 < measured.auroc_interval[1]
-    assert measured.brier == pytest.approx((0.01 + 0.5 + 0.01 + 0.49) / 5)
+    assert measured.auroc.value == pytest.approx(4 / 6)
+    assert measured.auroc.low < 4 / 6 < measured.auroc.high
+    assert measured.brier.value == pytest.approx((0.01 + 0.5 + 0.01 + 0.49) / 5)
     assert (measured.observed_rate, measured.predicted_rate) == pytest.approx((0.4, 0.46))
 
 
@@ -117,7 +118,9 @@ def test_a_cut_point_opens_its_category_and_a_reason_removes_the_score():
     subjects = pl.DataFrame(
         {"probability": [0.09, 0.1, 1.0, 0.5], "reason": [None, None, None, "deceased"]}
     ).with_columns(subject_id=pl.lit("p"), patient_id=pl.lit("p"), index_date=None)
-    rows = score_rows(subjects, "stroke", Categories(cut_points=(0.1, 0.2, 0.3, 0.4)), 3)
+    cuts = {"stroke": (0.1, 0.2, 0.3, 0.4)}
+    card = Card(options=TrainingOptions(), metrics={}, untrained={}, remarks=[], cut_points=cuts)
+    rows = score_rows(subjects, "stroke", card)
     assert rows.select("probability", "category", "category_label").rows() == [
         (0.09, 1, "very low"),
         (0.1, 2, "low"),

@@ -9,7 +9,8 @@ from support import hospital, whole
 from scoring.contract.version import TrainingOptions
 from scoring.demo.people import true_risk
 from scoring.errors import NotReady
-from scoring.jobs.run import check_results
+from scoring.jobs.batch import check_results
+from scoring.jobs.cards import completed
 from scoring.models import MODELS
 from scoring.models.training import deal_folds
 
@@ -89,7 +90,8 @@ def test_a_subject_scores_the_same_alone_and_in_any_order(scorers, name):
 def test_the_same_seed_trains_the_same_model_whatever_the_row_order(artifacts, name):
     records = whole(hospital(5000, seed=0).records)
     reversed_ = {table: frame.reverse() for table, frame in records.items()}
-    assert MODELS[name].train(reversed_, TrainingOptions(seed=0)) == artifacts[name]
+    again = MODELS[name].train(reversed_, TrainingOptions(seed=0))
+    assert completed(MODELS[name], again, reversed_, synthetic=False) == artifacts[name]
 
 
 def test_another_seed_trains_another_model(artifacts):

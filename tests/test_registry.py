@@ -67,6 +67,6 @@ def test_a_version_is_json_and_safetensors_and_names_no_patient(trained):
     assert len(stored) == 3
     for card, state, weights in stored:
         assert card["options"]["seed"] == 0
-        assert json.loads(state)["categories"]["cut_points"]
+        assert card["cut_points"] and json.loads(state)
         assert load(weights)
         assert "demo-" not in state + json.dumps(card)

@@ -1,7 +1,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 
 import polars as pl
 import psycopg
@@ -53,7 +53,7 @@ def assert_equals_a_rebuild(database):
     rows, probabilities = views(database)
     database.rows(
         "TRUNCATE nightrounds.scores, nightrounds.mentions, nightrounds.passages, "
-        "nightrounds.fingerprints"
+        "nightrounds.fingerprints, nightrounds.note_scores, nightrounds.roster"
     )
     database.run()
     assert views(database) == (rows, pytest.approx(probabilities, abs=1e-5))
@@ -177,8 +177,13 @@ def test_small_batches_and_full_give_the_same_results(scored):
 
 
 def test_batches_are_bounded_and_lose_nobody():
-    changes = pl.DataFrame({"subject_id": list("abcdef"), "bytes": [300, 100, 9000, 300, 600, 100]})
-    assert split_into_batches(changes, 1000) == [["a", "b"], ["c", "d"], ["e", "f"]]
+    changes = pl.DataFrame(
+        {"subject_id": list("abcdef"), "bytes": [300, 100, 9000, 200, 600, 100], "records": 0}
+    )
+    apart = split_into_batches(changes.with_columns(patient_id="subject_id"), 1000)
+    assert apart["subjects"].to_list() == [["a", "b"], ["c"], ["d"], ["e", "f"]][:4]
+    together = split_into_batches(changes.with_columns(patient_id=pl.Series(list("pqqqqr"))), 1000)
+    assert together["subjects"].to_list() == [["a"], ["b", "c", "d", "e", "f"]]
 
 
 def test_future_records_wait_until_they_are_due(trained):
@@ -254,8 +259,8 @@ def meddle(monkeypatch, change):
     """Pass each batch's results through `change` on their way out of the real model."""
     load = Model.load
 
-    def meddling(model, artifact):
-        scorer = load(model, artifact)
+    def meddling(model, *arguments):
+        scorer = load(model, *arguments)
         return lambda records: change(model, scorer(records))
 
     monkeypatch.setattr(Model, "load", meddling)
@@ -311,9 +316,11 @@ def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, mon
 
 
 def test_two_runs_of_one_model_never_overlap(trained):
-    with connect(trained.settings) as other, runs.model_lock(other, "exams"):
+    with connect(trained.settings) as other, runs.job_lock(other, "exams"):
         with other.begin():
-            killed = runs.start(other, "exams", "exams-1", date.today())
+            killed, _ = runs.start(
+                other, "exams", "exams-1", date.today(), False, datetime.now(UTC)
+            )
         assert "Another job" in run(trained.connection, trained.settings, ["exams"]).failed["exams"]
     trained.run("exams")
     status = trained.value("SELECT status FROM nightrounds.runs WHERE run_id = %s", killed)

@@ -4,7 +4,6 @@ import pytest
 from support import ROOT, command, refusal
 
 from scoring.db import migration
-from scoring.db.files import query
 from scoring.db.schema import metadata
 from scoring.errors import NightroundsError
 from scoring.models import MODELS
@@ -31,7 +30,8 @@ def test_migrations_give_the_declared_schema(empty, another_blank):
     declared.rows("CREATE SCHEMA ehr; CREATE SCHEMA nightrounds; CREATE SCHEMA reporting")
     with declared.connection.begin():
         metadata.create_all(declared.connection)
-    declared.rows(query("reporting").as_string())
+    for path in sorted((ROOT / "sql/views").iterdir()):
+        declared.rows(path.read_text())
 
     migrated = set(empty.rows(CATALOGUE))
 

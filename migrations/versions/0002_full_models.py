@@ -1,4 +1,4 @@
-"""Reasons, passages, corrections, and the views over them."""
+"""Reasons, corrections, the roster, batches of work, and the full set of views."""
 
 from scoring.db.migration import apply_frozen_sql
 

@@ -1,15 +1,26 @@
 """The `nightrounds` command. Each command imports its job when called, to keep start-up short."""
 
 import logging
+import signal
 import sys
 from io import TextIOWrapper
 from typing import cast
 
 import typer
 
-from scoring.cli import database, demo, evidence, models, nightly, notes
+from scoring.cli import (
+    analysis,
+    database,
+    demo,
+    evidence,
+    models,
+    nightly,
+    notes,
+    operations,
+    server,
+)
 from scoring.cli.terminal import complain
-from scoring.errors import describe
+from scoring.errors import describe, exit_status_of
 
 app = typer.Typer(
     help="Nightly risk scores from a hospital's exams, notes and claims, inside its own Postgres.",
@@ -17,26 +28,39 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
-app.command()(database.migrate)
-app.command("import")(database.import_)
-app.command()(database.check)
-app.command()(nightly.train)
-app.command()(nightly.run)
-app.command()(evidence.evaluate)
-app.command()(database.sql)
-app.command()(notes.extract)
-app.add_typer(notes.app, name="corrections")
-app.add_typer(models.app, name="models")
-app.add_typer(database.app, name="db")
+for panel, commands in {
+    "Getting started": (
+        demo.demo,
+        database.init,
+        database.migrate,
+        database.import_,
+        database.check,
+    ),
+    "Training": (nightly.train, evidence.evaluate, nightly.recalibrate),
+    "Every night": (nightly.run, operations.schedule, operations.status, operations.forget),
+    "Reading the results": (
+        database.sql,
+        analysis.explain,
+        analysis.export,
+        analysis.report,
+        analysis.dictionary,
+        notes.extract,
+    ),
+}.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
+app.add_typer(models.app, name="models", rich_help_panel="Training")
+app.add_typer(notes.app, name="corrections", rich_help_panel="Training")
+app.add_typer(server.app, name="db", rich_help_panel="Getting started")
 
 
 def main() -> None:
     # The drivers log tracebacks when a connection breaks, and those can quote a row.
     logging.disable()
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         app()
     except Exception as error:
         complain(describe(error))
-        sys.exit(1)
+        sys.exit(exit_status_of(error))

@@ -1,18 +1,30 @@
-"""Commands for the database: migrate, import, check, sql and db."""
+"""Commands for the database: init, migrate, import, check and sql."""
 
 import csv
 import sys
 from dataclasses import astuple
+from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from scoring.cli.session import session
 from scoring.cli.terminal import notify, say, show_table, showing_progress
+from scoring.contract.spreadsheets import as_text
 from scoring.errors import NightroundsError
 
-app = typer.Typer(help="Reach the database, or stop the embedded one.", no_args_is_help=True)
+
+def init() -> None:
+    """Write a nightrounds.toml with the settings explained."""
+    path = Path("nightrounds.toml")
+    try:
+        # It may come to hold a password.
+        path.touch(mode=0o600, exist_ok=False)
+        path.write_bytes((files(__package__) / "settings.toml").read_bytes())
+    except OSError as error:
+        raise NightroundsError(f"{path} was not written. {error.strerror}.") from None
+    say(f"Wrote {path}. Say in it where your records are, then run `nightrounds check`.")
 
 
 def migrate() -> None:
@@ -34,13 +46,29 @@ def import_(
             readable=False,
         ),
     ],
+    table: Annotated[
+        str | None, typer.Option(help="The table, for files with other names.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="If it is not UTF-8, such as cp1252.")
+    ] = None,
+    dates: Annotated[
+        Literal["dmy", "mdy"] | None,
+        typer.Option(help="Whether 03/04/2020 has its day or its month first."),
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None,
+        typer.Option(help="The decimal mark, where 1,234 leaves it in doubt."),
+    ] = None,
 ) -> None:
-    """Add or update patients, coverage, visits, notes and claims from files."""
+    """Add or update source records from CSV, TSV, Excel or Parquet files."""
+    from scoring.intake.files import ImportOptions
     from scoring.jobs.load import import_files
 
-    with session() as (connection, _), showing_progress() as progress:
+    options = ImportOptions(table, encoding, dates, decimal)
+    with session() as (connection, settings), showing_progress() as progress:
         try:
-            imported = import_files(connection, paths, progress)
+            imported = import_files(connection, settings, paths, options, progress)
         except NightroundsError as error:
             raise NightroundsError(f"{error} Nothing was imported.") from None
     for notice in imported.notices:
@@ -59,7 +87,7 @@ def check() -> None:
     """Look for what would stop or spoil training and scoring. Nothing is changed."""
     from scoring.jobs.check import check
 
-    with session() as (connection, settings), showing_progress() as progress:
+    with session(any_revision=True) as (connection, settings), showing_progress() as progress:
         findings = check(connection, settings, progress)
     show_table(("level", "subject", "finding", "remedy"), map(astuple, findings))
     raise typer.Exit(any(finding.level == "problem" for finding in findings))
@@ -78,37 +106,7 @@ def sql(
         show_table(answer.columns, answer.rows, answer.numeric)
         return
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_as_spreadsheet_text, answer.columns))
+    writer.writerow(map(as_text, answer.columns))
     for row in answer.rows:
         cells = zip(row, answer.numeric, strict=True)
-        writer.writerow(cell if numeric else _as_spreadsheet_text(cell) for cell, numeric in cells)
-
-
-@app.command()
-def url() -> None:
-    """Print the database's URL, password included, for psql and other tools."""
-    from scoring.db.connection import database_url
-    from scoring.db.migration import open_database
-    from scoring.settings import load_settings
-
-    settings = load_settings()
-    if settings.database_url is None:
-        # So that psql finds the tables in a new database, and can back up an outdated one.
-        with open_database(settings, any_revision=True):
-            pass
-    print(database_url(settings))
-
-
-@app.command()
-def stop() -> None:
-    """Stop the embedded server. The next command that needs it starts it again."""
-    from scoring.db.embedded import EmbeddedServer
-    from scoring.settings import load_settings
-
-    was_running = EmbeddedServer(load_settings().home).stop()
-    say(f"The embedded server {'has stopped' if was_running else 'was not running'}.")
-
-
-def _as_spreadsheet_text(cell: str | None) -> str | None:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if cell and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+        writer.writerow(cell if numeric else as_text(cell) for cell, numeric in cells)

@@ -3,7 +3,6 @@
 import shlex
 import sys
 from collections import Counter
-from datetime import date
 from shutil import which
 from typing import Annotated
 
@@ -22,6 +21,9 @@ SAMPLES = {
 NEXT = """\
 Ask your own question:
   {0} sql "SELECT * FROM reporting.current_risk WHERE category = 5 LIMIT 10"
+See one patient, or the whole picture:
+  {0} explain demo-0000002
+  {0} report
 Connect psql, or stop the embedded server:
   psql "$({0} db url)"
   {0} db stop
@@ -34,19 +36,28 @@ def demo(
     patients: Annotated[
         int, typer.Option(min=1, max=5_000_000, help="The hospital's size.")
     ] = 5000,
+    omop: Annotated[bool, typer.Option("--omop", help="Load it as an OMOP schema.")] = False,
 ) -> None:
     """Load a synthetic hospital, train all three models, and run two nights."""
+    from scoring.contract.frames import Records
+    from scoring.db.demo import OMOP_SCHEMA
     from scoring.db.files import query
     from scoring.db.readonly import ask
-    from scoring.jobs.demo import add_records, load_hospital
+    from scoring.jobs.demo import add_records, load_hospital, load_omop_hospital
     from scoring.jobs.run import run
     from scoring.jobs.train import train
 
     with session() as (connection, settings):
+        # The demo never reads a site's own tables.
+        own: dict[str, object] = {"sources": {}, "omop_schema": OMOP_SCHEMA if omop else None}
+        settings = settings.model_copy(update=own)
+        last_day: list[Records] = []
+        hospital = (patients, settings.seed, settings.today())
         with showing_progress() as progress:
-            loaded, last_day = load_hospital(
-                connection, patients, settings.seed, date.today(), progress
-            )
+            if omop:
+                loaded = load_omop_hospital(connection, *hospital)
+            else:
+                loaded, last_day = load_hospital(connection, *hospital, progress)
         heading("A synthetic hospital")
         say(f"Loaded {_listed(loaded)}.")
         say("No patient is real, and no figure below is clinical evidence.")
@@ -55,9 +66,9 @@ def demo(
         with showing_progress() as progress:
             trained = train(connection, settings, activate=True, progress=progress)
         show_training(trained)
-        if trained.skipped:
+        if trained.skipped or trained.failed:
             say("A larger --patients gives enough outcomes for every model.")
-        if not trained.succeeded:
+        if not trained.done:
             raise typer.Exit(1)
 
         def night() -> None:
@@ -78,6 +89,8 @@ def demo(
             answer = ask(connection, query(name).as_string())
             show_table(answer.columns, answer.rows, answer.numeric)
     heading("What to try next")
+    if omop:
+        say(f"Point other commands at it:\n  export NIGHTROUNDS_OMOP_SCHEMA={OMOP_SCHEMA}")
     say(NEXT.format("nightrounds" if which("nightrounds") else shlex.quote(sys.argv[0])))
 
 

@@ -23,16 +23,30 @@ def evaluate(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], help="For claims: judge only this day's scores."),
     ] = None,
+    backtest: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"], help="Only train and score as of this day, and see what followed."
+        ),
+    ] = None,
+    past_scores: Annotated[
+        bool, typer.Option("--past-scores", help="Only compare stored scores with their outcomes.")
+    ] = False,
     horizon_years: Horizon = None,
     method: Method = None,
     seed: Seed = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
 ) -> None:
-    """Cross-validate on this database's records, beside simpler methods."""
+    """Cross-validate beside simpler methods, and compare past scores with their outcomes."""
     from scoring.contract.version import EvaluationOptions
     from scoring.jobs.evaluate import evaluate
 
-    wanted = EvaluationOptions(thorough=thorough, index_date=index_date and index_date.date())
+    wanted = EvaluationOptions(
+        thorough=thorough,
+        index_date=index_date.date() if index_date else None,
+        backtest=backtest.date() if backtest else None,
+        past_scores_only=past_scores,
+    )
     with (
         session(horizon_years=horizon_years, method=method, seed=seed) as (connection, settings),
         showing_progress() as progress,
@@ -46,7 +60,7 @@ def evaluate(
                 heading(f"{done.model}: {table.title}{' (synthetic data)' * done.synthetic}")
                 _show(table)
     show_left_out(summary, notices=as_json)
-    raise typer.Exit(0 if summary.succeeded else 1)
+    raise typer.Exit(summary.exit_status)
 
 
 def _show(table: Table) -> None:

@@ -1,14 +1,15 @@
 """Commands for the registry of model versions."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from scoring.cli.session import session
-from scoring.cli.summaries import show_versions
-from scoring.cli.terminal import say
+from scoring.cli.summaries import show_versions, show_withheld
+from scoring.cli.terminal import say, show_table
 
-app = typer.Typer(help="List, activate and retire model versions.", no_args_is_help=True)
+app = typer.Typer(help="List, activate, retire and move model versions.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="A version, as `models list` names it.")]
 
@@ -32,7 +33,7 @@ def activate(version: Name) -> None:
     from scoring.jobs import versions
 
     with session() as (connection, _):
-        versions.activate(connection, version)
+        show_withheld(versions.activate(connection, version))
     say(f"{version} is active. The next `nightrounds run` scores with it.")
 
 
@@ -46,3 +47,39 @@ def retire(version: Name) -> None:
     say(f"{version} is retired.")
     if was_active:
         say("Its model has no active version now, so its scores have moved to history.")
+
+
+@app.command()
+def log() -> None:
+    """Show who activated and retired what, and when."""
+    from scoring.db import registry
+
+    with session() as (connection, settings), connection.begin():
+        events = registry.log(connection)
+    rows = ((f"{at.astimezone(settings.zone):%Y-%m-%d %H:%M:%S}", *rest) for at, *rest in events)
+    show_table(("when", "version", "was", "by"), rows)
+
+
+@app.command()
+def export(
+    version: Name,
+    file: Annotated[Path | None, typer.Argument(help="VERSION.zip unless given.")] = None,
+) -> None:
+    """Write a version to one file, for another database. It holds no patient's records."""
+    from scoring.jobs.versions import export_version
+
+    path = file or Path(f"{version}.zip")
+    with session() as (connection, _):
+        export_version(connection, version, path)
+    say(f"Wrote {path}.")
+
+
+@app.command("import")
+def import_(file: Annotated[Path, typer.Argument(help="From `models export`.")]) -> None:
+    """Register an exported version as a candidate."""
+    from scoring.jobs.versions import import_version
+
+    with session() as (connection, _):
+        name = import_version(connection, file).model_version
+    say(f"It is now {name}. Its figures are from its own data, so evaluate it on yours.")
+    say(f"To score with it: nightrounds models activate {name}")

@@ -70,8 +70,8 @@ def export(
     """Write notes and their mentions as brat files. They hold patient data."""
     from scoring.jobs.corrections import export_notes
 
-    with session() as (connection, _):
-        written = export_notes(connection, folder, count, ids or [])
+    with session() as (connection, settings):
+        written = export_notes(connection, settings, folder, count, ids or [])
     say(f"Wrote {written:,} notes to {folder}. Correct them in brat or an editor.")
     say("Delete those that nobody checked, then run `nightrounds corrections import` on the rest.")
 
@@ -81,9 +81,9 @@ def import_(folder: Folder) -> None:
     """Store corrected brat files. Each counts as right in full, changed or not."""
     from scoring.jobs.corrections import import_notes
 
-    with session() as (connection, _):
+    with session() as (connection, settings):
         try:
-            notes, spans = import_notes(connection, folder)
+            notes, spans = import_notes(connection, settings, folder)
         except NightroundsError as error:
             raise NightroundsError(f"{error} Nothing was imported.") from None
     say(f"Stored {notes:,} corrected notes, with {spans:,} mentions.")

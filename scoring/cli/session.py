@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def session(**options: object) -> Iterator[tuple[Connection, Settings]]:
+def session(any_revision: bool = False, **options: object) -> Iterator[tuple[Connection, Settings]]:
     from scoring.db.migration import open_database
     from scoring.settings import load_settings
 
     settings = load_settings(**options)
-    with open_database(settings) as connection:
+    with open_database(settings, any_revision) as connection:
         yield connection, settings

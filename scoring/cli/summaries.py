@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from scoring.cli.logs import log
 from scoring.cli.terminal import complain, notify, say, show_table
 
 if TYPE_CHECKING:
@@ -18,7 +21,15 @@ def show_training(summary: Summary[Version]) -> None:
     for version in summary.done:
         for outcome, reason in version.card.untrained.items():
             say(f"{version.model_version} does not score {outcome}. {reason}")
+        show_withheld(version)
     show_left_out(summary)
+
+
+def show_withheld(version: Version) -> None:
+    from scoring.evaluation.gate import withheld
+
+    for outcome, fault in withheld(version.card).items():
+        say(f"{version.model_version} will not serve {outcome}: on test patients it is {fault}.")
 
 
 def show_versions(versions: list[Version]) -> None:
@@ -54,7 +65,7 @@ def _show_metrics(versions: list[Version]) -> None:
     show_table(columns, rows, numeric=(False, False, False, False, True, True))
 
 
-def show_runs(summary: Summary[Run]) -> None:
+def show_runs(summary: Summary[Run], notices: bool = True) -> None:
     rows = [
         (
             run.run_id,
@@ -67,21 +78,57 @@ def show_runs(summary: Summary[Run]) -> None:
     if rows:
         columns = ("run", "version", "scored", "not scored", "unchanged", "withdrawn", "seconds")
         show_table(columns, rows, numeric=[name != "version" for name in columns])
+    if notices:
+        for run in summary.done:
+            for notice in _notices(run):
+                notify(f"{run.model}: {notice}")
+        show_left_out(summary)
+    else:
+        for model, reason in summary.skipped.items():
+            say(f"Skipped {model}. {reason}")
+
+
+def log_runs(summary: Summary[Run]) -> None:
     for run in summary.done:
-        for remark, count in run.remarks.items():
-            notify(f"{run.model}: {remark}: {count:,}.")
-        if run.shifts:
-            listed = "; ".join(shift.describe() for shift in run.shifts[:3])
-            notify(
-                f"{run.model}: these patients are unlike the training data, so their scores are "
-                f"less sure. The largest differences: {listed}."
-            )
-        if run.orphans:
-            notify(
-                f"{run.model}: records set aside because their patient is not in patients: "
-                f"{run.orphans:,}. Import those patients."
-            )
-    show_left_out(summary)
+        for notice in _notices(run):
+            log("notice", "warning", model=run.model, run_id=run.run_id, message=notice)
+        counts = {
+            name: value
+            for name, value in _as_json(run).items()
+            if name not in ("remarks", "shifts")
+        }
+        log("finished", job="run", **counts)
+    for model, reason in summary.skipped.items():
+        log("skipped", job="run", model=model, message=reason)
+    for model, reason in summary.failed.items():
+        log("failed", "error", job="run", model=model, message=reason)
+
+
+def runs_as_json(summary: Summary[Run]) -> dict[str, object]:
+    runs = [_as_json(run) for run in summary.done]
+    return {
+        "exit_status": summary.exit_status,
+        "runs": runs,
+        "skipped": summary.skipped,
+        "failed": summary.failed,
+    }
+
+
+def _as_json(run: Run) -> dict[str, Any]:
+    fields = asdict(run)
+    return fields | {"duration": round(run.duration.total_seconds(), 2)}
+
+
+def _notices(run: Run) -> Iterator[str]:
+    yield from (f"{remark}: {count:,}." for remark, count in run.remarks.items())
+    if run.shifts:
+        listed = "; ".join(shift.describe() for shift in run.shifts[:3])
+        yield (
+            "these patients are unlike the training data, so their scores are less sure. "
+            f"The largest differences: {listed}."
+        )
+    if run.orphans:
+        yield f"records set aside because their patient is not in patients: {run.orphans:,}."
 
 
 def show_left_out(summary: Summary[Any], notices: bool = False) -> None:

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from scoring.cli.logs import log
 from scoring.contract.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 5
@@ -58,7 +59,7 @@ def show_table(
 
 
 @contextmanager
-def showing_progress() -> Iterator[Progress]:
+def showing_progress(structured: bool = False) -> Iterator[Progress]:
     """A bar on a terminal. Elsewhere, a line for each step and one every few seconds."""
     console = _console(stderr=True)
     columns = (
@@ -81,7 +82,10 @@ def showing_progress() -> Iterator[Progress]:
         bar.update(bar.task_ids[0], completed=share)
         due = step != current or time.monotonic() - shown_at > _SECONDS_BETWEEN_LINES
         if due and not console.is_terminal:
-            notify(f"{step}: {share:.0%}" if share else f"{step} ...")
+            if structured:
+                log("progress", step=step, done=round(share or 0, 2))
+            else:
+                notify(f"{step}: {share:.0%}" if share else f"{step} ...")
             shown_at = time.monotonic()
         current = step
 

@@ -36,6 +36,13 @@ class CodeSets(BaseModel):
         "G45 I05 I06 I07 I08 I09 I11.0 I13.0 I13.2 I20 I21 I22 I23 I24 I25 I42 I48 I50 I60 I61 "
         "I63 I65.2 I69 I70.2 I71 I73.9 Q20 Q21 Q22 Q23 Q24 Z86.73 Z95.1 Z95.5",
     )
+    # These four serve only to tell whether what a note states was ever coded.
+    dyslipidemia: CodeSet = _codes(
+        "272.0 272.1 272.2 272.3 272.4", "E78.0 E78.1 E78.2 E78.3 E78.4 E78.5"
+    )
+    ckd: CodeSet = _codes("403 404 585", "I12 I13 N18")
+    obesity: CodeSet = _codes("278.0", "E66")
+    sleep_apnea: CodeSet = _codes("327.20 327.23 327.29 780.57", "G47.30 G47.33 G47.39")
     # 435, a TIA, is missing on purpose: ICD-10 files it outside I60-I69.
     cerebrovascular: CodeSet = _codes(
         "430 431 432 433 434 436 437 438", "I60 I61 I62 I63 I64 I65 I66 I67 I68 I69"

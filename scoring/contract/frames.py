@@ -1,7 +1,9 @@
 """The frames that go into a model, and those that come out."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 import polars as pl
 
@@ -35,6 +37,8 @@ SCORES = pl.Schema(
         "flags": pl.String,
         # What drove the score: a JSON list of input, words, value and contribution.
         "reasons": pl.String,
+        # A JSON object of what reporting.care_gaps needs to know, whether there is a score or not.
+        "facts": pl.String,
     }
 )
 
@@ -82,6 +86,18 @@ class Results:
     counts: Mapping[str, int] = field(default_factory=dict)
     # The scored subjects' values of each input that the card has a spread for.
     inputs: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        if len(parts) < 2:
+            return parts[0] if parts else cls()
+        return cls(
+            scores=pl.concat(part.scores for part in parts),
+            mentions=pl.concat(part.mentions for part in parts),
+            passages=pl.concat(part.passages for part in parts),
+            counts=sum((Counter(part.counts) for part in parts), Counter()),
+            inputs=pl.concat((part.inputs for part in parts), how="diagonal_relaxed"),
+        )
 
 
 def schema_of(source: Source, names: Iterable[str]) -> pl.Schema:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
 from scoring.contract.sources import CLAIMS, Source
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from scoring.contract.evidence import Table
     from scoring.contract.frames import Records, Results
     from scoring.contract.progress import Progress
@@ -33,6 +36,16 @@ DIAGNOSES = Input(
 )
 
 
+@dataclass(frozen=True)
+class Census:
+    """The patients whose outcome is known, and how many had it."""
+
+    eligible: int
+    having: int
+    # Why that is not enough to train on, if it is not.
+    shortfall: str | None
+
+
 class Scorer(Protocol):
     def __call__(self, records: Records) -> Results:
         """Give every subject a row for every outcome, whoever else is in the batch."""
@@ -50,10 +63,12 @@ class Model:
     inputs: tuple[Input, ...]
     # What training reads as well, such as labels.
     training_inputs: tuple[Input, ...]
-    # Holds `training`, `scorer` and `evaluation`. Each loads on first use, since torch is slow to.
+    # Holds `training`, `scorer`, `evaluation` and `outcomes`. Each loads on first use.
     package: str
     # Raised whenever an artifact's contents, or their meaning, change.
     format: int
+    # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in.
+    about: Mapping[str, str] = field(hash=False)
 
     def __post_init__(self) -> None:
         if any(self.subject_key not in read.columns for read in self.inputs):
@@ -63,12 +78,26 @@ class Model:
     def subject_key(self) -> str:
         return self.subjects.key[0]
 
+    @property
+    def sources(self) -> list[Source]:
+        return [read.source for read in self.inputs]
+
+    def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
+        return dict(import_module(f"{self.package}.outcomes").census(records, options))
+
+    def outcomes_of(
+        self, records: Records, options: TrainingOptions, scores: pl.DataFrame
+    ) -> pl.DataFrame:
+        """Those of some scores whose outcome is known by now, with `label` and `weight`."""
+        outcomes = import_module(f"{self.package}.outcomes")
+        return cast("pl.DataFrame", outcomes.outcomes_of(records, options, scores))
+
     def train(self, records: Records, options: TrainingOptions) -> Artifact:
         """Raises NotReady if the records are too few."""
         return cast("Artifact", import_module(f"{self.package}.training").train(records, options))
 
-    def load(self, artifact: Artifact) -> Scorer:
-        return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact))
+    def load(self, artifact: Artifact, device: str = "cpu") -> Scorer:
+        return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact, device))
 
     def evaluate(
         self,

@@ -1,14 +1,16 @@
 """What training is given, and what it leaves behind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
+import polars as pl
 from pydantic import AfterValidator, BaseModel
 
 from scoring.contract.code_sets import CodeSets
 from scoring.contract.evidence import Estimate
+from scoring.contract.validation import Validation
 
 Method = Literal["default", "paper"]
 
@@ -62,6 +64,9 @@ class EvaluationOptions(BaseModel, frozen=True):
     thorough: bool = False
     # Judge only the scores of this day.
     index_date: date | None = None
+    # In place of cross-validation: train and score as of this day, and look up what followed.
+    backtest: date | None = None
+    past_scores_only: bool = False
 
 
 class Spread(BaseModel, frozen=True):
@@ -84,6 +89,15 @@ class Card(BaseModel, frozen=True):
     remarks: list[str]
     # What runs are compared with, by the name of the input or score.
     spreads: dict[str, Spread] = {}
+    # Where each category but the first starts, by outcome.
+    cut_points: dict[str, tuple[float, ...]] = {}
+    # The slope and intercept that `recalibrate` has put on an outcome's log odds.
+    recalibration: dict[str, tuple[float, float]] = {}
+    validation: dict[str, Validation] = {}
+    # In words, after the headings of TRIPOD+AI.
+    about: dict[str, str] = {}
+    # The date of the last record that training read.
+    data_through: date | None = None
 
 
 @dataclass(frozen=True)
@@ -94,3 +108,5 @@ class Artifact:
     # The model's own: vocabulary, calibration, cut points and sizes.
     state: dict[str, Any]
     weights: bytes
+    # Never stored: the test patients' scores, with their labels and weights.
+    tested: pl.DataFrame = field(default_factory=pl.DataFrame, compare=False)

@@ -1,11 +1,12 @@
 """Frames in and out of Postgres by COPY, inside the caller's transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import islice
 
 import polars as pl
 from psycopg import sql
+from psycopg.copy import QueuedLibpqWriter
 from sqlalchemy import Connection, Table
 
 from scoring.db.connection import driver
@@ -22,36 +23,66 @@ def column_list(names: Iterable[str], *table: str) -> sql.Composed:
     return sql.SQL(", ").join(sql.Identifier(*table, name) for name in names)
 
 
+def text_array(values: Iterable[str]) -> sql.Composable:
+    """An array literal that is quoted once, however many times a query uses it."""
+    return sql.SQL(sql.Literal(list(values)).as_string() + "::text[]")
+
+
 def read_frame(connection: Connection, select: sql.Composable, schema: pl.Schema) -> pl.DataFrame:
-    """The schema is given, never inferred: the id 00123 would become 123."""
+    return pl.concat(read_parts(connection, select, schema))
+
+
+def read_parts(
+    connection: Connection, select: sql.Composable, schema: pl.Schema
+) -> Iterator[pl.DataFrame]:
+    """At least one frame. The schema is given, never inferred: the id 00123 would become 123."""
     statement = sql.SQL(
         "COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (FORMAT csv, HEADER)"
     ).format(select, column_list(schema))
-    parts = []
     with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
         lines = iter(copy)
         # The header keeps a first value from being taken for a byte-order mark or a gzip signature.
-        header = bytes(next(lines))
-        while part := b"".join(islice(lines, _ROWS_PER_PART)):
-            parts.append(pl.read_csv(header + part, schema=schema))
-    return pl.concat(parts) if parts else schema.to_frame()
+        header, more = bytes(next(lines)), True
+        while more:
+            text = BytesIO()
+            text.write(header)
+            text.writelines(islice(lines, _ROWS_PER_PART))
+            part = pl.read_csv(text.getvalue(), schema=schema)
+            more = part.height == _ROWS_PER_PART
+            yield part
 
 
 def write_frame(connection: Connection, table: sql.Identifier, frame: pl.DataFrame) -> None:
+    if frame.height:
+        write_frames(
+            connection, table, frame.columns, frame.iter_slices(_ROWS_PER_PART), queued=False
+        )
+
+
+def write_frames(
+    connection: Connection,
+    table: sql.Identifier,
+    columns: Sequence[str],
+    frames: Iterable[pl.DataFrame],
+    queued: bool = True,
+) -> int:
+    """Gives the number of rows. `queued` lets Postgres store one frame while the next is made."""
     if not connection.in_transaction():
         raise RuntimeError("A COPY outside connection.begin() would be rolled back silently")
-    arrays = [_array_text(name) for name, kind in frame.schema.items() if kind == pl.List]
-    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
-        table, column_list(frame.columns)
-    )
-    with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        for part in frame.iter_slices(_ROWS_PER_PART):
-            text = BytesIO()
-            # Quoting tells '' from NULL, and stops a lone \. from ending the load.
-            part.with_columns(arrays).write_csv(
-                text, include_header=False, quote_style="non_numeric"
-            )
-            copy.write(text.getbuffer())
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(table, column_list(columns))
+    with driver(connection).cursor() as cursor:
+        with cursor.copy(statement, writer=QueuedLibpqWriter(cursor) if queued else None) as copy:
+            for frame in frames:
+                arrays = [
+                    _array_text(name) for name, kind in frame.schema.items() if kind == pl.List
+                ]
+                text = BytesIO()
+                # Quoting tells '' from NULL, and stops a lone \. from ending the load.
+                frame.with_columns(arrays).select(columns).write_csv(
+                    text, include_header=False, quote_style="non_numeric"
+                )
+                copy.write(text.getvalue())
+        return cursor.rowcount
 
 
 def analyze(connection: Connection, *tables: Table) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from scoring.db.embedded import EmbeddedServer
-from scoring.errors import NightroundsError
+from scoring.errors import NightroundsError, TryAgain
 from scoring.settings import Settings
 
 OLDEST_POSTGRES = 15
@@ -19,6 +19,7 @@ OLDEST_POSTGRES = 15
 # Classes of error whose first line names objects and never values: connection, integrity,
 # transaction state, rollback, syntax and access, resources, object state, operator, system.
 _QUOTABLE = ("08", "23", "25", "3F", "40", "42", "53", "55", "57", "58")
+_LOST, _CONTENDED = ("08", "57P"), ("40", "55P03")
 
 
 def database_url(settings: Settings) -> str:
@@ -57,9 +58,15 @@ def safe_errors() -> Iterator[None]:
         yield
     except (DBAPIError, psycopg.Error) as wrapped:
         error = cast(psycopg.Error, getattr(wrapped, "orig", wrapped))
-        if error.sqlstate is None and isinstance(error, psycopg.OperationalError):
+        state = error.sqlstate or ""
+        if isinstance(error, psycopg.OperationalError) and (not state or state.startswith(_LOST)):
             message = "The connection to the database was lost. Check the server and try again."
-        elif (error.sqlstate or "").startswith(_QUOTABLE):
+            raise TryAgain(message) from None
+        if state.startswith(_CONTENDED):
+            raise TryAgain(
+                f"The database gave way to another job: {type(error).__name__}."
+            ) from None
+        if state.startswith(_QUOTABLE):
             message = f"The database refused: {error.diag.message_primary}."
         else:
             message = f"The database refused: {type(error).__name__} (SQLSTATE {error.sqlstate})."
@@ -78,36 +85,38 @@ def _open(url: str) -> psycopg.Connection[Any]:
             "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any @ / or % "
             "in the password."
         )
-    defaults = {"connect_timeout": 10, "application_name": "nightrounds"}
+    defaults = {"connect_timeout": 10, "application_name": "nightrounds", "keepalives_idle": 60}
     options: dict[str, Any] = defaults | parts | {"client_encoding": "UTF8"}
     try:
         connection = psycopg.connect(**options, prepare_threshold=None)
     except psycopg.Error as error:
-        raise NightroundsError(_why_not_connected(str(error), parts)) from None
+        raise _why_not_connected(str(error), parts) from None
     if connection.info.server_version < OLDEST_POSTGRES * 10000:
         connection.close()
         raise NightroundsError(f"The server is too old. Use Postgres {OLDEST_POSTGRES} or newer.")
     # The driver reads no other styles, and a hospital's server may default to one.
     connection.execute("SET DateStyle = ISO; SET IntervalStyle = postgres")
+    # Compiling takes longer than our queries. Writes rely on seeing what others have committed.
+    connection.execute("SET jit = off; SET default_transaction_isolation = 'read committed'")
     connection.commit()
     return connection
 
 
-def _why_not_connected(error: str, parts: dict[str, Any]) -> str:
+def _why_not_connected(error: str, parts: dict[str, Any]) -> NightroundsError:
     # libpq gives no SQLSTATE before a connection exists, only text.
     server = f"{parts.get('host', 'the local socket')}, port {parts.get('port', 5432)}"
     if "password" in error:
-        return (
+        return NightroundsError(
             f"Postgres at {server} did not accept the user name and password. "
             "Correct them in NIGHTROUNDS_DATABASE_URL."
         )
     if missing := re.search(r'database ".*" does not exist', error):
-        return (
+        return NightroundsError(
             f"On Postgres at {server}, {missing[0]}. Create it and run `nightrounds migrate`, "
             "or correct NIGHTROUNDS_DATABASE_URL."
         )
     cause = error.splitlines()[0].rpartition("failed:")[2].strip()
-    return (
+    return TryAgain(
         f"Cannot connect to Postgres at {server} ({cause}). Start the server or correct "
         "NIGHTROUNDS_DATABASE_URL. Without that setting, the embedded database is used."
     )

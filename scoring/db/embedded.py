@@ -1,9 +1,10 @@
-"""The embedded Postgres: no TCP, a socket in a private folder, and a generated password."""
+"""The embedded Postgres: a socket in a private folder, a generated password, and TCP on request."""
 
 import hashlib
 import os
 import secrets
 import shutil
+import socket
 import stat
 import subprocess
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ unix_socket_permissions = 0700
 shared_buffers = 256MB
 work_mem = 64MB
 max_wal_size = 2GB
+random_page_cost = 1.5
 # A failed statement and its error can quote patient data, so neither is logged.
 log_min_messages = log
 log_min_error_statement = panic
@@ -39,6 +41,7 @@ class EmbeddedServer:
         self.folder = home.expanduser().resolve() / "postgres"
         self.data = self.folder / "data"
         self.password_file = self.folder / "password"
+        self.port_file = self.folder / "port"
 
     @cached_property
     def account(self) -> Account:
@@ -48,7 +51,12 @@ class EmbeddedServer:
     def url(self) -> str:
         password = self.password_file.read_text()
         host = quote(str(self.sockets), safe="")
-        return f"postgresql://nightrounds:{password}@/postgres?host={host}&port=5432"
+        return f"postgresql://nightrounds:{password}@/postgres?host={host}&port={self.port or 5432}"
+
+    @property
+    def port(self) -> int | None:
+        """Where it listens on the loopback address, if it does."""
+        return int(self.port_file.read_text()) if self.port_file.exists() else None
 
     @property
     def sockets(self) -> Path:
@@ -78,6 +86,22 @@ class EmbeddedServer:
                 was_running = self._halt()
                 shutil.rmtree(self.sockets, ignore_errors=True)
                 return was_running
+
+    def listen(self, port: int | None) -> None:
+        """Restart with this port open, or with none."""
+        self.stop()
+        with _naming_the_folder():
+            self.port_file.unlink(missing_ok=True)
+            if port:
+                try:
+                    socket.create_server(("127.0.0.1", port)).close()
+                except OSError:
+                    raise NightroundsError(
+                        f"Port {port} is taken. Choose another with --port."
+                    ) from None
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.port_file.write_text(str(port))
+        self.start()
 
     def _create(self) -> None:
         # Built aside and renamed, so that an interrupted start leaves no half-made database.
@@ -110,7 +134,7 @@ class EmbeddedServer:
     def _launch(self) -> None:
         # A server may be up without its socket, if /tmp was cleaned.
         self._halt()
-        options = f"--options=-k {self.sockets}"
+        options = f"--options=-k {self.sockets}" + f" -h 127.0.0.1 -p {self.port}" * bool(self.port)
         done = self._run("pg_ctl", self.data, "start", "--log=server.log", "--timeout=600", options)
         if done.returncode:
             log = self.data / "server.log"

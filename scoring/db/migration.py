@@ -38,7 +38,7 @@ def open_database(settings: Settings, any_revision: bool = False) -> Iterator[Co
         if revision is None and settings.database_url is None:
             migrate(connection)
         elif not any_revision:
-            _require_current(revision)
+            require_current(connection)
         yield connection
 
 
@@ -53,7 +53,8 @@ def _revision(connection: Connection) -> str | None:
         return MigrationContext.configure(connection, opts=options).get_current_revision()
 
 
-def _require_current(revision: str | None) -> None:
+def require_current(connection: Connection) -> None:
+    revision = _revision(connection)
     _require_known(revision)
     if revision != ScriptDirectory(MIGRATIONS).get_current_head():
         state = "has no Nightrounds schema yet" if revision is None else "schema is out of date"

@@ -6,13 +6,14 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.model import Model
-from scoring.contract.version import Artifact, Card
+from scoring.contract.version import Artifact, Card, TrainingOptions
+from scoring.db.schema import activations, outcomes
 from scoring.db.schema import model_versions as table
-from scoring.db.schema import outcomes
 from scoring.errors import NightroundsError, NotReady
 
 
@@ -32,6 +33,7 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
     earlier = connection.execute(select(func.count()).where(table.c.model == model.name))
     # The name goes into every result row, so the mark of a synthetic model goes with it.
     name = f"{model.name}-{earlier.scalar_one() + 1}{'-synthetic' if synthetic else ''}"
+    card = artifact.card.model_dump(mode="json")
     state = json.dumps(artifact.state, allow_nan=False)
     connection.execute(
         insert(table).values(
@@ -40,10 +42,10 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
             status="candidate",
             synthetic=synthetic,
             format=model.format,
-            card=artifact.card.model_dump(mode="json"),
+            card=card,
             state=state,
             weights=artifact.weights,
-            checksum=_checksum(state, artifact.weights),
+            checksum=_checksum(card, state, artifact.weights),
         )
     )
     # So that a new model's outcomes reach the views without a migration.
@@ -56,8 +58,7 @@ def versions(connection: Connection, *conditions: Any) -> list[Version]:
     columns = (table.c[field.name] for field in fields(Version))
     chosen = select(*columns).where(*conditions).order_by(table.c.model, table.c.trained_at)
     return [
-        Version(**{**row._asdict(), "card": Card.model_validate(row.card)})
-        for row in connection.execute(chosen)
+        Version(**{**row._asdict(), "card": _card(row.card)}) for row in connection.execute(chosen)
     ]
 
 
@@ -89,19 +90,44 @@ def load(connection: Connection, model: Model, name: str) -> Artifact:
             f"{name} has format {row.format}, and this release reads format {model.format}. "
             f"{'Upgrade Nightrounds,' if row.format > model.format else 'Please'} {remedy}"
         )
-    if _checksum(row.state, row.weights) != row.checksum:
+    if _checksum(row.card, row.state, row.weights) != row.checksum:
         raise NightroundsError(f"{name} is damaged. Restore it from a backup, {remedy}")
     return Artifact(Card.model_validate(row.card), json.loads(row.state), row.weights)
 
 
-def mark_active(connection: Connection, name: str) -> None:
-    change = update(table).values(status="active", activated_at=func.now())
-    connection.execute(change.where(table.c.model_version == name))
+def set_status(connection: Connection, name: str, status: str, user: str) -> None:
+    """Make a version active or retired, and record who did."""
+    since = {"activated_at": func.now()} if status == "active" else {}
+    connection.execute(
+        update(table).values(status=status, **since).where(table.c.model_version == name)
+    )
+    action = "activated" if status == "active" else status
+    by_whom = func.concat(f"{user} as ", func.session_user())
+    connection.execute(
+        insert(activations).values(model_version=name, action=action, by_whom=by_whom)
+    )
 
 
-def mark_retired(connection: Connection, name: str) -> None:
-    connection.execute(update(table).values(status="retired").where(table.c.model_version == name))
+def log(connection: Connection) -> list[tuple[datetime, str, str, str]]:
+    columns = activations.c["at", "model_version", "action", "by_whom"]
+    return [
+        tuple(row) for row in connection.execute(select(*columns).order_by(activations.c.number))
+    ]
 
 
-def _checksum(state: str, weights: bytes) -> str:
-    return hashlib.sha256(state.encode() + weights).hexdigest()
+def _card(stored: object) -> Card:
+    """A card that is damaged, or of another format, must not keep the others from being listed."""
+    try:
+        return Card.model_validate(stored)
+    except ValidationError:
+        return Card(options=TrainingOptions(), metrics={}, untrained={}, remarks=[])
+
+
+def _checksum(card: dict[str, Any], state: str, weights: bytes) -> str:
+    """It covers the parts of the card that bear on scores."""
+    scoring = [card.get(part) for part in ("options", "cut_points", "recalibration")]
+    # jsonb reorders keys, and may write 1.0 for 1.
+    alike = json.loads(json.dumps(scoring), parse_int=float)
+    return hashlib.sha256(
+        (json.dumps(alike, sort_keys=True) + state).encode() + weights
+    ).hexdigest()

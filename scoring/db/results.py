@@ -1,56 +1,120 @@
 """Writing results and their fingerprints. Each function runs in the caller's transaction."""
 
-import polars as pl
-from sqlalchemy import Connection, func, select
+from datetime import date, timedelta
 
-from scoring.contract.frames import Results
+import polars as pl
+from psycopg import sql
+from sqlalchemy import Connection, delete, func, select
+
+from scoring.contract.frames import SCORES, Results
 from scoring.contract.model import Model
-from scoring.contract.sources import NOTES
+from scoring.contract.sources import PATIENTS
 from scoring.db import schema
-from scoring.db.bulk import column_list, identifier, write_frame
+from scoring.db.bulk import column_list, identifier, text_array, write_frame
 from scoring.db.connection import driver
 from scoring.db.files import query
-from scoring.db.sources import text_array
+
+_MADE = [*SCORES.names()[1:], "note_id", "model_version", "run_id"]
+_KEPT = [name for name in schema.score_history.columns.keys() if name != "replaced_at"]  # noqa: SIM118
+_INCOMING = sql.Identifier("pg_temp", "incoming")
 
 
-def withdraw(connection: Connection, model: Model, subjects: list[str]) -> None:
-    statement = query("withdraw").format(
-        model=model.name,
-        subjects=text_array(subjects),
-        outcomes=text_array(model.outcomes),
-        of_notes=model.subjects == NOTES,
-        columns=column_list(schema.scores.columns.keys()),
+def replace(
+    connection: Connection,
+    model: Model,
+    subjects: list[str],
+    results: Results,
+    fingerprints: pl.DataFrame,
+    version: str,
+    run_id: int,
+) -> None:
+    """Give some subjects these results. Those that have none are withdrawn."""
+    raw, chosen = driver(connection), text_array(subjects)
+    made_by = {"model_version": pl.lit(version), "run_id": pl.lit(run_id)}
+    raw.execute(
+        sql.SQL(
+            "CREATE TEMP TABLE IF NOT EXISTS incoming ON COMMIT DELETE ROWS "
+            "AS SELECT {} FROM nightrounds.scores LIMIT 0"
+        ).format(column_list(_MADE))
     )
-    driver(connection).execute(statement)
+    forget = "DELETE FROM nightrounds.fingerprints WHERE model = {} AND subject_id = ANY({})"
+    raw.execute(sql.SQL(forget).format(model.name, chosen))
+    stamped = fingerprints.with_columns(model=pl.lit(model.name), **made_by)
+    write_frame(connection, identifier(schema.fingerprints), stamped)
+    scores = results.scores.with_columns(**made_by)
+    if model.subjects == PATIENTS:
+        write_frame(connection, _INCOMING, scores.drop("subject_id"))
+    else:
+        earlier = [
+            patient for (patient,) in raw.execute(query("withdraw_notes").format(notes=chosen))
+        ]
+        for table, frame in (
+            (schema.note_scores, scores.rename({"subject_id": "note_id"}).drop("facts")),
+            (schema.mentions, results.mentions.with_columns(**made_by)),
+            (schema.passages, results.passages),
+        ):
+            write_frame(connection, identifier(table), frame)
+        chosen = text_array({*earlier, *scores["patient_id"]})
+        # A note that moved puts its patient in two batches. The later must see the earlier.
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds roll-up"))))
+        raw.execute(query("roll_up").format(patients=chosen, columns=column_list(_MADE)))
+    raw.execute(
+        query("publish").format(
+            patients=chosen,
+            outcomes=text_array(model.outcomes),
+            columns=column_list(_MADE),
+            new_values=_fields("new", _MADE),
+            history_columns=column_list(_KEPT),
+            old_values=_fields("old", _KEPT),
+        )
+    )
 
 
 def withdraw_all(connection: Connection, model: Model) -> None:
     stored = schema.fingerprints.c
-    subjects = connection.scalars(select(stored.subject_id).where(stored.model == model.name))
-    withdraw(connection, model, list(subjects))
-
-
-def write(
-    connection: Connection,
-    model: Model,
-    version: str,
-    run_id: int,
-    results: Results,
-    fingerprints: pl.DataFrame,
-) -> None:
-    made_by = {"model_version": pl.lit(version), "run_id": pl.lit(run_id)}
-    for table, frame in (
-        (schema.scores, results.scores.with_columns(**made_by)),
-        (schema.mentions, results.mentions.with_columns(**made_by)),
-        (schema.passages, results.passages.with_columns(**made_by)),
-        (
-            schema.fingerprints,
-            fingerprints.with_columns(model=pl.lit(model.name), model_version=pl.lit(version)),
-        ),
-    ):
-        write_frame(connection, identifier(table), frame)
+    subjects = list(connection.scalars(select(stored.subject_id).where(stored.model == model.name)))
+    replace(connection, model, subjects, Results(), pl.DataFrame(), "", 0)
 
 
 def count_subjects(connection: Connection, model: Model) -> int:
     count = select(func.count()).where(schema.fingerprints.c.model == model.name)
     return connection.execute(count).scalar_one()
+
+
+def any_can_stand(connection: Connection, model: Model, version: str, since_run: int) -> bool:
+    """Whether any subject's results could be current, so that fingerprints are worth taking."""
+    stored = schema.fingerprints.c
+    standing = select(stored.subject_id).where(
+        stored.model == model.name, stored.model_version == version, stored.run_id >= since_run
+    )
+    return bool(connection.scalar(select(standing.exists())))
+
+
+def tally_month(connection: Connection, model: Model, day: date) -> None:
+    statement = query("tally_month").format(
+        outcomes=text_array(model.outcomes), month=day.replace(day=1)
+    )
+    driver(connection).execute(statement)
+
+
+def prune_history(connection: Connection, model: Model, days: int) -> None:
+    history = schema.score_history.c
+    old = history.replaced_at < func.now() - timedelta(days=days)
+    connection.execute(delete(schema.score_history).where(old, history.outcome.in_(model.outcomes)))
+
+
+def erase_patient(connection: Connection, patient: str) -> int:
+    """Delete every row of ours that names the patient, and count them."""
+    # A list of subjects that a killed run left behind. No run is under way.
+    connection.execute(delete(schema.work))
+    return sum(
+        connection.execute(delete(table).where(table.c.patient_id == patient)).rowcount
+        for table in schema.metadata.sorted_tables
+        if table.schema == "nightrounds" and "patient_id" in table.c
+    )
+
+
+def _fields(row: str, names: list[str]) -> sql.Composed:
+    return sql.SQL(", ").join(
+        sql.SQL(f"({row}).{{}}").format(sql.Identifier(name)) for name in names
+    )

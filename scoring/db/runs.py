@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import psycopg
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
-from scoring.db.schema import drift, runs
-from scoring.errors import NightroundsError
+from scoring.db.schema import drift, runs, work
+from scoring.errors import TryAgain
 from scoring.evaluation.drift import Drift
 
 
@@ -34,12 +34,12 @@ class Run:
 
 
 @contextmanager
-def model_lock(connection: Connection, model: str) -> Iterator[None]:
-    """Held by the connection that writes, so a job that loses the lock can write no more."""
-    key = (func.hashtext("nightrounds"), func.hashtext(model))
+def job_lock(connection: Connection, name: str) -> Iterator[None]:
+    """For a model's results, the name is the model's."""
+    key = (func.hashtext("nightrounds"), func.hashtext(name))
     with connection.begin():
         if not connection.scalar(select(func.pg_try_advisory_lock(*key))):
-            raise NightroundsError(f"Another job is working on {model}. Try again when it ends.")
+            raise TryAgain(f"Another job is working on {name}. Try again when it ends.")
     try:
         yield
     finally:
@@ -48,24 +48,57 @@ def model_lock(connection: Connection, model: str) -> Iterator[None]:
             connection.execute(select(func.pg_advisory_unlock(*key)))
 
 
-def start(connection: Connection, model: str, version: str, as_of: date) -> int:
+def start(
+    connection: Connection, model: str, version: str, as_of: date, full: bool, next_due: datetime
+) -> tuple[int, int]:
+    """The run's id, and the earliest run whose results may stand."""
     # The caller holds the lock, so any run still marked as running was killed.
-    killed = (runs.c.model == model) & (runs.c.status == "running")
-    connection.execute(update(runs).where(killed).values(status="interrupted"))
-    new = insert(runs).values(model=model, model_version=version, status="running", as_of=as_of)
-    return int(connection.execute(new.returning(runs.c.run_id)).scalar_one())
+    own = runs.c.model == model
+    connection.execute(
+        update(runs).where(own, runs.c.status == "running").values(status="interrupted")
+    )
+    connection.execute(delete(work).where(work.c.run_id.in_(select(runs.c.run_id).where(own))))
+    last = connection.execute(
+        select(runs).where(own).order_by(runs.c.run_id.desc()).limit(1)
+    ).first()
+    new = insert(runs).values(
+        model=model, model_version=version, status="running", as_of=as_of, next_due=next_due
+    )
+    run_id: int = connection.execute(new.returning(runs.c.run_id)).scalar_one()
+    # A full run that did not finish is carried on, by whatever run comes next.
+    unfinished = last.since_run if last and last.status != "succeeded" else 0
+    since_run = unfinished or (run_id if full else 0)
+    record(connection, run_id, since_run=since_run)
+    return run_id, since_run
 
 
-def add_counts(connection: Connection, run_id: int, **counts: int) -> None:
+def record(connection: Connection, run_id: int, **values: object) -> None:
+    connection.execute(update(runs).where(runs.c.run_id == run_id).values(values))
+
+
+def add_counts(
+    connection: Connection, run_id: int, remarks: Mapping[str, int], **counts: int
+) -> None:
+    """The last step of a batch. It fails if a later run has taken over, which undoes the batch."""
+    this = (runs.c.run_id == run_id) & (runs.c.status == "running")
+    so_far = connection.scalar(select(runs.c.remarks).where(this).with_for_update())
+    if so_far is None:
+        raise TryAgain("This run lost its lock, and another has taken over.")
     sums = {name: runs.c[name] + count for name, count in counts.items()}
-    connection.execute(update(runs).where(runs.c.run_id == run_id).values(sums))
+    record(connection, run_id, remarks=Counter(so_far) + Counter(remarks), **sums)
 
 
-def add_remarks(connection: Connection, run_id: int, counts: Mapping[str, int]) -> None:
-    if any(counts.values()):
-        this = runs.c.run_id == run_id
-        so_far = Counter(connection.execute(select(runs.c.remarks).where(this)).scalar_one())
-        connection.execute(update(runs).where(this).values(remarks=so_far + Counter(counts)))
+def source_sizes(connection: Connection, model: str) -> dict[str, int]:
+    """The rows in each source, as the last run to get that far found them."""
+    known = select(runs.c.source_rows).where(runs.c.model == model, runs.c.source_rows.is_not(None))
+    return dict(connection.scalar(known.order_by(runs.c.run_id.desc()).limit(1)) or {})
+
+
+def succeeded_since(connection: Connection, model: str, due: datetime) -> bool:
+    done = select(runs).where(
+        runs.c.model == model, runs.c.status == "succeeded", runs.c.started_at >= due
+    )
+    return bool(connection.scalar(select(done.exists())))
 
 
 def record_drift(connection: Connection, run_id: int, found: list[Drift]) -> None:

@@ -1,4 +1,4 @@
-"""The declared tables. A test holds the migrations to these and to sql/reporting.sql."""
+"""The declared tables. A test holds the migrations to these and to sql/views/."""
 
 from typing import Any
 
@@ -83,6 +83,35 @@ model_versions = sa.Table(
     sa.Index("one_active", "model", unique=True, postgresql_where=sa.text("status = 'active'")),
 )
 
+activations = sa.Table(
+    "activations",
+    metadata,
+    sa.Column("number", sa.BigInteger, sa.Identity(), primary_key=True),
+    _required("model_version", sa.Text, sa.ForeignKey("model_versions.model_version")),
+    _required("action", sa.Text),
+    _required("by_whom", sa.Text),
+    _now("at"),
+)
+
+# What `evaluate` found of a version's past scores, or in a backtest.
+evaluations = sa.Table(
+    "evaluations",
+    metadata,
+    sa.Column(
+        "model_version", sa.Text, sa.ForeignKey("model_versions.model_version"), primary_key=True
+    ),
+    sa.Column("basis", sa.Text, primary_key=True),
+    sa.Column("as_of", sa.Date, primary_key=True),
+    _required("validation", JSONB),
+)
+
+scheduled = sa.Table(
+    "scheduled",
+    metadata,
+    sa.Column("job", sa.Text, primary_key=True),
+    _required("due", sa.DateTime(timezone=True)),
+)
+
 runs = sa.Table(
     "runs",
     metadata,
@@ -100,6 +129,11 @@ runs = sa.Table(
     sa.Column("error", sa.Text),
     # What else is worth knowing, such as impossible values, each with its count.
     _required("remarks", JSONB, server_default="{}"),
+    # In a full run, or one that carries it on: results of runs before this one do not stand.
+    _required("since_run", sa.BigInteger, server_default="0"),
+    sa.Column("source_rows", JSONB),
+    sa.Column("data_through", sa.Date),
+    sa.Column("next_due", sa.DateTime(timezone=True)),
     _one_of("status", "running", "succeeded", "failed", "interrupted"),
 )
 
@@ -116,19 +150,37 @@ drift = sa.Table(
     _required("shifted", sa.Boolean),
 )
 
+# The batches that a run has yet to score.
+work = sa.Table(
+    "work",
+    metadata,
+    sa.Column("run_id", sa.BigInteger, primary_key=True),
+    sa.Column("batch", sa.BigInteger, primary_key=True),
+    _required("subjects", ARRAY(sa.Text)),
+    _required("records", sa.BigInteger),
+)
+
 fingerprints = sa.Table(
     "fingerprints",
     metadata,
     sa.Column("model", sa.Text, primary_key=True),
     sa.Column("subject_id", sa.Text, primary_key=True),
-    _required("fingerprint", sa.Text),
+    _required("patient_id", sa.Text),
+    # NULL for a subject that failed, so that it is tried again.
+    sa.Column("fingerprint", sa.BigInteger),
     _required("model_version", sa.Text),
+    _required("run_id", sa.BigInteger),
+)
+
+roster = sa.Table(
+    "roster",
+    metadata,
+    *(sa.Column(c.name, c.type, primary_key=c.primary_key) for c in source_tables["patients"].c),
 )
 
 
-def _score_columns() -> list[sa.Column[Any]]:
+def _result_columns() -> list[sa.Column[Any]]:
     return [
-        _required("subject_id", sa.Text),
         _required("patient_id", sa.Text),
         _required("outcome", sa.Text),
         sa.Column("probability", sa.Double),
@@ -145,16 +197,31 @@ def _score_columns() -> list[sa.Column[Any]]:
     ]
 
 
+def _score_columns() -> list[sa.Column[Any]]:
+    return [
+        *_result_columns(),
+        sa.Column("note_id", sa.Text),
+        _now("scored_at"),
+        sa.Column("previous_category", sa.SmallInteger),
+        sa.Column("previous_probability", sa.Double),
+        sa.Column("cause", sa.Text),
+    ]
+
+
+def _score_or_reason() -> list[sa.CheckConstraint]:
+    rules = ("probability BETWEEN 0 AND 1", "(probability IS NULL) <> (reason IS NULL)")
+    return [sa.CheckConstraint(rule) for rule in rules]
+
+
 # Current rows stand apart from history, so that lookups stay fast as the years pass.
 scores = sa.Table(
     "scores",
     metadata,
     _required("score_id", sa.BigInteger, sa.Identity()),
     *_score_columns(),
-    sa.PrimaryKeyConstraint("subject_id", "outcome"),
-    sa.CheckConstraint("probability BETWEEN 0 AND 1"),
-    sa.CheckConstraint("(probability IS NULL) <> (reason IS NULL)"),
-    sa.Index("scores_patient", "patient_id"),
+    sa.Column("facts", JSONB),
+    sa.PrimaryKeyConstraint("patient_id", "outcome"),
+    *_score_or_reason(),
 )
 
 score_history = sa.Table(
@@ -164,6 +231,27 @@ score_history = sa.Table(
     *_score_columns(),
     _now("replaced_at"),
     sa.Index("score_history_patient", "patient_id"),
+    sa.Index("score_history_replaced", "replaced_at", postgresql_using="brin"),
+)
+
+note_scores = sa.Table(
+    "note_scores",
+    metadata,
+    sa.Column("note_id", sa.Text, primary_key=True),
+    *_result_columns(),
+    *_score_or_reason(),
+    sa.Index("note_scores_patient", "patient_id"),
+)
+
+months = sa.Table(
+    "months",
+    metadata,
+    sa.Column("month", sa.Date, primary_key=True),
+    sa.Column("outcome", sa.Text, primary_key=True),
+    sa.Column("category", sa.SmallInteger, primary_key=True),
+    _required("category_label", sa.Text),
+    _required("patients", sa.BigInteger),
+    _required("mean_probability", sa.Double),
 )
 
 mentions = sa.Table(
@@ -195,8 +283,6 @@ passages = sa.Table(
     _required("start_offset", sa.Integer),
     _required("end_offset", sa.Integer),
     _required("text", sa.Text),
-    _required("model_version", sa.Text),
-    _required("run_id", sa.BigInteger),
     sa.PrimaryKeyConstraint("note_id", "rank"),
     sa.Index("passages_patient", "patient_id"),
 )

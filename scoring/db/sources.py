@@ -1,154 +1,240 @@
-"""Reading a model's inputs from the source tables, and fingerprinting them."""
+"""Reading a model's inputs from the sources, and fingerprinting them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import polars as pl
 from psycopg import sql
 from sqlalchemy import Connection
 
+from scoring.contract.cleaning import Cleaned, clean
 from scoring.contract.frames import Records, schema_of
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import CODE_PATTERN, PATIENTS, Column, Source
-from scoring.db.bulk import identifier, read_frame
+from scoring.db.bulk import read_frame, read_parts
 from scoring.db.connection import driver
 from scoring.db.files import query
-from scoring.db.schema import corrections, source_tables
+from scoring.db.relations import Relation, Relations
 
-# A row's text, and so its fingerprint, depends on these.
+# A value's text, and so what is read of it, depends on these.
 _PINNED = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1"
+# A row's hash is linear in its columns, so it is mixed again, or a sum would miss two rows that
+# swap a value. 42 bits leave room to add two million of them.
+_HASH = "hashint4extended({}, hash_record_extended(ROW({}), 0)) >> 22"
+# Without OFFSET, Postgres would hash every patient of the hospital for each batch.
+_KNOWN_PATIENT = sql.SQL(
+    " AND EXISTS (SELECT FROM nightrounds.patients p WHERE p.patient_id = t.patient_id OFFSET 0)"
+)
+_HASHES = pl.Schema({"hash": pl.Int64})
 
-_KNOWN_PATIENT = sql.SQL("EXISTS (SELECT FROM ehr.patients p WHERE p.patient_id = t.patient_id{})")
+
+@dataclass(frozen=True)
+class Batch:
+    """Some subjects' records, as of one instant."""
+
+    records: Records
+    # `subject_id` and `fingerprint` of those that exist.
+    fingerprints: pl.DataFrame
+    # `subject_id`, `patient_id` and `why` of each record that was set aside.
+    set_aside: pl.DataFrame
+    counts: Counter[str]
+    # How many records were read, whether they could be used or not.
+    size: int
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The sources at one instant, less the records that are dated after `as_of`."""
+    """Some sources at one instant, less the records that are dated after `as_of`."""
 
     connection: Connection
-    model: Model
+    relations: dict[Source, Relation]
     as_of: date
 
-    def changes(self, version: str, full: bool) -> pl.DataFrame:
-        """The subjects to score again or withdraw, each with the size of its records."""
+    def changes(self, model: Model, version: str, since_run: int, hashed: bool) -> pl.DataFrame:
+        """The subjects to score again or withdraw, and the `orphans` that belong to none.
+
+        A subject is scored again if its last run was before `since_run`. Without `hashed`, all are.
+        """
+        branches = sql.SQL(" UNION ALL ").join(self._listed(model, r, hashed) for r in model.inputs)
         select = query("changes").format(
-            fingerprints=self._fingerprints(None), model=self.model.name, version=version, full=full
+            records=branches, model=model.name, version=version, since_run=since_run
         )
-        schema = pl.Schema({"subject_id": pl.String, "bytes": pl.Int64})
-        return read_frame(self.connection, select, schema).sort("subject_id")
+        whole = dict.fromkeys(("records", "bytes", "orphans"), pl.Int64)
+        ids = dict.fromkeys(("subject_id", "patient_id"), pl.String)
+        flags = dict.fromkeys(("present", "stored"), pl.Int8)
+        return read_frame(self.connection, select, pl.Schema({**ids, **whole, **flags}))
 
-    def fingerprints(self, subjects: list[str]) -> pl.DataFrame:
-        """The fingerprints of those of the subjects that exist."""
-        schema = pl.Schema({"subject_id": pl.String, "fingerprint": pl.String, "bytes": pl.Int64})
-        select = self._fingerprints(text_array(subjects))
-        return read_frame(self.connection, select, schema).drop("bytes")
-
-    def records(self, subjects: list[str]) -> Records:
-        chosen = text_array(subjects)
-        return {read.source.name: self._read(read, chosen) for read in self.model.inputs}
-
-    def training_records(self) -> Records:
-        columns: dict[Source, tuple[str, ...]] = {}
-        for read in (*self.model.inputs, *self.model.training_inputs):
-            columns[read.source] = columns.get(read.source, ()) + read.columns
-        return {s.name: self._read(Input(s, names), None) for s, names in columns.items()}
-
-    def has_records(self) -> bool:
-        select = sql.SQL("SELECT {} LIMIT 1").format(self.rows(self.model.learns_from, None))
-        return driver(self.connection).execute(select).rowcount > 0
-
-    def _read(self, read: Input, subjects: sql.Composable | None) -> pl.DataFrame:
-        schema = schema_of(read.source, read.columns)
-        codes = [name for name, kind in schema.items() if kind == pl.List]
-        select = sql.SQL("SELECT {} {}").format(
-            self._values(read), self.rows(read.source, subjects)
+    def batch(self, model: Model, subjects: list[str]) -> Batch:
+        key = model.subject_key
+        raw = {}
+        for read in model.inputs:
+            where = self.relations[read.source].holding(key, subjects)
+            if read.source == model.subjects != PATIENTS:
+                where += _KNOWN_PATIENT
+            raw[read.source] = pl.concat(self._parts(read, where, hashed=True))
+        existing = raw[model.subjects][key].implode()
+        raw = {source: rows.filter(pl.col(key).is_in(existing)) for source, rows in raw.items()}
+        hashes = pl.concat(rows.select("hash", subject_id=key) for rows in raw.values())
+        cleaned = {source: self._clean(source, rows.drop("hash")) for source, rows in raw.items()}
+        return Batch(
+            records={source.name: part.records for source, part in cleaned.items()},
+            fingerprints=hashes.group_by("subject_id").agg(fingerprint=pl.col("hash").sum()),
+            set_aside=pl.concat(
+                part.set_aside.select("patient_id", "why", subject_id=key)
+                for part in cleaned.values()
+            ),
+            counts=sum((part.counts for part in cleaned.values()), Counter()),
+            size=hashes.height,
         )
-        as_text = pl.Schema({**schema, **dict.fromkeys(codes, pl.String())})
-        frame = read_frame(self.connection, select, as_text)
-        return frame.with_columns(pl.col(codes).str.extract_all(CODE_PATTERN))
 
-    def _fingerprints(self, subjects: sql.Composable | None) -> sql.Composed:
-        branch = sql.SQL(
-            "SELECT {} AS subject_id, {} AS is_subject, ROW({}, {})::text AS record {}"
+    def records(self, inputs: Iterable[Input]) -> Records:
+        """All the records of known patients."""
+        columns: dict[Source, dict[str, None]] = {PATIENTS: {"patient_id": None}}
+        for read in inputs:
+            columns.setdefault(read.source, {}).update(dict.fromkeys(read.columns))
+        records: dict[str, pl.DataFrame] = {}
+        for source, names in columns.items():
+            rows = pl.concat(part.records for part in self.parts(Input(source, tuple(names))))
+            if self.relations[source].keyed:
+                rows = rows.unique(maintain_order=True).filter(pl.struct(source.key).is_unique())
+            if source.names_a_patient:
+                known = rows["patient_id"].is_in(records["patients"]["patient_id"].implode())
+                rows = rows if known.all() else rows.filter(known)
+            records[source.name] = rows
+        return records
+
+    def parts(self, read: Input) -> Iterator[Cleaned]:
+        """A whole source, a bounded part at a time. Keys are not compared."""
+        for part in self._parts(read, sql.SQL("true"), hashed=False):
+            yield self._clean(read.source, part, keyed=False)
+
+    def count(self, source: Source) -> int:
+        select = sql.SQL("SELECT count(*) FROM {} t").format(self.relations[source].select)
+        return int(self.value(select))
+
+    def last_day(self, source: Source) -> date | None:
+        select = sql.SQL("SELECT max({0}) {1} AND {0} BETWEEN '0001-01-01' AND {2}")
+        latest: date | None = self.value(
+            select.format(_latest(source), self.rows(source), self.as_of)
         )
-        records = sql.SQL(" UNION ALL ").join(
-            branch.format(
-                sql.Identifier(self.model.subject_key),
-                read.source == self.model.subjects,
-                read.source.name,
-                self._values(read),
-                self.rows(read.source, subjects),
-            )
-            for read in self.model.inputs
+        return latest
+
+    def holds_patient(self, source: Source, patient: str) -> bool:
+        relation = self.relations[source]
+        select = sql.SQL("SELECT EXISTS (SELECT FROM {} t WHERE {})")
+        return bool(
+            self.value(select.format(relation.select, relation.holding("patient_id", [patient])))
         )
-        return query("fingerprints").format(records=records)
 
-    def _values(self, read: Input) -> sql.Composed:
-        return sql.SQL(", ").join(self._value(read.source[name]) for name in read.columns)
+    def value(self, select: sql.Composed) -> Any:
+        return driver(self.connection).execute(select).fetchall()[0][0]
 
-    def _value(self, column: Column) -> sql.Composed:
-        if column.kind == "codes":
-            template = "array_to_string({name}, ' ')"
-        elif column.kind == "flag":
-            template = "{name}::text"
-        elif column.name == "death_date":
-            template = "CASE WHEN {name} <= {as_of} THEN {name} END"
-        else:
-            template = "{name}"
-        return sql.SQL(template).format(name=sql.Identifier(column.name), as_of=self.as_of)
-
-    def rows(self, source: Source, subjects: sql.Composable | None = None) -> sql.Composed:
-        conditions: list[sql.Composable] = [sql.SQL("true")]
+    def rows(self, source: Source, joined: str = "") -> sql.Composed:
+        """FROM and WHERE. A date that is missing or infinite never comes due, so it is due now."""
+        due: sql.Composable = sql.SQL("true")
         if source.due:
-            dates = sql.SQL(", ").join(map(sql.Identifier, source.due))
-            conditions.append(sql.SQL("greatest({}) <= {}").format(dates, self.as_of))
-        if source.names_a_patient:
-            conditions.append(self._known_patient(subjects))
-        if subjects is not None:
-            key = sql.Identifier(self.model.subject_key)
-            conditions.append(sql.SQL("{} = ANY({})").format(key, subjects))
-        return sql.SQL("FROM {} t WHERE {}").format(
-            _table(source), sql.SQL(" AND ").join(conditions)
+            template = "({0} > {1} AND {0} < 'infinity') IS NOT TRUE"
+            ours = self.relations[source].ours
+            due = sql.SQL("{0} <= {1}" if ours else template).format(_latest(source), self.as_of)
+        return sql.SQL(f"FROM {{}} t{joined} WHERE {{}}").format(self.relations[source].select, due)
+
+    def hash(self, read: Input) -> sql.Composed:
+        values = sql.SQL(", ").join(self._value(read.source[name]) for name in self._names(read))
+        return sql.SQL(_HASH).format(sql.SQL("hashtext({})").format(read.source.name), values)
+
+    def _listed(self, model: Model, read: Input, hashed: bool) -> sql.Composed:
+        source, joined = read.source, ""
+        subject: sql.Composable = sql.Literal(source == model.subjects)
+        if source == model.subjects != PATIENTS:
+            subject, joined = (
+                sql.SQL("p.patient_id IS NOT NULL"),
+                " LEFT JOIN nightrounds.patients p USING (patient_id)",
+            )
+        long = [sql.Identifier(name) for name in read.columns if source[name].kind == "prose"]
+        return query("listed").format(
+            key=sql.Identifier("t", model.subject_key),
+            owner=sql.SQL("NULL::text" if model.subjects == PATIENTS else "t.patient_id"),
+            is_subject=subject,
+            hash=self.hash(read) if hashed else sql.SQL("NULL::bigint"),
+            bytes=sql.SQL("coalesce(octet_length({}), 0)").format(*long) if long else 0,
+            counted=int(source == model.learns_from),
+            rows=self.rows(source, joined),
         )
 
-    def _known_patient(self, subjects: sql.Composable | None) -> sql.Composed:
-        # Left alone, Postgres would hash every patient of the hospital for each batch.
-        if subjects is None:
-            narrowing: sql.Composable = sql.SQL("")
-        elif self.model.subjects == PATIENTS:
-            narrowing = sql.SQL(" AND p.patient_id = ANY({})").format(subjects)
-        else:
-            narrowing = sql.SQL(" OFFSET 0")
-        return _KNOWN_PATIENT.format(narrowing)
+    def _names(self, read: Input) -> list[str]:
+        """In a site's table the key counts too, since a record whose key is taken is set aside."""
+        key = read.source.key if self.relations[read.source].keyed else ()
+        return list(dict.fromkeys((*read.columns, *key)))
+
+    def _parts(self, read: Input, where: sql.Composable, hashed: bool) -> Iterator[pl.DataFrame]:
+        source, names = read.source, self._names(read)
+        schema: dict[str, pl.DataType] = dict.fromkeys(names, pl.String())
+        values = [self._value(source[name]) for name in names]
+        if self.relations[source].ours:
+            schema = {
+                n: pl.String() if k == pl.List else k for n, k in schema_of(source, names).items()
+            }
+            values = [
+                _as_csv(source[name], value) for name, value in zip(names, values, strict=True)
+            ]
+        if hashed:
+            schema, values = {**schema, **_HASHES}, [*values, self.hash(read)]
+        select = sql.SQL("SELECT {} {} AND {}").format(
+            sql.SQL(", ").join(values), self.rows(source), where
+        )
+        return read_parts(self.connection, select, pl.Schema(schema))
+
+    def _clean(self, source: Source, rows: pl.DataFrame, keyed: bool = True) -> Cleaned:
+        relation = self.relations[source]
+        if not relation.ours:
+            return clean(source, rows, keyed and relation.keyed)
+        codes = [name for name in rows.columns if source[name].kind == "codes"]
+        records = rows.with_columns(pl.col(codes).str.extract_all(CODE_PATTERN))
+        return Cleaned(records, rows.clear().with_columns(why=pl.lit("")), Counter())
+
+    def _value(self, column: Column) -> sql.Composable:
+        name = sql.Identifier("t", column.name)
+        if column.name == "death_date":
+            return sql.SQL("CASE WHEN {0} <= {1} THEN {0} END").format(name, self.as_of)
+        return name
 
 
 @contextmanager
-def snapshot(connection: Connection, model: Model, as_of: date) -> Iterator[Snapshot]:
+def snapshot(relations: Relations, sources: Iterable[Source], as_of: date) -> Iterator[Snapshot]:
     """A transaction that holds up TRUNCATE on the sources, so keep it short."""
-    sources = {PATIENTS, *(read.source for read in (*model.inputs, *model.training_inputs))}
-    tables = sql.SQL(", ").join(_table(s) for s in sorted(sources, key=lambda s: s.name))
+    connection, found = relations.connection, {s: relations.of(s) for s in (PATIENTS, *sources)}
+    tables = {table.as_string(): table for relation in found.values() for table in relation.tables}
     with connection.begin():
-        cursor = driver(connection).execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        cursor = driver(connection).execute(
+            "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+        )
         cursor.execute(_PINNED)
         # Before any query: a snapshot taken earlier would see a reloaded table as empty.
-        cursor.execute(sql.SQL("LOCK TABLE {} IN ACCESS SHARE MODE").format(tables))
-        yield Snapshot(connection, model, as_of)
+        if tables:
+            listed = sql.SQL(", ").join(tables[name] for name in sorted(tables))
+            cursor.execute(sql.SQL("LOCK TABLE {} IN ACCESS SHARE MODE").format(listed))
+        yield Snapshot(connection, found, as_of)
 
 
-def count_orphans(connection: Connection, source: Source) -> int:
-    """How many records name a patient who is not in `patients`. No model reads them."""
-    select = sql.SQL("SELECT count(*) FROM {} t WHERE NOT {}").format(
-        _table(source), _KNOWN_PATIENT.format(sql.SQL(""))
+def count_orphans(connection: Connection, rows: sql.Composable, patients: sql.Composable) -> int:
+    """How many rows name a patient who is not among the patients. No model reads them."""
+    select = sql.SQL(
+        "SELECT count(*) FROM {} t "
+        "WHERE NOT EXISTS (SELECT FROM {} p WHERE p.patient_id = t.patient_id)"
     )
-    return int(driver(connection).execute(select).fetchall()[0][0])
+    return int(driver(connection).execute(select.format(rows, patients)).fetchall()[0][0])
 
 
-def text_array(values: Iterable[str]) -> sql.Composable:
-    """An array literal that is quoted once, however many times a query uses it."""
-    return sql.SQL(sql.Literal(list(values)).as_string() + "::text[]")
+def _latest(source: Source) -> sql.Composed:
+    return sql.SQL("greatest({})").format(
+        sql.SQL(", ").join(sql.Identifier("t", n) for n in source.due)
+    )
 
 
-def _table(source: Source) -> sql.Identifier:
-    return identifier(source_tables.get(source.name, corrections))
+def _as_csv(column: Column, value: sql.Composable) -> sql.Composable:
+    template = {"codes": "array_to_string({}, ' ')", "flag": "{}::text"}.get(column.kind, "{}")
+    return sql.SQL(template).format(value)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from scoring.contract.model import Input
+from scoring.contract.model import Input, Model
 from scoring.contract.sources import Column
 from scoring.db.connection import driver
 from scoring.db.sources import Snapshot
@@ -42,13 +42,20 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
     columns = [column for name in read.columns if (column := read.source[name]).usual]
     if not columns:
         return []
+    number = "t.{0}"
+    if not sources.relations[read.source].ours:
+        number = r"CASE WHEN t.{0} ~ '^[0-9]+([.][0-9]+)?$' THEN t.{0}::float8 END"
+    values = sql.SQL(", ").join(
+        sql.SQL(number + " AS {0}").format(sql.Identifier(c.name)) for c in columns
+    )
     counts = sql.SQL(
         "ARRAY[count(*) FILTER (WHERE {0} > 0 AND {0} < 'infinity'), "
         "count(*) FILTER (WHERE {0} > 0 AND {0} < {1}), "
         "count(*) FILTER (WHERE {0} > {2} AND {0} < 'infinity')]"
     )
-    select = sql.SQL("SELECT {} {}").format(
+    select = sql.SQL("SELECT {} FROM (SELECT {} {} OFFSET 0) AS numbers").format(
         sql.SQL(", ").join(counts.format(sql.Identifier(c.name), *c.usual or ()) for c in columns),
+        values,
         sources.rows(read.source),
     )
     [row] = driver(sources.connection).execute(select)
@@ -59,7 +66,7 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
     ]
 
 
-def require_units(sources: Snapshot) -> None:
-    found = [misfit for read in sources.model.inputs for misfit in misfits(sources, read)]
+def require_units(sources: Snapshot, model: Model) -> None:
+    found = [misfit for read in model.inputs for misfit in misfits(sources, read)]
     if found:
         raise NightroundsError(" ".join(f"{one.finding} {one.remedy}" for one in found))

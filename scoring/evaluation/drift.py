@@ -64,6 +64,11 @@ class Monitor:
                 self.counts[column.name] += _counts(_floats(column), spread.edges)
                 self.sums[column.name] += float(np.nansum(_floats(column)))
 
+    def merge(self, other: "Monitor") -> None:
+        for name, counts in other.counts.items():
+            self.counts[name] += counts
+            self.sums[name] += other.sums[name]
+
     def drift(self) -> list[Drift]:
         return [self._drift(name, counts) for name, counts in self.counts.items() if counts.any()]
 

@@ -4,40 +4,101 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2
 
-from scoring.contract.evidence import Row
-from scoring.evaluation.metrics import Tally, estimate
+from scoring.contract.evidence import Estimate, Row
+from scoring.contract.validation import Group, Validation
+from scoring.evaluation.metrics import Tally, estimate, tally
 
 # No figure is given that rests on fewer patients than this.
 SMALLEST_CELL = 11
 TOO_FEW = "too few"
+DIMENSIONS = ("all", "category", "sex", "age", "race", "clinic")
 _AGE_BANDS = {85: "85+", 75: "75-84", 65: "65-74", 55: "55-64", 45: "45-54", 0: "0-44"}
+_CURVE_POINTS = 40
 
 
 def age_band(age: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(age >= low).then(pl.lit(band)) for low, band in _AGE_BANDS.items())
 
 
-def by_group(tested: pl.DataFrame, column: str, ranked: bool = True) -> list[Row]:
-    """`tested` has patient_id, label, weight and probability."""
-    figures = {"observed": Tally.rate, "observed/expected": Tally.observed_over_expected}
-    rows: list[Row] = []
-    for group in tested.sort(column, nulls_last=True).partition_by(column):
-        patients = group["patient_id"].n_unique()
-        having = group.filter("label")["patient_id"].n_unique()
-        name = group[column][0]
-        row: Row = {column: "unknown" if name is None else name}
-        row["patients"] = patients if patients >= SMALLEST_CELL else TOO_FEW
-        if min(having, patients - having) < SMALLEST_CELL:
-            rows.append(row | {"with outcome": TOO_FEW})
-            continue
-        probabilities = group["probability"].to_numpy()
-        row["with outcome"] = having
-        row["predicted"] = float(np.average(probabilities, weights=group["weight"]))
-        rows.append(
-            row
-            | estimate(group, probabilities, figures | ({"AUROC": Tally.auroc} if ranked else {}))
-        )
-    return rows
+def validate(tested: pl.DataFrame) -> Validation:
+    """`tested` has patient_id, label, weight, probability, and each of the other DIMENSIONS."""
+    tested = tested.with_columns(all=pl.lit("all"))
+    groups = [group for dimension in DIMENSIONS for group in by_group(tested, dimension)]
+    if groups[0].auroc is None:
+        return Validation(groups=groups, roc=[], precision_recall=[], calibration=[])
+    found = tally(tested, tested["probability"].to_numpy())
+    having = tested.filter("label")["patient_id"].n_unique()
+    # Each step of a curve holds at least a cell's worth of outcomes.
+    steps = min(_CURVE_POINTS, having // SMALLEST_CELL)
+    share = found.ill.cumsum() / found.ill.sum()
+    cuts = [found.at(p) for p in found.probability[share.searchsorted(np.arange(steps) / steps)]]
+    bins = np.minimum((share - found.ill / found.ill.sum()) * min(steps, 10), 9).astype(int)
+    total = found.ill + found.well
+    sums = [np.bincount(bins, values) for values in (found.probability * total, found.ill, total)]
+    return Validation(
+        groups=groups,
+        roc=[*((_rough(1 - c.specificity()), _rough(c.sensitivity())) for c in cuts), (0, 0)],
+        precision_recall=[(_rough(c.sensitivity()), _rough(c.ppv())) for c in cuts],
+        calibration=[
+            (_rough(p / n), _rough(ill / n)) for p, ill, n in zip(*sums, strict=True) if ill
+        ],
+    )
+
+
+def by_group(tested: pl.DataFrame, dimension: str) -> list[Group]:
+    parts = tested.sort(dimension, nulls_last=True, maintain_order=True).partition_by(dimension)
+    groups = [_group(part, dimension) for part in parts]
+    shown = [group for group in groups if group.patients]
+    if shown and len(shown) < len(groups):
+        # Or the total, less the groups that are shown, would be the hidden one.
+        least = min(shown, key=lambda group: group.patients or 0)
+        hidden = least.model_copy(update={"patients": None, "with_outcome": None})
+        groups[groups.index(least)] = hidden
+    return groups
+
+
+def rows_of(groups: list[Group]) -> list[Row]:
+    """As `evaluate` prints them."""
+    return [
+        {
+            "by": group.dimension,
+            "group": group.name,
+            "patients": group.patients or ("hidden" if group.observed else TOO_FEW),
+            "with outcome": group.with_outcome,
+            "predicted": group.predicted,
+            "observed": group.observed,
+            "observed/expected": group.observed_over_expected,
+            "AUROC": group.auroc,
+            "slope": group.slope,
+        }
+        for group in groups
+    ]
+
+
+def _group(tested: pl.DataFrame, dimension: str) -> Group:
+    name = tested[dimension].cast(pl.String).fill_null("unknown")[0]
+    patients = tested["patient_id"].n_unique()
+    having = tested.filter("label")["patient_id"].n_unique()
+    if min(having, patients - having) < SMALLEST_CELL:
+        return Group(dimension=dimension, name=name)
+    figures = {"observed": Tally.rate, "observed_over_expected": Tally.observed_over_expected}
+    if dimension != "category":
+        figures |= {"auroc": Tally.auroc, "slope": Tally.slope}
+    probabilities = tested["probability"].to_numpy()
+    found = estimate(tested, probabilities, figures)
+    return Group(
+        dimension=dimension,
+        name=name,
+        patients=patients,
+        with_outcome=having,
+        predicted=_rough(np.average(probabilities, weights=tested["weight"])),
+        **{figure: Estimate(*map(_rough, values)) for figure, values in found.items()},
+    )
+
+
+def _rough(value: float) -> float:
+    """With more digits, a rate would give away the counts behind it."""
+    return float(f"{value:.3g}")
 
 
 def hosmer_lemeshow(tested: pl.DataFrame) -> tuple[float, float]:

@@ -12,9 +12,9 @@ from scoring.contract.evidence import Estimate
 from scoring.contract.version import Metrics
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 
-_RESAMPLES = 200
+_RESAMPLES, _FEW_OUTCOMES = 200, 11
 # For the resamples, close probabilities are pooled into at most so many levels.
-_LEVELS = 1000
+_LEVELS = 400
 
 
 @dataclass(frozen=True)
@@ -140,10 +140,20 @@ def measure(examples: pl.DataFrame, probabilities: Array) -> Metrics:
     """`examples` has patient_id, label and weight, in the order of the probabilities."""
     names = (n for n, field in Metrics.model_fields.items() if field.annotation is Estimate)
     weights = examples["weight"].to_numpy()
+    patients, having = (
+        rows["patient_id"].n_unique() for rows in (examples, examples.filter("label"))
+    )
+    found = estimate(examples, probabilities, {name: getattr(Tally, name) for name in names})
+    if having < _FEW_OUTCOMES:
+        # Resampling a handful of outcomes understates the doubt. Hanley and McNeil's variance
+        # for a model no better than chance does not.
+        auroc, margin = found["auroc"], 1.96 / np.sqrt(12 * having)
+        low, high = max(0, auroc.value - margin), min(1, auroc.value + margin)
+        found["auroc"] = Estimate(auroc.value, min(auroc.low, low), max(auroc.high, high))
     return Metrics(
-        patients=examples["patient_id"].n_unique(),
-        patients_with_outcome=examples.filter("label")["patient_id"].n_unique(),
+        patients=patients,
+        patients_with_outcome=having,
         observed_rate=np.average(examples["label"].to_numpy(), weights=weights),
         predicted_rate=np.average(probabilities, weights=weights),
-        **estimate(examples, probabilities, {name: getattr(Tally, name) for name in names}),
+        **found,
     )

@@ -3,19 +3,24 @@
 import csv
 import gzip
 import io
+import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain, islice
 
 import polars as pl
 
 from scoring.errors import NightroundsError
 from scoring.intake.files import SourceFile, unreadable
+from scoring.intake.headers import read_header
 
 MAX_CELL_CHARACTERS = 20_000_000
-_CHARACTERS_PER_FRAME = 8_000_000
-_PARQUET_ROWS_PER_FRAME = 20_000
+# A title or a note may stand on so many lines above the header.
+LINES_ABOVE_HEADER = 30
+_BYTES_PER_FRAME, _ROWS_PER_FRAME = 4_000_000, 20_000
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NAME_IT = "Name its encoding with --encoding, such as cp1252, gb18030 or utf-16."
 
 
 @dataclass(frozen=True)
@@ -24,80 +29,141 @@ class Cells:
     # Columns are named by position, as "0", "1" and so on, beside `file_line`.
     frame: pl.DataFrame
     share_read: float
+    delimiter: str = ""
 
 
 def read_cells(file: SourceFile) -> Iterator[Cells]:
-    """Gives at least one frame, even when the file has a header alone."""
+    """The first frame is empty: a wrong header explains most faults in the rows."""
     try:
-        yield from _parquet(file.path) if file.is_parquet else _csv(file)
+        yield from {"text": _text, "xlsx": _workbook, "parquet": _parquet}[file.form](file)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise NightroundsError(f"{file.path} is not a whole gzip file. Copy it again.") from None
-    except UnicodeDecodeError:
-        raise NightroundsError(f"{file.path} is not UTF-8 text. Save it as UTF-8 CSV.") from None
+    except UnicodeError:
+        raise NightroundsError(f"{file.path} is not {_encoding(file)} text. {_NAME_IT}") from None
     except OSError as error:
         raise unreadable(file.path, error) from None
 
 
-def _csv(file: SourceFile) -> Iterator[Cells]:
+def _text(file: SourceFile) -> Iterator[Cells]:
     # Python's reader, since Polars fills a short row with nulls and cannot name a line.
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     with file.path.open("rb") as raw:
         size = max(file.path.stat().st_size, 1)
         stream = gzip.GzipFile(fileobj=raw) if file.path.suffix.lower() == ".gz" else raw
-        with io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as text:
-            yield from _frames(_rows(file, text), lambda: raw.tell() / size)
-
-
-def _rows(file: SourceFile, text: io.TextIOBase) -> Iterator[tuple[int, list[str], int]]:
-    """The header and then each row, with its first line and its length. Blank rows are dropped."""
-    reader = csv.reader(text, strict=True)
-    line, width = 1, 0
-    try:
-        for row in reader:
-            if length := len("".join(row).strip()):
-                width = width or len(row)
-                if len(row) != width:
+        try:
+            # Bad bytes are let through, so that the message can say where they are.
+            text = io.TextIOWrapper(
+                stream, file.options.encoding or "utf-8-sig", "surrogateescape", ""
+            )
+        except LookupError:
+            raise NightroundsError(f"There is no encoding {file.options.encoding}.") from None
+        with text:
+            top = [text.readline(MAX_CELL_CHARACTERS) for _ in range(LINES_ABOVE_HEADER + 1)]
+            if "\0" in top[0][:4]:
+                raise NightroundsError(f"{file.place(1)} is not {_encoding(file)} text. {_NAME_IT}")
+            at, delimiter, header = _find_header(
+                file, [(at, d, _split(line, d)) for at, line in enumerate(top) for d in ",;\t|"]
+            )
+            yield _cells(file, header, [], [], 0, delimiter)
+            reader = csv.reader(
+                chain(filter(None, top[at + 1 :]), text), delimiter=delimiter, strict=True
+            )
+            count, first = 50, at + 2
+            while True:
+                lines, rows, started = [first + reader.line_num], [], stream.tell()
+                try:
+                    for row in islice(reader, count):
+                        rows.append(row)
+                        lines.append(first + reader.line_num)
+                except csv.Error as error:
                     raise NightroundsError(
-                        f"{file.place(line)}: {len(row)} values, where the header has {width}. "
-                        "Put the header first, and quote any value that holds a comma."
-                    )
-                yield line, row, length
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise NightroundsError(
-            f"{file.place(line)}: not valid CSV ({error}). Separate values by commas, close "
-            "each quote, and double any quote inside a value."
-        ) from None
-    if not width:
+                        f"{file.place(lines[-1])}: not valid CSV ({error}). Close each quote, and "
+                        "double any quote inside a value."
+                    ) from None
+                if not rows:
+                    return
+                yield _cells(file, header, lines[:-1], rows, raw.tell() / size, delimiter)
+                fits = _BYTES_PER_FRAME * len(rows) // (stream.tell() - started + 1)
+                count = max(1, min(fits, 8 * count, _ROWS_PER_FRAME))
+
+
+def _workbook(file: SourceFile) -> Iterator[Cells]:
+    from scoring.intake.workbooks import sheet_rows
+
+    rows = sheet_rows(file)
+    top = list(islice(rows, LINES_ABOVE_HEADER + 1))
+    at, _, header = _find_header(file, [(at, "", row) for at, row in enumerate(top)])
+    yield _cells(file, header, [], [], 0)
+    rows, line = chain(top[at + 1 :], rows), at + 2
+    while part := [row + [""] * (len(header) - len(row)) for row in islice(rows, 2000)]:
+        yield _cells(file, header, list(range(line, line := line + len(part))), part, 0)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:100_000].rstrip("\r\n")], delimiter=delimiter), [])
+
+
+def _find_header(
+    file: SourceFile, candidates: list[tuple[int, str, list[str]]]
+) -> tuple[int, str, list[str]]:
+    """The line, and the delimiter, that give the most of our column names."""
+    filled = [candidate for candidate in candidates if "".join(candidate[2]).strip()]
+    if not filled:
         raise NightroundsError(f"{file.path} is empty. It needs at least a header.")
+    return max(filled, key=lambda candidate: len(read_header(file.source, candidate[2]).places))
 
 
-def _frames(
-    rows: Iterator[tuple[int, list[str], int]], share_read: Callable[[], float]
-) -> Iterator[Cells]:
-    _, header, _ = next(rows)
-    schema = dict.fromkeys(map(str, range(len(header))), pl.String)
+def _cells(
+    file: SourceFile,
+    header: list[str],
+    lines: list[int],
+    rows: list[list[str]],
+    share_read: float,
+    delimiter: str = "",
+) -> Cells:
+    width = len(header)
+    if set(map(len, rows)) - {width}:
+        rows = [_fitted(file, line, row, header) for line, row in zip(lines, rows, strict=True)]
+    try:
+        listed = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
+    except (UnicodeError, TypeError):
+        line, at = next(
+            (line, at)
+            for line, row in zip(lines, rows, strict=True)
+            for at, cell in enumerate(row)
+            if _UNDECODED.search(cell)
+        )
+        name = f"column {header[at].strip()}"
+        raise NightroundsError(
+            f"{file.place(line)}, {name}: not {_encoding(file)} text. {_NAME_IT}"
+        ) from None
+    frame = pl.DataFrame({str(at): listed.gather_every(width, at) for at in range(width)})
+    blank = pl.all_horizontal(pl.col(frame.columns).str.strip_chars() == "")
+    # Files that were joined together repeat their header.
+    again = pl.all_horizontal(
+        pl.nth(at) == _UNDECODED.sub("", name) for at, name in enumerate(header)
+    )
+    numbered = frame.with_columns(file_line=pl.Series(lines, dtype=pl.Int64))
+    return Cells(header, numbered.remove(blank | again), share_read, delimiter)
 
-    def cells(lines: list[int], values: list[list[str]]) -> Cells:
-        frame = pl.DataFrame(values, schema=schema, orient="row")
-        numbered = frame.with_columns(file_line=pl.Series(lines, dtype=pl.Int64))
-        return Cells(header, numbered, share_read() if lines else 0)
 
-    # The header alone comes first, since a wrong one explains most faults in the rows.
-    yield cells([], [])
-    lines, values, held = [], [], 0
-    for line, row, length in rows:
-        lines.append(line)
-        values.append(row)
-        held += length + 8 * len(row)
-        if held > _CHARACTERS_PER_FRAME:
-            yield cells(lines, values)
-            lines, values, held = [], [], 0
-    if lines:
-        yield cells(lines, values)
+def _fitted(file: SourceFile, line: int, row: list[str], header: list[str]) -> list[str]:
+    """Blank rows are of any width, and so are rows that differ only in trailing delimiters."""
+    lacking = header[len(row) :] if "".join(row).strip() else []
+    if "".join((*row[len(header) :], *lacking)).strip():
+        raise NightroundsError(
+            f"{file.place(line)}: {len(row)} values, where the header has {len(header)}. "
+            "Quote any value that holds the delimiter, and remove any line that is no record."
+        )
+    return (row + [""] * len(header))[: len(header)]
 
 
-def _parquet(path: Path) -> Iterator[Cells]:
+def _encoding(file: SourceFile) -> str:
+    return file.options.encoding or "UTF-8"
+
+
+def _parquet(file: SourceFile) -> Iterator[Cells]:
+    path = file.path
     # Opened first, since Polars words a missing permission like a damaged file.
     path.open("rb").close()
     try:
@@ -107,7 +173,7 @@ def _parquet(path: Path) -> Iterator[Cells]:
         numbered = scan.select(pl.nth(at).alias(str(at)) for at in range(len(header)))
         numbered = numbered.with_row_index("file_line", offset=1)
         yield Cells(header, numbered.clear().collect(), 0)
-        for frame in numbered.collect_batches(chunk_size=_PARQUET_ROWS_PER_FRAME):
+        for frame in numbered.collect_batches(chunk_size=_ROWS_PER_FRAME):
             yield Cells(header, frame, frame["file_line"][-1] / rows if frame.height else 1)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise NightroundsError(f"{path} is not a readable Parquet file. Export it again.") from None

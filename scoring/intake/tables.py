@@ -1,81 +1,131 @@
 """A file as frames of one source table's columns."""
 
-import re
 from collections.abc import Callable, Iterator
-from itertools import chain
+from functools import cache
+from typing import cast
 
 import polars as pl
 
+from scoring.contract import values
 from scoring.contract.frames import schema_of
 from scoring.contract.sources import Column
+from scoring.contract.units import Conversion
+from scoring.contract.values import Style
 from scoring.errors import NightroundsError
 from scoring.intake.cells import read_cells
 from scoring.intake.files import SourceFile
-from scoring.intake.values import read_column
+from scoring.intake.headers import read_header
+
+# By the two styles: what is in doubt, and the option that settles it.
+_DOUBTS = {
+    (
+        "dmy",
+        "mdy",
+    ): "the day or the month may come first. Say which with --dates dmy or --dates mdy",
+    ("point", "comma"): "its mark may be a decimal one or a thousands one. Say which is the "
+    "decimal mark with --decimal point or --decimal comma",
+}
 
 
 class TableReader:
     """Checks the header when made, and the rows as they are read."""
 
     def __init__(self, file: SourceFile) -> None:
-        self.file = file
-        cells = read_cells(file)
-        first = next(cells)
-        self._cells = chain([first], cells)
-        names = [re.sub(r"[\s-]+", "_", name.strip().lower()) for name in first.header]
-        self._check_header(names)
-        source = file.source
-        self._positions = {name: str(at) for at, name in enumerate(names) if name in source.names}
-        self.unknown = [name for name in names if name and name not in source.names]
-        self.columns = tuple(n for n in source.names if n in self._positions or n in source.key)
+        self.file, source = file, file.source
+        first = next(read_cells(file))
+        self.header, self.delimiter = read_header(source, first.header), first.delimiter
+        # The header is not quoted back: in a file without one, it is a patient's record.
+        if self.header.missing:
+            raise NightroundsError(
+                f"{file.path} has no column {', '.join(self.header.missing)}. One of its first "
+                "lines must be the header, with the names of the columns."
+            )
+        if self.header.twice:
+            twice = ", ".join(self.header.twice)
+            raise NightroundsError(f"{file.path} has the column {twice} twice. Remove one.")
+        self.columns = tuple(n for n in source.names if n in self.header.places or n in source.key)
+        self._evident = cache(self._find_evident)
 
     def frames(self, progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
-        for cells in self._cells:
-            columns = (self._values(self.file.source[name], cells.frame) for name in self.columns)
-            yield pl.DataFrame([cells.frame["file_line"], *columns])
+        for cells in read_cells(self.file):
+            if cells.frame.height:
+                columns = (
+                    self._values(self.file.source[name], cells.frame) for name in self.columns
+                )
+                yield pl.DataFrame([cells.frame["file_line"], *columns])
             progress(cells.share_read)
 
-    def _check_header(self, names: list[str]) -> None:
-        source, path = self.file.source, self.file.path
-        if len(names) == 1 and re.search(r"[;|]|\w_id_\w", names[0]):
-            raise NightroundsError(
-                f"{path}: its columns are separated by semicolons, tabs or bars. Use commas."
-            )
-        # The header is not quoted back: in a file without one, it is a patient's record.
-        if missing := [c.name for c in source.columns if c.required and c.name not in names]:
-            raise NightroundsError(
-                f"{path} has no column {', '.join(missing)}. Its first line must be the header, "
-                "with the names separated by commas."
-            )
-        if twice := [name for name in source.names if names.count(name) > 1]:
-            raise NightroundsError(f"{path} has the column {', '.join(twice)} twice. Remove one.")
-
     def _values(self, column: Column, cells: pl.DataFrame) -> pl.Series:
-        cell = pl.col("cell")
-        reading = read_column(column, cell)
-        read = cells.select("file_line", cell=self._as_text(column, cells)).with_columns(
-            value=reading.value, empty=reading.empty
+        def refuse(where: pl.Series, fault: str) -> None:
+            if where.any():
+                place = self.file.place(cells["file_line"].filter(where)[0])
+                raise NightroundsError(f"{place}, column {column.name}: {fault}.")
+
+        text = self._as_text(column, cells)
+        refuse(
+            text.str.contains("\0", literal=True),
+            "the value holds a NUL character, which Postgres cannot store",
         )
-        faults = {
-            "holds a NUL character, which Postgres cannot store": cell.str.contains("\0"),
-            "is empty, and is required": pl.col("empty") & column.required,
-            f"is not {reading.expected}": ~pl.col("empty") & pl.col("value").is_null(),
-        }
-        for fault, found in faults.items():
-            if (lines := read.filter(found)["file_line"]).len():
-                place = self.file.place(lines[0])
-                raise NightroundsError(f"{place}, column {column.name}: the value {fault}.")
+        empty, *meanings = values.read_cells(column, text)
+        refuse(empty & column.required, "the value is empty, and is required")
+        found = meanings[0]
+        if len(meanings) == 2:
+            styles = meanings[0].name, meanings[1].name
+            style = self._stated(column, cells)
+            if style is None and (doubtful := meanings[0] != meanings[1]).any():
+                style = self._evident(styles)
+                if style is None and styles[0] == "point" and self.delimiter != ";":
+                    # Outside a file with semicolons, 1.234 is taken as it is written.
+                    doubtful &= text.str.contains(",", literal=True)
+                refuse(doubtful & (style is None), _DOUBTS[styles])
+            found = meanings[styles.index(style)] if style else meanings[0].fill_null(meanings[1])
+        expected = values.read_column(column, pl.lit("")).expected
+        refuse(found.is_null() & ~empty, f"the value is not {expected}")
+        if (how := self.header.conversions.get(column.name, Conversion())) != Conversion():
+            found = (found * how.factor + how.offset).round(4)
         default = pl.lit(column.default).cast(
             schema_of(self.file.source, [column.name])[column.name]
         )
-        value = pl.when("empty").then(default).otherwise("value")
-        return read.select(value.alias(column.name)).to_series()
+        return pl.select(
+            pl.when(empty).then(default).otherwise(found).alias(column.name)
+        ).to_series()
+
+    def _stated(self, column: Column, cells: pl.DataFrame) -> Style | None:
+        if column.kind == "date":
+            return self.file.options.dates
+        typed = cells[str(self.header.places[column.name][0])].dtype.is_numeric()
+        return "point" if typed else self.file.options.decimal
+
+    def _find_evident(self, styles: tuple[str, str]) -> Style | None:
+        """The style that some value elsewhere in the file must be in, if there is just one."""
+        kinds = ("date",) if "dmy" in styles else ("number", "money")
+        columns = [
+            c for c in self.file.source.columns if c.kind in kinds and c.name in self.header.places
+        ]
+        shown = set()
+        for cells in read_cells(self.file):
+            for column in columns:
+                read = values.read_cells(column, self._as_text(column, cells.frame))
+                for style, other in (styles, styles[::-1]):
+                    if (read[style].is_not_null() & read[other].is_null()).any():
+                        shown.add(style)
+        return cast(Style, shown.pop()) if len(shown) == 1 else None
 
     def _as_text(self, column: Column, cells: pl.DataFrame) -> pl.Series:
         """Parquet's typed cells become text too, so that one set of rules reads every file."""
-        if column.name not in self._positions:
-            return pl.repeat("", cells.height, eager=True)
-        cell = cells[self._positions[column.name]]
+        parts = [
+            self._cast(column, cells[str(at)]) for at in self.header.places.get(column.name, [])
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        listed = pl.repeat("", cells.height, eager=True)
+        for part in parts:
+            listed += " " + part.set(
+                part.str.strip_chars().str.to_lowercase().is_in(values.MISSING), ""
+            )
+        return listed
+
+    def _cast(self, column: Column, cell: pl.Series) -> pl.Series:
         kind = cell.dtype.inner if isinstance(cell.dtype, pl.List) else cell.dtype
         # A float has lost a long id's digits, and any number a code's leading zeros.
         lossy = {"id": kind.is_float(), "codes": kind.is_numeric()}.get(column.kind, False)

@@ -1,6 +1,5 @@
 """The correction loop: notes out to brat files, and corrected mentions back in."""
 
-from datetime import date
 from pathlib import Path
 
 import polars as pl
@@ -9,22 +8,26 @@ from sqlalchemy import Connection
 
 from scoring.contract.factors import Span, checksum
 from scoring.db import corrections, registry
+from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
 from scoring.errors import NightroundsError
 from scoring.intake import brat
 from scoring.models import MODELS
+from scoring.settings import Settings
 
 _SPANS = TypeAdapter(list[Span])
 
 
-def export_notes(connection: Connection, folder: Path, count: int, ids: list[str]) -> int:
+def export_notes(
+    connection: Connection, settings: Settings, folder: Path, count: int, ids: list[str]
+) -> int:
     """Each note comes with its earlier correction, or else the active version's mentions."""
     model = MODELS["notes"]
     with connection.begin():
         artifact = registry.load(connection, model, registry.require_active(connection, model))
         chosen = ids or corrections.sample(connection, count)
         earlier = corrections.stored(connection, chosen)
-    notes = _read(connection, chosen)
+    notes = _read(connection, settings, chosen)
     if missing := set(ids) - set(notes["note_id"]):
         raise NightroundsError(f"{len(missing)} of the named notes are not in the source.")
     if notes.is_empty():
@@ -40,12 +43,12 @@ def export_notes(connection: Connection, folder: Path, count: int, ids: list[str
     return notes.height
 
 
-def import_notes(connection: Connection, folder: Path) -> tuple[int, int]:
+def import_notes(connection: Connection, settings: Settings, folder: Path) -> tuple[int, int]:
     """How many notes and mentions were stored."""
     paths = {brat.note_id_of(path): path for path in sorted(folder.glob("[!.]*.ann"))}
     if not paths:
         raise NightroundsError(f"There are no .ann files in {folder}.")
-    notes = _read(connection, list(paths))
+    notes = _read(connection, settings, list(paths))
     if missing := sorted(set(paths) - set(notes["note_id"])):
         raise NightroundsError(f"{paths[missing[0]]} is named after no note in the source.")
     spans = [brat.read_spans(paths[name], text) for name, text in notes["note_id", "text"].rows()]
@@ -58,9 +61,10 @@ def import_notes(connection: Connection, folder: Path) -> tuple[int, int]:
     return notes.height, sum(map(len, spans))
 
 
-def _read(connection: Connection, ids: list[str]) -> pl.DataFrame:
-    with snapshot(connection, MODELS["notes"], date.today()) as sources:
-        return sources.records(ids)["notes"]
+def _read(connection: Connection, settings: Settings, ids: list[str]) -> pl.DataFrame:
+    model = MODELS["notes"]
+    with snapshot(Relations(connection, settings), model.sources, settings.today()) as sources:
+        return sources.batch(model, ids).records["notes"]
 
 
 def _write_privately(folder: Path, files: dict[str, str]) -> None:

@@ -12,6 +12,7 @@ from scoring.contract.sources import CLAIMS, NOTES, SOURCES, VISITS
 from scoring.db import bulk, demo
 from scoring.db.schema import source_tables
 from scoring.demo.hospital import generate
+from scoring.demo.omop import as_omop
 from scoring.demo.people import ID_PREFIX
 from scoring.errors import NightroundsError
 from scoring.jobs.load import CLEAN_DATABASE
@@ -24,13 +25,7 @@ def load_hospital(
     loaded = Counter[str]()
     held_back: list[Records] = []
     with connection.begin():
-        demo.lock_for_loading(connection)
-        if demo.holds_real_data(connection, ID_PREFIX):
-            raise NightroundsError(
-                "This database holds real records or models, so the demo will not touch it. "
-                f"To run the demo, {CLEAN_DATABASE}."
-            )
-        demo.start_afresh(connection, patients, seed, last_day)
+        _start_afresh(connection, patients, seed, last_day)
         for part in generate(patients, seed, last_day):
             progress("Loading the hospital", loaded["patients"] / patients)
             earlier, latest = dict(part.records), {}
@@ -42,6 +37,28 @@ def load_hospital(
             held_back.append(latest)
         bulk.analyze(connection, *source_tables.values())
     return loaded, held_back
+
+
+def load_omop_hospital(
+    connection: Connection, patients: int, seed: int, last_day: date
+) -> Counter[str]:
+    """Replace any earlier demo with the same hospital in an OMOP schema."""
+    parts = [part.records for part in generate(patients, seed, last_day)]
+    tables = as_omop({name: pl.concat(part[name] for part in parts) for name in parts[0]}, last_day)
+    with connection.begin():
+        _start_afresh(connection, patients, seed, last_day)
+        demo.create_omop(connection, tables)
+    return Counter({name: frame.height for name, frame in tables.items()})
+
+
+def _start_afresh(connection: Connection, patients: int, seed: int, last_day: date) -> None:
+    demo.lock_for_loading(connection)
+    if demo.holds_real_data(connection, ID_PREFIX):
+        raise NightroundsError(
+            "This database holds real records or models, so the demo will not touch it. "
+            f"To run the demo, {CLEAN_DATABASE}."
+        )
+    demo.start_afresh(connection, patients, seed, last_day)
 
 
 def add_records(connection: Connection, parts: list[Records]) -> Counter[str]:

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from scoring.contract.model import Model
 from scoring.db.connection import safe_errors
-from scoring.errors import NightroundsError, NotReady, describe
+from scoring.errors import NightroundsError, NotReady, describe, exit_status_of
 from scoring.models import MODELS
 
 T = TypeVar("T")
@@ -18,14 +18,27 @@ class Summary(Generic[T]):
     # Both give the reason, by model.
     skipped: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
+    # The exit status of each failure.
+    statuses: set[int] = field(default_factory=set)
 
     @property
     def succeeded(self) -> bool:
         return bool(self.done) and not self.failed
 
+    @property
+    def failure_status(self) -> int:
+        """0 if nothing failed. A fault to mend comes before one that may pass."""
+        return min(self.statuses, default=0)
 
-def for_each_model(names: Sequence[str], job: Callable[[Model], T]) -> Summary[T]:
-    """With no names, models that are not ready are skipped. A named one that is not, fails."""
+    @property
+    def exit_status(self) -> int:
+        return self.failure_status or int(not self.done)
+
+
+def for_each_model(
+    names: Sequence[str], job: Callable[[Model], T], lenient: bool = False
+) -> Summary[T]:
+    """A model that is not ready is skipped. If it was named, it fails, unless `lenient`."""
     if unknown := [name for name in names if name not in MODELS]:
         raise NightroundsError(f"There is no model {unknown[0]}. Choose from {', '.join(MODELS)}.")
     summary = Summary[T]()
@@ -33,8 +46,10 @@ def for_each_model(names: Sequence[str], job: Callable[[Model], T]) -> Summary[T
         try:
             with safe_errors():
                 summary.done.append(job(MODELS[name]))
-        except NotReady as error:
-            (summary.failed if names else summary.skipped)[name] = str(error)
         except Exception as error:
-            summary.failed[name] = describe(error)
+            if isinstance(error, NotReady) and (lenient or not names):
+                summary.skipped[name] = str(error)
+            else:
+                summary.failed[name] = describe(error)
+                summary.statuses.add(exit_status_of(error))
     return summary

@@ -1,5 +1,6 @@
 """`import`: files into the source tables, all of them or none."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -7,13 +8,15 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scoring.contract.progress import Progress, silent
+from scoring.contract.sources import Source
 from scoring.db import bulk, staging
 from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
 from scoring.db.sources import count_orphans
 from scoring.errors import NightroundsError
-from scoring.intake.files import SourceFile, find_files
+from scoring.intake.files import ImportOptions, SourceFile, find_files
 from scoring.intake.tables import TableReader
+from scoring.settings import Settings
 
 CLEAN_DATABASE = (
     "point NIGHTROUNDS_HOME at a new folder, or NIGHTROUNDS_DATABASE_URL at an empty database"
@@ -27,10 +30,15 @@ class Imported:
 
 
 def import_files(
-    connection: Connection, paths: list[Path], progress: Progress = silent
+    connection: Connection,
+    settings: Settings,
+    paths: list[Path],
+    options: ImportOptions,
+    progress: Progress = silent,
 ) -> Imported:
-    files, skipped = find_files(paths)
+    files, skipped = find_files(paths, options)
     imported = Imported(notices=[f"Skipped {path}: not a source file." for path in skipped])
+    files_by_source = Counter(file.source for file in files)
     staged: dict[SourceFile, staging.Staged] = {}
     with connection.begin():
         lock_for_loading(connection)
@@ -41,23 +49,36 @@ def import_files(
             )
         for number, file in enumerate(files):
             reader = TableReader(file)
-            if reader.unknown:
-                names = ", ".join(reader.unknown)
+            if reader.header.unknown:
+                names = ", ".join(reader.header.unknown)
                 imported.notices.append(f"Ignored unknown columns in {file.path}: {names}.")
-            frames = reader.frames(partial(progress, f"Reading {file.path.name}"))
-            staged[file] = staging.stage(connection, number, file.source, reader.columns, frames)
+            frames = partial(reader.frames, partial(progress, f"Reading {file.path.name}"))
+            alone = files_by_source[file.source] == 1
+            if alone and (
+                added := staging.append(connection, file.source, reader.columns, frames())
+            ):
+                imported.files[file] = added
+                continue
+            staged[file] = staging.stage(connection, number, file.source, reader.columns, frames())
             _refuse_clashes(connection, file, staged)
-        for file, table in staged.items():
-            progress(f"Storing {file.path.name}", None)
-            imported.files[file] = staging.upsert(connection, table)
-        for source in dict.fromkeys(file.source for file in files):
+            imported.files[file] = staging.upsert(connection, staged[file])
+        for source in files_by_source:
             bulk.analyze(connection, source_tables[source.name])
-            if source.names_a_patient and (orphans := count_orphans(connection, source)):
-                imported.notices.append(
-                    f"Rows of {source.name} whose patient is not in patients: {orphans:,}. "
-                    "They are stored, and are scored once their patients are imported."
-                )
+            imported.notices += _notices(connection, settings, source)
     return imported
+
+
+def _notices(connection: Connection, settings: Settings, source: Source) -> list[str]:
+    if settings.reads_in_place(source.name):
+        return [f"The settings name another source for {source.name}, so these rows are not read."]
+    if source.names_a_patient and not settings.reads_in_place("patients"):
+        rows, patients = (bulk.identifier(source_tables[n]) for n in (source.name, "patients"))
+        if orphans := count_orphans(connection, rows, patients):
+            return [
+                f"Rows of {source.name} whose patient is not in patients: {orphans:,}. "
+                "They are stored, and are scored once their patients are imported."
+            ]
+    return []
 
 
 def _refuse_clashes(

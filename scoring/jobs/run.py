@@ -1,147 +1,197 @@
 """The nightly job: find the subjects that changed, and score them a bounded batch at a time."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor, as_completed, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
+from datetime import date, datetime
 
 import polars as pl
+from pydantic import SecretStr
 from sqlalchemy import Connection
 
-from scoring.contract.frames import Results
-from scoring.contract.model import Model, Scorer
+from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
-from scoring.contract.version import Artifact
-from scoring.db import bulk, registry, results, runs, schema
-from scoring.db.connection import safe_errors
-from scoring.db.sources import count_orphans, snapshot
+from scoring.contract.sources import PATIENTS
+from scoring.db import bulk, registry, results, roster, runs, schema, work
+from scoring.db.connection import database_url, safe_errors
+from scoring.db.relations import Relations
+from scoring.db.sources import snapshot
 from scoring.db.units import require_units
-from scoring.errors import NightroundsError, describe
+from scoring.errors import NightroundsError, NotReady, describe
 from scoring.evaluation.drift import Monitor
+from scoring.jobs.batch import Task, score_batch
 from scoring.jobs.each import Summary, for_each_model
+from scoring.jobs.nights import next_due
+from scoring.jobs.shrinkage import guard
+from scoring.jobs.workers import workers
 from scoring.settings import Settings
 
+_BYTES_PER_RECORD = 100
 # A subject costs memory and result rows even when it has no records.
 _BYTES_PER_SUBJECT = 200
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    full: bool = False
+    accept_loss: bool = False
+    workers: int | None = None
+    dask: str | None = None
+    # Records dated after this day wait. Today, unless it is given.
+    as_of: date | None = None
+    # A model that has had a successful run since this time is left alone.
+    unless_since: datetime | None = None
 
 
 def run(
     connection: Connection,
     settings: Settings,
     names: Sequence[str] = (),
-    full: bool = False,
+    options: RunOptions = RunOptions(),
     progress: Progress = silent,
-    as_of: date | None = None,
 ) -> Summary[runs.Run]:
-    """Score with each model's active version. Records dated after `as_of`, or today, wait."""
-    day = as_of or date.today()
-
-    def run_model(model: Model) -> runs.Run:
-        with runs.model_lock(connection, model.name):
-            return _start(connection, model, day).complete(settings, full, progress)
-
-    return for_each_model(names, run_model)
+    """Score with each model's active version."""
+    settings = settings.model_copy(update={"database_url": SecretStr(database_url(settings))})
+    with workers(options.workers, options.dask) as executor:
+        night = _Night(Relations(connection, settings), options, executor, progress)
+        return for_each_model(names, night.run_model, lenient=bool(options.unless_since))
 
 
-@dataclass
-class _Run:
-    connection: Connection
-    model: Model
-    version: str
-    artifact: Artifact
-    run_id: int
-    as_of: date
+class _Night:
+    def __init__(
+        self, relations: Relations, options: RunOptions, executor: Executor, progress: Progress
+    ) -> None:
+        self.relations, self.options, self.executor = relations, options, executor
+        self.connection, self.settings = relations.connection, relations.settings
+        self.progress, self.as_of = progress, options.as_of or self.settings.today()
+        self.roster_is_fresh = False
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        """Loaded with the first batch, so that a night with no change never imports torch."""
-        return self.model.load(self.artifact)
+    def run_model(self, model: Model) -> runs.Run:
+        connection, due = self.connection, self.options.unless_since
+        with runs.job_lock(connection, model.name):
+            with connection.begin():
+                if due and runs.succeeded_since(connection, model.name, due):
+                    raise NotReady("It has run already.")
+                version = registry.require_active(connection, model)
+                run_id, since_run = runs.start(
+                    connection,
+                    model.name,
+                    version,
+                    self.as_of,
+                    self.options.full,
+                    next_due(self.settings, model),
+                )
+            try:
+                with safe_errors():
+                    return self._complete(model, version, run_id, since_run)
+            except BaseException as error:
+                ending = (
+                    ("failed", describe(error))
+                    if isinstance(error, Exception)
+                    else ("interrupted",)
+                )
+                # If the database is gone too, the next run marks this one as interrupted.
+                with suppress(NightroundsError), safe_errors(), connection.begin():
+                    runs.finish(connection, run_id, *ending)
+                raise
 
-    @cached_property
-    def monitor(self) -> Monitor:
-        return Monitor(self.artifact.card.spreads)
-
-    def complete(self, settings: Settings, full: bool, progress: Progress) -> runs.Run:
+    def _complete(self, model: Model, version: str, run_id: int, since_run: int) -> runs.Run:
+        connection, step = self.connection, f"Scoring {model.name}"
+        self.progress(step, 0)
+        with connection.begin():
+            card = registry.load(connection, model, version).card
+        self._refresh_roster()
+        batches, sizes, rescored = self._plan(model, version, run_id, since_run)
+        task = Task(self.settings, model.name, version, run_id, self.as_of, sizes)
+        monitor = Monitor(card.spreads)
+        pending = [self.executor.submit(score_batch, task, number) for number in batches]
         try:
-            with safe_errors():
-                return self._score_changes(settings, full, progress)
-        except BaseException as error:
-            ending = (
-                ("failed", describe(error)) if isinstance(error, Exception) else ("interrupted",)
-            )
-            # If the database is gone too, the next run marks this one as interrupted.
-            with suppress(NightroundsError), safe_errors(), self.connection.begin():
-                runs.finish(self.connection, self.run_id, *ending)
-            raise
-
-    def _score_changes(self, settings: Settings, full: bool, progress: Progress) -> runs.Run:
-        connection, model, step = self.connection, self.model, f"Scoring {self.model.name}"
-        progress(step, 0)
-        with snapshot(connection, model, self.as_of) as sources:
-            changes = sources.changes(self.version, full)
-            if changes.height:
-                require_units(sources)
-            orphans = count_orphans(connection, model.learns_from)
-        batches = split_into_batches(changes, int(settings.batch_megabytes * 1e6))
-        rescored = 0
-        for number, subjects in enumerate(batches, start=1):
-            rescored += self._score_batch(subjects)
-            progress(step, number / len(batches))
+            for done, future in enumerate(as_completed(pending), start=1):
+                monitor.merge(future.result())
+                self.progress(step, done / len(batches))
+        finally:
+            # The batches under way finish, so that nothing is written after the run has ended.
+            wait([future for future in pending if not future.cancel()])
         with connection.begin():
-            unchanged = results.count_subjects(connection, model) - rescored
+            unchanged = max(0, results.count_subjects(connection, model) - rescored)
             if rescored > unchanged:
-                bulk.analyze(connection, schema.scores, schema.mentions, schema.fingerprints)
-            runs.record_drift(connection, self.run_id, self.monitor.drift())
-            runs.add_counts(connection, self.run_id, unchanged=unchanged, orphans=orphans)
-            return runs.finish(connection, self.run_id, "succeeded")
+                tables = (schema.scores, schema.fingerprints, schema.note_scores, schema.mentions)
+                bulk.analyze(connection, *tables[: 2 if model.subjects == PATIENTS else 4])
+            if self.settings.history_days is not None:
+                results.prune_history(connection, model, self.settings.history_days)
+            results.tally_month(connection, model, self.as_of)
+            runs.record_drift(connection, run_id, monitor.drift())
+            runs.add_counts(connection, run_id, {}, unchanged=unchanged)
+            return runs.finish(connection, run_id, "succeeded")
 
-    def _score_batch(self, subjects: list[str]) -> int:
-        """Score those of the subjects that exist, withdraw the rest, and count the former."""
-        connection, model = self.connection, self.model
-        # Fingerprinted again with the read: the records may have changed since they were listed.
-        with snapshot(connection, model, self.as_of) as sources:
-            fingerprints = sources.fingerprints(subjects)
-            records = sources.records(subjects)
-        made = self.scorer(records) if fingerprints.height else Results()
-        check_results(model, fingerprints["subject_id"], made)
-        self.monitor.add(made)
-        scored = made.scores.drop_nulls("probability")["subject_id"].n_unique()
-        with connection.begin():
-            results.withdraw(connection, model, subjects)
-            results.write(connection, model, self.version, self.run_id, made, fingerprints)
-            runs.add_remarks(connection, self.run_id, made.counts)
-            runs.add_counts(
-                connection,
-                self.run_id,
-                scored=scored,
-                not_scored=fingerprints.height - scored,
-                withdrawn=len(subjects) - fingerprints.height,
+    def _refresh_roster(self) -> None:
+        if self.roster_is_fresh:
+            return
+        patients = None
+        if not self.relations.of(PATIENTS).ours:
+            # With no limit on dates, so that the views learn of a death on its day.
+            with snapshot(self.relations, (), date.max) as sources:
+                parts = list(sources.parts(Input(PATIENTS, PATIENTS.names)))
+            # A patient on two different rows is listed by id alone, and the run says why.
+            patients = pl.concat(part.records for part in parts).unique()
+            alone = pl.col("patient_id").is_unique()
+            patients = patients.select(
+                "patient_id", pl.when(alone).then(pl.exclude("patient_id"))
+            ).unique()
+        with self.connection.begin():
+            if patients is not None and not self.options.accept_loss:
+                guard({"patients": roster.size(self.connection)}, {"patients": patients.height})
+            roster.refresh(self.connection, patients)
+        self.roster_is_fresh = True
+
+    def _plan(
+        self, model: Model, version: str, run_id: int, since_run: int
+    ) -> tuple[list[int], dict[str, int], int]:
+        """Store the batches. Gives their numbers, the sources' sizes and the subjects to score."""
+        connection = self.connection
+        with snapshot(self.relations, model.sources, self.as_of) as sources:
+            sizes = {source.name: sources.count(source) for source in model.sources}
+            if not self.options.accept_loss:
+                guard(runs.source_sizes(connection, model.name), sizes)
+            hashed = results.any_can_stand(connection, model, version, since_run)
+            listed = sources.changes(model, version, since_run, hashed)
+            changes = listed.filter((pl.col("present") + pl.col("stored")) > 0)
+            rescored, stored = (
+                int(changes["present"].sum()),
+                results.count_subjects(connection, model),
             )
-        return fingerprints.height
+            if not self.options.accept_loss:
+                name = model.subjects.name
+                guard({name: stored}, {name: stored - (changes.height - rescored)})
+            if rescored:
+                require_units(sources, model)
+            last_day = sources.last_day(model.learns_from) if rescored else None
+        batches = split_into_batches(changes, int(self.settings.batch_megabytes * 1e6))
+        with connection.begin():
+            work.plan(connection, run_id, batches)
+            runs.record(
+                connection,
+                run_id,
+                source_rows=sizes,
+                data_through=last_day,
+                orphans=listed["orphans"].sum(),
+            )
+        return batches["batch"].to_list(), sizes, rescored
 
 
-def _start(connection: Connection, model: Model, as_of: date) -> _Run:
-    with connection.begin():
-        version = registry.require_active(connection, model)
-        artifact = registry.load(connection, model, version)
-        run_id = runs.start(connection, model.name, version, as_of)
-    return _Run(connection, model, version, artifact, run_id, as_of)
+def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:
+    """Each batch holds one patient of any size, and at most `limit` more bytes of records.
 
-
-def split_into_batches(changes: pl.DataFrame, limit: int) -> list[list[str]]:
-    """Each batch holds one subject of any size, and at most `limit` more bytes of records."""
-    batch = (pl.col("bytes") + _BYTES_PER_SUBJECT).cum_sum() // max(limit, 1)
-    grouped = changes.group_by(batch, maintain_order=True).agg("subject_id")
-    return grouped["subject_id"].to_list()
-
-
-def check_results(model: Model, subjects: pl.Series, made: Results) -> None:
-    """A fingerprint stored without its results would hide a missing score for ever."""
-    keys = ["subject_id", "outcome"]
-    due = subjects.to_frame().join(pl.DataFrame({"outcome": model.outcomes}), how="cross")
-    if not made.scores.select(keys).sort(keys).equals(due.sort(keys)):
-        raise NightroundsError(
-            f"The {model.name} model did not give one result for each subject and outcome, "
-            "so the batch was not stored. Please report this."
+    A patient's notes share a batch, so that a reader never sees some rescored and some not.
+    """
+    size = pl.col("bytes") + _BYTES_PER_RECORD * pl.col("records") + _BYTES_PER_SUBJECT
+    return (
+        changes.sort("patient_id", "subject_id")
+        .with_columns(batch=size.cum_sum() // max(limit, 1))
+        .with_columns(
+            pl.when(pl.col("patient_id").is_last_distinct()).then("batch").backward_fill()
         )
+        .group_by("batch", maintain_order=True)
+        .agg(pl.col("records").sum(), subjects="subject_id")
+    )

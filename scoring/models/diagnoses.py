@@ -3,11 +3,12 @@
 import polars as pl
 
 from scoring.contract.code_sets import CodeSet
+from scoring.contract.snomed import SNOMED_TO_ICD10
 
-ICD9, ICD10 = "icd9cm", "icd10cm"
+ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"
 UNKNOWN_SYSTEM = "unknown"
 
-_SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "": None}
+_SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "snomedct": SNOMED, "": None}
 
 
 def standing(claims: pl.DataFrame) -> pl.DataFrame:
@@ -47,7 +48,14 @@ def spelled(codes: pl.DataFrame, kind: str) -> pl.DataFrame:
             .when(code.str.contains(icd10))
             .then(pl.lit(ICD10))
         )
-        codes = codes.with_columns(system.fill_null(evident))
+        mapped = {snomed: icd.replace(".", "") for snomed, icd in SNOMED_TO_ICD10.items()}
+        as_icd10 = pl.when(system == SNOMED).then(code.replace_strict(mapped, default=None))
+        codes = codes.with_columns(
+            system=pl.when(as_icd10.is_not_null())
+            .then(pl.lit(ICD10))
+            .otherwise(system.fill_null(evident)),
+            code=as_icd10.fill_null(code),
+        )
     return codes.with_columns(system.fill_null(UNKNOWN_SYSTEM))
 
 
@@ -83,7 +91,7 @@ def label_from_claims(records: pl.DataFrame, diagnoses: pl.DataFrame, codes: Cod
     Silence means no only if there are diagnoses in the year before. Otherwise it is unknown.
     """
     # Codes in another system could name the disease without our knowing it.
-    readable = diagnoses.filter(pl.col("system").is_in([ICD9, ICD10]))
+    readable = diagnoses.filter(pl.col("system").is_in([ICD9, ICD10, SNOMED]))
     day = pl.col("date")
     return (
         records.select("patient_id", "date")

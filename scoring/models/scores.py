@@ -1,12 +1,12 @@
 """From probabilities and reasons to the rows that a model hands back."""
 
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, model_validator
 
 from scoring.contract.frames import SCORES
+from scoring.contract.version import Card
 from scoring.evaluation.logistic import Array
 
 FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
@@ -16,40 +16,52 @@ UNTRAINED = pl.lit("too few outcomes to train on")
 DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
 
 
-class Categories(BaseModel, frozen=True):
-    """A probability at a cut point belongs to the category above it."""
-
-    cut_points: tuple[float, ...]
-    labels: tuple[str, ...] = FIVE_LABELS
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        cuts = list(self.cut_points)
-        if cuts != sorted(cuts) or len(self.labels) != len(cuts) + 1:
-            raise ValueError("Cut points must rise, and be one fewer than the labels")
-        return self
-
-
 def score_rows(
-    subjects: pl.DataFrame, outcome: str, categories: Categories, horizon_years: int | None
+    subjects: pl.DataFrame,
+    outcome: str,
+    card: Card,
+    labels: tuple[str, ...] = FIVE_LABELS,
+    forecast: bool = True,
 ) -> pl.DataFrame:
     """`subjects` has subject_id, patient_id, index_date, probability and reason, and may have
-    flags and reasons."""
+    flags, reasons and facts."""
     scored = pl.when(pl.col("reason").is_null())
-    probability = scored.then(pl.col("probability").cast(pl.Float64))
-    category = sum(
-        ((probability >= cut).cast(pl.Int16) for cut in categories.cut_points), pl.lit(1)
-    )
-    labels = dict(enumerate(categories.labels, start=1))
+    probability: pl.Expr = scored.then(pl.col("probability").cast(pl.Float64))
+    if line := card.recalibration.get(outcome):
+        logit = (probability / (1 - probability)).log()
+        probability = 1 / (1 + (-line[0] * logit - line[1]).exp())
+    category = category_of(pl.col("probability"), card.cut_points[outcome])
     rows = subjects.with_columns(
         *(scored.then(n if n in subjects else None).alias(n) for n in ("flags", "reasons")),
+        facts="facts" if "facts" in subjects else None,
         outcome=pl.lit(outcome),
         probability=probability,
+        horizon_years=pl.lit(card.options.horizon_years if forecast else None),
+    ).with_columns(
         category=category,
-        category_label=category.replace_strict(labels, return_dtype=pl.String),
-        horizon_years=pl.lit(horizon_years),
+        category_label=category.replace_strict(
+            dict(enumerate(labels, start=1)), return_dtype=pl.String
+        ),
     )
     return rows.select(SCORES.names()).cast(SCORES)
+
+
+def category_of(probability: pl.Expr, cut_points: Sequence[float]) -> pl.Expr:
+    """A probability at a cut point belongs to the category above it."""
+    return sum(((probability >= cut).cast(pl.Int16) for cut in cut_points), pl.lit(1, pl.Int16))
+
+
+def tested_rows(
+    examples: pl.DataFrame,
+    outcome: str,
+    day: str,
+    probabilities: Array,
+    cut_points: Sequence[float],
+) -> pl.DataFrame:
+    """Test examples as `Artifact.tested` holds them. `day` names their index date."""
+    rows = examples.select("patient_id", "label", "weight", outcome=pl.lit(outcome), index_date=day)
+    rows = rows.with_columns(probability=probabilities)
+    return rows.with_columns(category=category_of(pl.col("probability"), cut_points))
 
 
 def main_reasons(contributions: Array) -> tuple[Array, Array]:

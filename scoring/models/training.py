@@ -9,6 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor, nn
 
+from scoring.contract.model import Census
 from scoring.errors import NotReady
 
 # Fold 0 holds the test patients. Nothing is fitted on them.
@@ -47,6 +48,16 @@ def require_outcomes(examples: pl.DataFrame, outcome: str, needed: int = MIN_PAT
             f"Too few outcomes: {having:,} patients with {outcome} and {without:,} without, "
             f"where {both} are needed."
         )
+
+
+def census_of(examples: pl.DataFrame, require: Callable[[], None]) -> Census:
+    """`require` raises NotReady if the examples are too few."""
+    having, without = count_patients(examples)
+    try:
+        require()
+    except NotReady as error:
+        return Census(having + without, having, str(error))
+    return Census(having + without, having, None)
 
 
 def deal_folds(

@@ -38,15 +38,32 @@ def first_cerebrovascular(diagnoses: pl.DataFrame, code_sets: CodeSets) -> pl.Da
     return found.sort("coded_on", "code").unique("patient_id", keep="first")
 
 
+def enrolled(lines: pl.DataFrame, enrolment: Enrolment) -> pl.DataFrame:
+    """Each `patient_id` and `index_date` in the period, with a `weight`.
+
+    Times `as_last`, the weights count each patient once, at their last date, as a run scores them.
+    """
+    index, rank = pl.col("index_date"), pl.int_range(1, pl.len() + 1).over("patient_id")
+    return (
+        lines.select("patient_id", index_date="ended")
+        .filter(index.is_between(enrolment.first, enrolment.last))
+        .unique()
+        .sort("patient_id", "index_date")
+        # Picking one date per patient would look ahead. Instead, each counts for less the more
+        # went before it, so that frequent visitors do not outweigh everyone else.
+        .with_columns(weight=1 / rank, as_last=rank * pl.col("patient_id").is_last_distinct())
+    )
+
+
 def stroke_examples(
+    candidates: pl.DataFrame,
     patients: pl.DataFrame,
     coverage: pl.DataFrame,
     lines: pl.DataFrame,
     code_sets: CodeSets,
-    enrolment: Enrolment,
     horizon_years: int,
 ) -> pl.DataFrame:
-    """Patients' columns with `index_date`, `label` and `weight`, sorted by patient and date."""
+    """The eligible candidates whose outcome is known, with the patient's columns and a `label`."""
     index, due, death, stroke = map(pl.col, ("index_date", "due", "death_date", "stroke_on"))
     relevant = in_set(code_sets.stroke) | in_set(code_sets.cerebrovascular)
     diagnoses = pl.concat(
@@ -54,15 +71,8 @@ def stroke_examples(
         for part in lines.iter_slices(_LINES_AT_ONCE)
     )
     strokes = diagnoses.filter(in_set(code_sets.stroke), setting="inpatient")
-    candidates = (
-        lines.select("patient_id", index_date="ended")
-        .filter(index.is_between(enrolment.first, enrolment.last))
-        .unique()
-        .sort("patient_id", "index_date")
-        # Picking one date per patient would look ahead. Instead, each counts for less the more
-        # went before it, so that frequent visitors do not outweigh everyone else.
-        .with_columns(weight=1 / index.cum_count().over("patient_id"))
-        .join(patients, on="patient_id")
+    eligible = (
+        candidates.join(patients, on="patient_id")
         .join(first_cerebrovascular(diagnoses, code_sets), on="patient_id", how="left")
         .filter((pl.col("coded_on") > index).fill_null(True), (death > index).fill_null(True))
         .join(
@@ -76,12 +86,12 @@ def stroke_examples(
     ended = pl.min_horizontal(stroke, death, due)
     until = pl.col("observed_until")
     known = ended <= until
-    examples = _with_observed_until(candidates, coverage, lines).with_columns(
+    examples = _with_observed_until(eligible, coverage, lines).with_columns(
         label=pl.when(known).then((stroke <= due).fill_null(False)),
         days=(pl.min_horizontal(ended, until) - index).dt.total_days(),
     )
     weighed = weigh_known(examples.sort("patient_id", "index_date"))
-    return weighed.select(*patients.columns, "index_date", "label", "weight")
+    return weighed.select(*candidates.columns, *patients.drop("patient_id").columns, "label")
 
 
 def _with_observed_until(

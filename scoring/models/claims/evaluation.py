@@ -10,7 +10,7 @@ from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.errors import NightroundsError
-from scoring.evaluation.groups import age_band, by_group, hosmer_lemeshow
+from scoring.evaluation.groups import age_band, by_group, hosmer_lemeshow, rows_of
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
 from scoring.models.claims import experiments
 from scoring.models.claims.baselines import baselines
@@ -53,16 +53,18 @@ def evaluate(
         tables = [
             _methods(main, NAMES[options.method], f"stroke within {years} years", judged),
             _operating_points(main),
-            Table("by category", by_group(main, "category", ranked=False)),
+            Table("by category", rows_of(by_group(main, "category"))),
             Table(
                 f"by category, within {years + extra} years",
-                by_group(tested.filter(use="longer"), "category", ranked=False),
+                rows_of(by_group(tested.filter(use="longer"), "category")),
                 f"For index dates {study.enrolment(extra)}. The prediction is for {years}.",
             )
             if extra > 0
             else Table("by category, at a longer horizon", [], "The data holds none."),
-            Table("by sex", by_group(main, "sex")),
-            Table("by age", by_group(main.with_columns(age=age_band(pl.col("age"))), "age")),
+            Table("by sex", rows_of(by_group(main, "sex"))),
+            Table(
+                "by age", rows_of(by_group(main.with_columns(age=age_band(pl.col("age"))), "age"))
+            ),
         ]
         if wanted.thorough:
             progress("Evaluating claims: curves and later years", None)
@@ -85,7 +87,7 @@ def _every_fold(study: Study, sample: Sample, judged: str, progress: Progress) -
         parts.append(
             test.examples.with_columns(
                 probability=probabilities,
-                category=1 + np.searchsorted(state.categories.cut_points, probabilities, "right"),
+                category=1 + np.searchsorted(state.cut_points, probabilities, "right"),
                 **{name: probabilities >= cut for name, cut in flagged},
                 **{f"by {name}": found for name, found in baselines(training, test)},
             )
@@ -109,6 +111,7 @@ def _methods(tested: pl.DataFrame, name: str, title: str, judged: Enrolment) -> 
 
 
 def _operating_points(tested: pl.DataFrame) -> Table:
+    tested = tested.filter(pl.col("as_last") > 0).with_columns(pl.col("weight") * pl.col("as_last"))
     figures = {
         "sensitivity": at_cut(0.5, Confusion.sensitivity),
         "specificity": at_cut(0.5, Confusion.specificity),
@@ -119,4 +122,6 @@ def _operating_points(tested: pl.DataFrame) -> Table:
         {"cut for": point, **estimate(tested, tested[point].cast(pl.Float64).to_numpy(), figures)}
         for point in _POINTS
     ]
-    return Table("operating points", rows, "Each fold's cuts come from its own training patients.")
+    return Table(
+        "operating points", rows, "At each patient's last index date, with each fold's own cuts."
+    )

@@ -16,7 +16,6 @@ from scoring.models.claims.learning import fit_member
 from scoring.models.claims.network import Network
 from scoring.models.claims.predictor import Explainer, Predictor, State, network_logits, transformed
 from scoring.models.claims.study import Sample, Study
-from scoring.models.scores import Categories
 from scoring.models.training import TRAINING_FOLDS
 
 # A rarer feature is noise, and its name in the version could point to a patient.
@@ -48,7 +47,10 @@ def fit(study: Study, sample: Sample, design: Design, look_back_days: int) -> Pr
     concepts = {
         name.partition("|")[0] for name in names if name.startswith(("diagnosis ", "drug "))
     }
-    points = operating_points(probabilities, labels, weights)
+    once = weights * examples["as_last"].to_numpy()[validated]
+    # A handful of strokes may all have had a later claim.
+    once = once if once[labels].any() else weights
+    points = operating_points(probabilities, labels, once)
     cuts = study.options.cut_points.stroke
     state = State(
         design=design,
@@ -63,11 +65,9 @@ def fit(study: Study, sample: Sample, design: Design, look_back_days: int) -> Pr
         calibration=calibration,
         explainer=_explainer(explained, names, served),
         operating_points=points,
-        categories=Categories(
-            cut_points=derive_cut_points(probabilities, weights, points)
-            if cuts == "site"
-            else (PAPERS_CUT_POINTS if cuts == "paper" else cuts)
-        ),
+        cut_points=derive_cut_points(probabilities, once, points)
+        if cuts == "site"
+        else (PAPERS_CUT_POINTS if cuts == "paper" else cuts),
     )
     return Predictor(state, network)
 

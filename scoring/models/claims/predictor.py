@@ -14,7 +14,6 @@ from scoring.models.claims.concepts import Maps
 from scoring.models.claims.design import Design
 from scoring.models.claims.features import Features
 from scoring.models.claims.network import Network
-from scoring.models.scores import Categories
 
 _ROWS_AT_ONCE = 2048
 
@@ -47,7 +46,7 @@ class State(BaseModel, frozen=True):
     explainer: Explainer
     # The probabilities that give 80% specificity, and 80% sensitivity.
     operating_points: tuple[float, float]
-    categories: Categories
+    cut_points: tuple[float, ...]
 
 
 def transformed(matrix: csr_array, names: list[str], design: Design) -> csr_array:

@@ -12,16 +12,21 @@ from scoring.models.claims.features import claim_lines, features_of, monitored
 from scoring.models.claims.network import Network
 from scoring.models.claims.predictor import Predictor, State
 from scoring.models.claims.reasons import Reasons
+from scoring.models.devices import place
 from scoring.models.diagnoses import UNKNOWN_SYSTEM, in_set
 from scoring.models.scores import DECEASED, score_rows
 
+# For reporting.care_gaps: which of these were ever coded.
+CONDITIONS = ("hypertension", "diabetes", "dyslipidemia", "ckd", "obesity", "sleep_apnea")
+
 
 class Scorer:
-    def __init__(self, artifact: Artifact) -> None:
-        self.options = artifact.card.options
+    def __init__(self, artifact: Artifact, device: str) -> None:
+        self.card = artifact.card
         self.state = State.model_validate(artifact.state)
         self.predict = Predictor(self.state, Network(self.state.design).eval())
         self.predict.network.load_state_dict(load(artifact.weights))
+        place(self.predict.network, device)
         self.reasons = Reasons(self.state)
 
     def __call__(self, records: Records) -> Results:
@@ -42,7 +47,7 @@ class Scorer:
             ).select("patient_id", "probability", flags=_flags())
             scored = scored.join(self.reasons(eligible, features, read), on="patient_id")
             subjects = patients.join(scored, on="patient_id", how="left")
-        scores = score_rows(subjects, "stroke", state.categories, self.options.horizon_years)
+        scores = score_rows(subjects, "stroke", self.card)
         problems = coded.lines_with(pl.col("problem").is_not_null(), "problem")["problem"]
         return Results(scores, counts=dict(problems.value_counts().rows()), inputs=inputs)
 
@@ -53,20 +58,24 @@ class Scorer:
             found = coded.lines_with(condition, *columns)
             return found.with_columns(lines["patient_id", "start_date"][found["line"]])
 
-        sets, diagnosis = self.options.code_sets, pl.col("is_drug") == 0
+        sets, diagnosis = self.card.options.code_sets, pl.col("is_drug") == 0
         excluding = diagnosis & (in_set(sets.cerebrovascular) | in_set(sets.stroke))
         traits = {
             "readable": pl.col("family").is_in(self.state.families),
             "past_stroke": pl.col("concept") == PAST_STROKE,
             "ambiguous": diagnosis & (pl.col("system") == UNKNOWN_SYSTEM),
+            **{name: diagnosis & in_set(getattr(sets, name)) for name in CONDITIONS},
         }
         marked = having(pl.lit(True), *(trait.alias(name) for name, trait in traits.items()))
-        for facts in (
-            lines.group_by("patient_id").agg(index_date=pl.col("ended").max()),
+        visited = pl.when(pl.col("setting") != "pharmacy").then("ended")
+        for found in (
+            lines.group_by("patient_id").agg(
+                index_date=pl.col("ended").max(), last_visit=visited.max()
+            ),
             first_cerebrovascular(having(excluding, "system", "code"), sets),
             marked.group_by("patient_id").agg(pl.col(*traits).any()),
         ):
-            patients = patients.join(facts, on="patient_id", how="left")
+            patients = patients.join(found, on="patient_id", how="left")
         reason = (
             DECEASED.when(pl.col("index_date").is_null())
             .then(pl.lit("no claims"))
@@ -77,7 +86,13 @@ class Scorer:
             .otherwise(age_reason(self.state.ages))
         )
         aged = patients.with_columns(subject_id="patient_id", age=age_on("index_date"))
-        return aged.with_columns(reason=reason)
+        names = (pl.when(name).then(pl.lit(f'"{name}"')) for name in CONDITIONS)
+        listed = pl.concat_str(names, separator=",", ignore_nulls=True)
+        last = pl.format('"{}"', "last_visit").fill_null("null")
+        facts = pl.concat_str(
+            pl.lit('{"coded":['), listed, pl.lit('],"last_visit":'), last, pl.lit("}")
+        )
+        return aged.with_columns(reason=reason, facts=facts)
 
 
 def _flags() -> pl.Expr:

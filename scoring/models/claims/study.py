@@ -12,7 +12,7 @@ from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.errors import NotReady
 from scoring.models.ages import AgeRange, age_on
-from scoring.models.claims.cohort import Enrolment, stroke_examples
+from scoring.models.claims.cohort import Enrolment, enrolled, stroke_examples
 from scoring.models.claims.concepts import Coded, Maps
 from scoring.models.claims.conversion import icd9_categories
 from scoring.models.claims.design import DESIGNS, Design
@@ -74,13 +74,17 @@ class Study:
         """No longer than training could see, or scoring would count claims that it never met."""
         return min(LOOK_BACK_DAYS, (enrolment.last - self.first_day).days + 1)
 
+    def followed(self, candidates: pl.DataFrame, years: int) -> pl.DataFrame:
+        patients, coverage = self.records["patients"], self.records["coverage"]
+        return stroke_examples(
+            candidates, patients, coverage, self.lines, self.options.code_sets, years
+        )
+
     def examples(
         self, enrolment: Enrolment, years: int, random: np.random.Generator
     ) -> pl.DataFrame:
-        patients, coverage = self.records["patients"], self.records["coverage"]
-        examples = stroke_examples(
-            patients, coverage, self.lines, self.options.code_sets, enrolment, years
-        ).with_columns(age=age_on("index_date"))
+        examples = self.followed(enrolled(self.lines, enrolment), years)
+        examples = examples.with_columns(age=age_on("index_date"))
         if AgeRange.of(examples["age"]):
             examples = examples.drop_nulls("age")
         else:
@@ -105,10 +109,12 @@ class Study:
         examples = deal_folds(
             examples.sort("patient_id", "index_date", maintain_order=True), ["label"], random
         )
-        known = self.lines.filter(pl.col("ended") <= examples["index_date"].max())
+        known = pl.col("ended") <= examples["index_date"].max()
         parts, families = [], []
         for part in examples.iter_slices(_EXAMPLES_AT_ONCE):
-            lines = known.join(part, on="patient_id", how="semi").with_row_index("line")
+            lines = self.lines.filter(
+                known, pl.col("patient_id").is_in(part["patient_id"].implode())
+            ).with_row_index("line")
             coded = Coded(lines, self.maps)
             parts.append(features_of(part, lines, coded, look_back_days, self.design.inpatient))
             used = coded.lines_with(pl.lit(True), "family")

@@ -10,6 +10,7 @@ from scoring.evaluation.metrics import measure
 from scoring.models.claims.features import monitored
 from scoring.models.claims.fitting import fit
 from scoring.models.claims.study import Study
+from scoring.models.scores import tested_rows
 from scoring.models.training import TEST_FOLD, seeded
 
 _TYPICAL_EXAMPLES = 20_000
@@ -29,7 +30,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         weights = test.examples["weight"].to_numpy()
         typical = random.choice(len(weights), _TYPICAL_EXAMPLES, p=weights / weights.sum())
     state = predictor.state
-    cuts = ", ".join(f"{cut:.2%}" for cut in state.categories.cut_points)
+    cuts = ", ".join(f"{cut:.2%}" for cut in state.cut_points)
     specific, sensitive = state.operating_points
     card = Card(
         options=options,
@@ -43,5 +44,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             f"The reasons explain {state.explainer.fidelity:.0%} of the variance in log odds.",
         ],
         spreads=spreads_of(monitored(test.features)[typical], {"stroke": probabilities[typical]}),
+        cut_points={"stroke": state.cut_points},
     )
-    return Artifact(card, state.model_dump(mode="json"), save(predictor.network.state_dict()))
+    rows = tested_rows(test.examples, "stroke", "index_date", probabilities, state.cut_points)
+    return Artifact(card, state.model_dump(mode="json"), save(predictor.network.state_dict()), rows)

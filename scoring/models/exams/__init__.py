@@ -16,4 +16,15 @@ MODEL = Model(
     training_inputs=(),
     package=__name__,
     format=2,
+    about={
+        "purpose": "To rank patients for prevention by their risk of new hypertension or diabetes.",
+        "population": "Living patients with a physical exam that has two or more measurements.",
+        "exclusions": "Anyone already diagnosed, by an exam's flag or by a claim, and anyone whose "
+        "age is unknown or over ten years outside the training range.",
+        "inputs": "Age and sex, and measurements and habits at the last exam and the earlier ones. "
+        "Race and clinic are not inputs.",
+        "outcome": "A first diagnosis within {years} years of the exam.",
+        "limits": "It learns who gets diagnosed, which turns on who is examined. It does not know "
+        "of treatment, and its reasons are not causes.",
+    },
 )

@@ -94,11 +94,12 @@ def onset_examples(
 
 
 def labelled_exams(
-    records: Records, options: TrainingOptions, random: np.random.Generator
+    records: Records, options: TrainingOptions, random: np.random.Generator, everyone: bool = False
 ) -> pl.DataFrame:
     """Every exam, with a `fold` and each disease's onset label and weight where it has them."""
     exams = exams_of(records)
-    chosen = at_most(exams.select("patient_id").unique(maintain_order=True), MAX_PATIENTS, random)
+    patients = exams.select("patient_id").unique(maintain_order=True)
+    chosen = patients if everyone else at_most(patients, MAX_PATIENTS, random)
     exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
     diagnoses = dated_diagnoses(records["claims"].join(chosen, on="patient_id"))
     exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options.code_sets))
@@ -115,4 +116,8 @@ def labelled_exams(
 def examples_of(exams: pl.DataFrame, disease: str) -> pl.DataFrame:
     """The labelled exams, each with its `row` among them all."""
     columns = {"label": f"{disease}_label", "weight": f"{disease}_weight"}
-    return exams.select("patient_id", "fold", **columns).with_row_index("row").drop_nulls("label")
+    return (
+        exams.select("patient_id", "date", "fold", **columns)
+        .with_row_index("row")
+        .drop_nulls("label")
+    )

@@ -86,7 +86,7 @@ class Comparison:
 def table_of(title: str, tested: pl.DataFrame) -> Table:
     rate = np.average(tested["label"].to_numpy(), weights=tested["weight"].to_numpy())
     rows: list[Row] = []
-    for method in tested.drop("row", "patient_id", "fold", "label", "weight"):
+    for method in tested.drop("row", "patient_id", "date", "fold", "label", "weight"):
         cut = float(np.quantile(method, 1 - rate))
         figures = {
             "AUROC": Tally.auroc,

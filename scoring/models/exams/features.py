@@ -121,6 +121,16 @@ class Bins(BaseModel, frozen=True):
         return torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
 
 
+# The readings from which each disease is diagnosed.
+LIMITS: dict[str, dict[str, float]] = {
+    "hypertension": {
+        "systolic_bp": 140,
+        "diastolic_bp": 90,
+        "systolic_bp_right": 140,
+        "diastolic_bp_right": 90,
+    },
+    "diabetes": {"glucose_mg_dl": 126, "hba1c_pct": 6.5},
+}
 # How far the higher pressure is past 140/90, in rough standard deviations.
 _PAST_LIMIT = pl.max_horizontal(
     (pl.col("systolic_bp") - 140) / 15, (pl.col("diastolic_bp") - 90) / 9
@@ -130,8 +140,7 @@ FINDINGS = (
     *((disease, pl.col(f"{disease}_now")) for disease in MODEL.outcomes),
     ("systolic_bp", _PAST_LIMIT >= 0),
     ("systolic_bp", (_PAST_LIMIT.clip(-3, 1) + 1) / 2),
-    ("glucose_mg_dl", pl.col("glucose_mg_dl") >= 126),
-    ("hba1c_pct", pl.col("hba1c_pct") >= 6.5),
+    *((name, pl.col(name) >= limit) for name, limit in LIMITS["diabetes"].items()),
 )
 
 

@@ -59,8 +59,8 @@ def cohort_of(exams: pl.DataFrame, horizon_years: int) -> Cohort:
     for disease in MODEL.outcomes:
         outcome = f"new {disease} within {horizon_years} years of an exam"
         try:
-            _require(exams, disease, outcome)
-            _require(measured, disease, f"{outcome} that has two common measurements")
+            require_onsets(exams, disease, outcome)
+            require_onsets(measured, disease, f"{outcome} that has two common measurements")
         except NotReady as error:
             untrained[disease] = str(error)
     if len(untrained) == len(MODEL.outcomes):
@@ -73,7 +73,7 @@ def cohort_of(exams: pl.DataFrame, horizon_years: int) -> Cohort:
     )
 
 
-def _require(exams: pl.DataFrame, disease: str, outcome: str) -> None:
+def require_onsets(exams: pl.DataFrame, disease: str, outcome: str) -> None:
     diagnosed = count_patients(exams.select("patient_id", label=f"{disease}_now"))
     examples = examples_of(exams, disease)
     if min(diagnosed) >= MIN_DIAGNOSED:

@@ -7,27 +7,36 @@ from scipy.special import expit
 from scoring.contract.frames import Records, Results
 from scoring.contract.version import Artifact
 from scoring.models.ages import age_reason
+from scoring.models.devices import place
 from scoring.models.diagnoses import dated_diagnoses
 from scoring.models.exams import MODEL
 from scoring.models.exams.cohort import first_diagnosed, with_diagnoses
-from scoring.models.exams.features import Histories, count_impossible, exams_of, usable
+from scoring.models.exams.features import (
+    LIMITS,
+    MEASURES,
+    Histories,
+    count_impossible,
+    exams_of,
+    usable,
+)
 from scoring.models.exams.predictor import Predictor, State
 from scoring.models.exams.reasons import Reasons, missing
-from scoring.models.scores import DECEASED, UNTRAINED, Categories, score_rows
+from scoring.models.scores import DECEASED, UNTRAINED, score_rows
 from scoring.models.tensors import tensor_of
 
 
 class Scorer:
-    def __init__(self, artifact: Artifact) -> None:
-        self.options = artifact.card.options
+    def __init__(self, artifact: Artifact, device: str) -> None:
+        self.card = artifact.card
         self.state = State.model_validate(artifact.state)
         self.predict = Predictor(self.state, self.state.new_network())
         self.predict.network.load_state_dict(load(artifact.weights))
+        place(self.predict.network, device)
 
     def __call__(self, records: Records) -> Results:
         diagnoses, attributes = dated_diagnoses(records["claims"]), list(self.state.bins.edges)
         exams = exams_of(records)
-        diagnosed = first_diagnosed(exams, diagnoses, self.options.code_sets)
+        diagnosed = first_diagnosed(exams, diagnoses, self.card.options.code_sets)
         measured = with_diagnoses(usable(exams, attributes), diagnosed)
         last = Histories(measured, tensor_of(measured["patient_id"].is_last_distinct().arg_true()))
         latest = last.rows.select("patient_id", "age", index_date="date", flags=missing(attributes))
@@ -49,12 +58,14 @@ class Scorer:
                 )
                 scored = scored.join(reasons(prediction.contributions), on="patient_id")
                 subjects[disease] = patients.join(scored, on="patient_id", how="left")
-        scores = pl.concat(self._rows(frame, disease) for disease, frame in subjects.items())
+        scores = pl.concat(
+            self._rows(frame, records["visits"], disease) for disease, frame in subjects.items()
+        )
         scored = last.rows.join(scores.drop_nulls("probability"), on="patient_id", how="semi")
         counts = count_impossible(records["visits"])
         return Results(scores, counts=counts, inputs=scored.select(attributes))
 
-    def _rows(self, subjects: pl.DataFrame, disease: str) -> pl.DataFrame:
+    def _rows(self, subjects: pl.DataFrame, visits: pl.DataFrame, disease: str) -> pl.DataFrame:
         reason = (
             DECEASED.when(pl.col(f"{disease}_on").is_not_null())
             .then(pl.lit("already diagnosed"))
@@ -66,7 +77,23 @@ class Scorer:
             .then(pl.lit("too few measurements in any exam"))
             .otherwise(age_reason(self.state.ages))
         )
-        categories = Categories(cut_points=getattr(self.options.cut_points, disease))
-        return score_rows(
-            subjects.with_columns(reason=reason), disease, categories, self.options.horizon_years
+        known = subjects.join(in_range(visits, disease), on="patient_id", how="left")
+        facts = pl.when(pl.col(f"{disease}_on").is_null()).then("facts")
+        return score_rows(known.with_columns(reason=reason, facts=facts), disease, self.card)
+
+
+def in_range(visits: pl.DataFrame, disease: str) -> pl.DataFrame:
+    """The `facts` of patients with several exams in the disease's diagnostic range."""
+    reached = (
+        pl.col(name).is_between(low, MEASURES[name][1]) for name, low in LIMITS[disease].items()
+    )
+    day = pl.col("visit_date")
+    return (
+        visits.filter(pl.any_horizontal(reached))
+        .group_by("patient_id")
+        .agg(exams_in_range=day.n_unique(), last_in_range=day.max())
+        .filter(pl.col("exams_in_range") > 1)
+        .select(
+            "patient_id", facts=pl.struct("exams_in_range", "last_in_range").struct.json_encode()
         )
+    )

@@ -11,11 +11,13 @@ from scoring.contract.frames import Records
 from scoring.contract.version import Artifact, Card, Spread, TrainingOptions
 from scoring.evaluation.drift import spreads_of
 from scoring.evaluation.metrics import measure
+from scoring.models.exams import MODEL
 from scoring.models.exams.cohort import examples_of, labelled_exams
 from scoring.models.exams.design import DESIGNS
 from scoring.models.exams.features import ATTRIBUTES, Histories
 from scoring.models.exams.fitting import Cohort, Fitted, cohort_of, fit
 from scoring.models.exams.validation import every_fold, on_test_fold
+from scoring.models.scores import tested_rows
 from scoring.models.training import TEST_FOLD, seeded
 
 
@@ -24,31 +26,30 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
     with seeded(options.seed) as random:
         cohort = cohort_of(labelled_exams(records, options, random), options.horizon_years)
         fitted = fit(cohort, design)
-        metrics = {
-            disease: measure(examples_of(cohort.exams, disease).filter(fold=TEST_FOLD), tested)
-            for _, disease, tested in on_test_fold(cohort, fitted.predictor)
-            if disease not in fitted.few
+        tested = {
+            disease: (examples_of(cohort.exams, disease).filter(fold=TEST_FOLD), probabilities)
+            for _, disease, probabilities in on_test_fold(cohort, fitted.predictor)
         }
         # One fold of few onsets would say nothing, so these are tested on every fold in turn.
-        tested = (
-            every_fold(
-                replace(cohort, diseases=fitted.few),
-                lambda part: on_test_fold(part, fit(part, design).predictor, "p"),
-            )
-            if fitted.few
-            else {}
-        )
-        metrics |= {d: measure(frame, frame["p"].to_numpy()) for d, frame in tested.items()}
-    remarks = _remarks(records, options, cohort, fitted)
+        if fitted.few:
+            few = replace(cohort, diseases=fitted.few)
+            found = every_fold(few, lambda c: on_test_fold(c, fit(c, design).predictor, "p"))
+            tested |= {disease: (frame, frame["p"].to_numpy()) for disease, frame in found.items()}
+    cuts = {disease: getattr(options.cut_points, disease) for disease in MODEL.outcomes}
     card = Card(
         options=options,
-        metrics=metrics,
+        metrics={disease: measure(*pair) for disease, pair in tested.items()},
         untrained=cohort.untrained,
-        remarks=remarks,
+        remarks=_remarks(records, options, cohort, fitted),
         spreads=_spreads(cohort, fitted),
+        cut_points=cuts,
+        about={
+            "inputs": f"This version reads {', '.join(cohort.attributes).replace('male', 'sex')}."
+        },
     )
     state, network = fitted.predictor.state, fitted.predictor.network
-    return Artifact(card, state.model_dump(mode="json"), save(network.state_dict()))
+    rows = pl.concat(tested_rows(e, d, "date", p, cuts[d]) for d, (e, p) in tested.items())
+    return Artifact(card, state.model_dump(mode="json"), save(network.state_dict()), rows)
 
 
 def _remarks(

@@ -16,4 +16,14 @@ MODEL = Model(
     ),
     package=__name__,
     format=2,
+    about={
+        "purpose": "To list the cardiovascular risk factors that notes state, and to find the "
+        "notes that show cardiovascular disease.",
+        "population": "Patients with notes in English or Chinese.",
+        "exclusions": "Empty notes, and notes of over a million characters.",
+        "inputs": "The note's text alone, with any age and sex that it states. Race and clinic are "
+        "not inputs.",
+        "outcome": "That a note shows present or past cardiovascular disease. It is no forecast.",
+        "limits": "It reads what is written, true or not, and can miss unusual wording.",
+    },
 )

@@ -18,6 +18,13 @@ from scoring.models.training import TEST_FOLD, at_most, deal_folds
 MAX_LABELLED_NOTES = 10_000
 
 
+def labelled_notes(notes: pl.DataFrame, records: Records, options: TrainingOptions) -> pl.DataFrame:
+    """Those with a `label`, from their cvd column or else from claims."""
+    diagnoses = dated_diagnoses(records["claims"])
+    coded = label_from_claims(notes.rename({"note_date": "date"}), diagnoses, options.code_sets.cvd)
+    return notes.with_columns(label=pl.col("cvd").fill_null(coded), weight=1.0).drop_nulls("label")
+
+
 @dataclass(frozen=True)
 class Corpus:
     notes: pl.DataFrame
@@ -31,13 +38,7 @@ class Corpus:
         notes = records["notes"].filter(UNREADABLE.is_null()).sort("note_id")
         if notes.is_empty():
             raise NotReady("Every note is empty or too long, so there is nothing to learn from.")
-        coded = label_from_claims(
-            notes.rename({"note_date": "date"}),
-            dated_diagnoses(records["claims"]),
-            options.code_sets.cvd,
-        )
-        labels = notes.with_columns(label=pl.col("cvd").fill_null(coded), weight=1.0)
-        labelled = at_most(labels.drop_nulls("label"), MAX_LABELLED_NOTES, random)
+        labelled = at_most(labelled_notes(notes, records, options), MAX_LABELLED_NOTES, random)
         corrected = still_valid(notes, records["corrections"])
         return cls(
             notes, deal_folds(labelled, ["label"], random), deal_folds(corrected, [], random)

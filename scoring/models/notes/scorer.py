@@ -9,13 +9,16 @@ from torch import nn
 from scoring.contract.frames import MENTIONS, PASSAGES, Records, Results
 from scoring.contract.version import Artifact
 from scoring.evaluation.calibration import Calibration
+from scoring.models.devices import place
 from scoring.models.notes.detector import Detector, Notes
 from scoring.models.notes.extraction import Extractor
 from scoring.models.notes.lexicon import Lexicon
 from scoring.models.notes.passages import explain
 from scoring.models.notes.rules import UNREADABLE, Rules, owned
 from scoring.models.notes.sizes import Sizes
-from scoring.models.scores import UNTRAINED, Categories, score_rows
+from scoring.models.scores import UNTRAINED, score_rows
+
+CUT_POINTS, LABELS = (0.2, 0.8), ("unlikely", "uncertain", "likely")
 
 
 class State(BaseModel, frozen=True):
@@ -25,9 +28,6 @@ class State(BaseModel, frozen=True):
     taught_words: list[int]
     # None when there were too few labels to train the detector.
     calibration: Calibration | None
-    categories: Categories = Categories(
-        cut_points=(0.2, 0.8), labels=("unlikely", "uncertain", "likely")
-    )
 
 
 def both(extractor: Extractor, detector: Detector) -> nn.Module:
@@ -41,12 +41,15 @@ def note_inputs(texts: pl.Series, mentions: pl.DataFrame) -> pl.DataFrame:
 
 
 class Scorer:
-    def __init__(self, artifact: Artifact) -> None:
+    def __init__(self, artifact: Artifact, device: str) -> None:
+        self.card = artifact.card
         self.state = state = State.model_validate(artifact.state)
         rules = Rules(state.lexicon)
         self.extract = Extractor(rules, state.sizes, state.taught_words)
         self.detector = Detector(rules.terms, state.sizes)
-        both(self.extract, self.detector).eval().load_state_dict(load(artifact.weights))
+        networks = both(self.extract, self.detector).eval()
+        networks.load_state_dict(load(artifact.weights))
+        place(networks, device)
 
     def __call__(self, records: Records) -> Results:
         notes = records["notes"].with_columns(reason=UNREADABLE, probability=None)
@@ -73,5 +76,5 @@ class Scorer:
         subjects = pl.concat([read, unread], how="diagonal_relaxed").rename(
             {"note_id": "subject_id", "note_date": "index_date"}
         )
-        scores = score_rows(subjects, "cvd", self.state.categories, None)
+        scores = score_rows(subjects, "cvd", self.card, LABELS, forecast=False)
         return Results(scores, mentions, passages, inputs=inputs)

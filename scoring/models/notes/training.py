@@ -1,5 +1,6 @@
 """Training the notes model: the extractor on any notes, then the detector on the labelled ones."""
 
+import polars as pl
 from safetensors.torch import save
 
 from scoring.contract.frames import Records
@@ -14,8 +15,9 @@ from scoring.models.notes.extraction import Extractor
 from scoring.models.notes.learning import fit_classifier, fit_extractor
 from scoring.models.notes.lexicon import Lexicon
 from scoring.models.notes.rules import Rules
-from scoring.models.notes.scorer import State, both, note_inputs
+from scoring.models.notes.scorer import CUT_POINTS, State, both, note_inputs
 from scoring.models.notes.sizes import SIZES
+from scoring.models.scores import tested_rows
 from scoring.models.training import TEST_FOLD, at_most, require_outcomes, seeded
 
 
@@ -34,12 +36,13 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             untrained["cvd"] = f"{error} Risk factors are still extracted."
         extractor = fit_extractor(seen, rules, sizes, random)
         detector = Detector(rules.terms, sizes)
-        scores = {}
+        scores, rows = {}, pl.DataFrame()
         if not untrained:
             notes = Notes.of(extractor(labelled["text"]), sizes)
             calibration, tested = fit_classifier(detector, notes, labelled, sizes)
             metrics["cvd"] = measure(test, tested)
             scores["cvd"] = tested
+            rows = tested_rows(test, "cvd", "note_date", tested, CUT_POINTS)
         sample = at_most(seen.notes, 2000, random)
         spreads = spreads_of(
             note_inputs(sample["text"], extractor(sample["text"]).mentions), scores
@@ -51,13 +54,18 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         *_about_corrections(records["corrections"].height, corpus, seen, extractor),
     ]
     card = Card(
-        options=options, metrics=metrics, untrained=untrained, remarks=remarks, spreads=spreads
+        options=options,
+        metrics=metrics,
+        untrained=untrained,
+        remarks=remarks,
+        spreads=spreads,
+        cut_points={"cvd": CUT_POINTS},
     )
     state = State(
         sizes=sizes, lexicon=lexicon, taught_words=extractor.taught_words, calibration=calibration
     )
     weights = save(both(extractor, detector).state_dict())
-    return Artifact(card, state.model_dump(mode="json"), weights)
+    return Artifact(card, state.model_dump(mode="json"), weights, rows)
 
 
 def _about_corrections(

@@ -1,0 +1,65 @@
+"""A model version as one file: a zip of JSON and safetensors, so opening it runs no code."""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from pydantic import BaseModel, ValidationError
+
+from scoring.contract.model import Model
+from scoring.contract.version import Artifact, Card
+from scoring.errors import NightroundsError
+
+_LARGEST_PART = 500_000_000
+_HEAD, _WEIGHTS = "version.json", "weights.safetensors"
+
+
+class _Label(BaseModel):
+    model: str
+    format: int
+
+
+class _Head(_Label):
+    synthetic: bool
+    card: Card
+    state: dict[str, Any]
+
+
+def write_version(path: Path, model: Model, artifact: Artifact, synthetic: bool) -> None:
+    head = _Head(
+        model=model.name,
+        format=model.format,
+        synthetic=synthetic,
+        card=artifact.card,
+        state=artifact.state,
+    )
+    try:
+        with ZipFile(path, "x", ZIP_DEFLATED) as file:
+            file.writestr(_HEAD, head.model_dump_json())
+            file.writestr(_WEIGHTS, artifact.weights)
+    except OSError as error:
+        raise NightroundsError(f"{path} cannot be written. {error.strerror}.") from None
+
+
+def read_version(path: Path, models: Mapping[str, Model]) -> tuple[Model, Artifact, bool]:
+    """The model, the version, and whether it is synthetic."""
+    try:
+        with ZipFile(path) as file:
+            if any(part.file_size > _LARGEST_PART for part in file.infolist()):
+                raise BadZipFile
+            text, weights = file.read(_HEAD), file.read(_WEIGHTS)
+        label = _Label.model_validate_json(text)
+        model = models[label.model]
+        if label.format != model.format:
+            raise NightroundsError(
+                f"{path} has format {label.format}, and this release reads format {model.format}. "
+                "Use the same release of Nightrounds at both ends."
+            )
+        head = _Head.model_validate_json(text)
+    except OSError as error:
+        raise NightroundsError(f"{path} cannot be read. {error.strerror}.") from None
+    except (BadZipFile, zlib.error, EOFError, KeyError, ValidationError):
+        raise NightroundsError(f"{path} is damaged, or is not from `models export`.") from None
+    return model, Artifact(head.card, head.state, weights), head.synthetic

@@ -1,0 +1,30 @@
+"""`forget`: erase all that we hold on a patient who has left the sources."""
+
+from contextlib import ExitStack
+
+from sqlalchemy import Connection
+
+from scoring.contract.sources import SOURCES
+from scoring.db import results, runs
+from scoring.db.relations import Relations
+from scoring.db.sources import snapshot
+from scoring.errors import NightroundsError
+from scoring.models import MODELS
+from scoring.settings import Settings
+
+
+def forget(connection: Connection, settings: Settings, patient: str) -> tuple[int, list[str]]:
+    """How many rows were erased, and the sources that still hold records of the patient."""
+    personal = [source for source in SOURCES.values() if "patient_id" in source.names]
+    with ExitStack() as locks:
+        for name in MODELS:
+            locks.enter_context(runs.job_lock(connection, name))
+        with snapshot(Relations(connection, settings), personal, settings.today()) as sources:
+            holding = [source.name for source in personal if sources.holds_patient(source, patient)]
+        if "patients" in holding:
+            raise NightroundsError(
+                f"This patient is still in {', '.join(holding)}, so the next run would score "
+                "them again. Remove them from the source first. Nothing was erased."
+            )
+        with connection.begin():
+            return results.erase_patient(connection, patient), holding

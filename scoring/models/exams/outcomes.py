@@ -1,0 +1,39 @@
+"""How many outcomes there are to learn from, and what became of scored patients."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from scoring.contract.frames import Records
+from scoring.contract.model import Census
+from scoring.contract.version import TrainingOptions
+from scoring.models.exams import MODEL
+from scoring.models.exams.cohort import examples_of, labelled_exams
+from scoring.models.exams.fitting import require_onsets
+from scoring.models.training import census_of
+
+
+def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
+    exams = labelled_exams(records, options, np.random.default_rng(options.seed))
+    return {
+        disease: census_of(
+            examples_of(exams, disease), partial(require_onsets, exams, disease, f"new {disease}")
+        )
+        for disease in MODEL.outcomes
+    }
+
+
+def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:
+    exams = labelled_exams(records, options, np.random.default_rng(options.seed), everyone=True)
+    known = pl.concat(
+        exams.select(
+            "patient_id",
+            outcome=pl.lit(d),
+            index_date="date",
+            label=f"{d}_label",
+            weight=f"{d}_weight",
+        )
+        for d in MODEL.outcomes
+    )
+    return scores.join(known.drop_nulls("label"), on=["patient_id", "outcome", "index_date"])

@@ -1,0 +1,1 @@
+"""What leaves the database for people to read: the HTML report, and exported views."""

@@ -1,0 +1,81 @@
+"""Small plots, as SVG to put in a page. None holds any text of a user's."""
+
+from io import StringIO
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from scoring.contract.validation import Validation
+
+_INK, _FAINT = "#1f5f8b", "#9aa5b1"
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "svg.hashsalt": "0",
+}
+
+
+def plots_of(validation: Validation) -> dict[str, str]:
+    """By caption."""
+    if not validation.roc:
+        return {}
+    with matplotlib.rc_context(_STYLE):
+        return {
+            "ROC curve": _curve(validation.roc, "1 − specificity", "Sensitivity", 1),
+            "Precision and recall": _curve(
+                validation.precision_recall, "Recall", "Precision", None
+            ),
+            "Calibration": _curve(
+                validation.calibration,
+                "Predicted",
+                "Observed",
+                1.1 * max(map(max, validation.calibration)),
+            ),
+            "Outcome rate by category, with 95% intervals": _rates(validation),
+        }
+
+
+def _curve(points: list[tuple[float, float]], across: str, up: str, diagonal: float | None) -> str:
+    axes = _axes(across, up)
+    if diagonal:
+        axes.plot([0, diagonal], [0, diagonal], color=_FAINT, linestyle="--", linewidth=1)
+    axes.plot(*zip(*points, strict=True), color=_INK, marker="o", markersize=3, clip_on=False)
+    axes.set(xlim=(0, diagonal or 1), ylim=(0, diagonal))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.locator_params(nbins=5)
+    return _svg(axes)
+
+
+def _rates(validation: Validation) -> str:
+    axes = _axes("Category", "Observed")
+    groups = [group for group in validation.groups if group.dimension == "category"]
+    for at, group in enumerate(groups):
+        if rate := group.observed:
+            errors = [[max(rate.value - rate.low, 0)], [max(rate.high - rate.value, 0)]]
+            axes.bar(at, rate.value, color=_INK, yerr=errors, ecolor=_FAINT, capsize=3)
+        else:
+            axes.text(at, 0, " too few", rotation=90, ha="center", va="bottom", color="#52606d")
+    axes.set_xticks(range(len(groups)), [group.name for group in groups])
+    axes.set(xlim=(-0.6, len(groups) - 0.4), ylim=(0, None))
+    return _svg(axes)
+
+
+def _axes(across: str, up: str) -> Axes:
+    figure = Figure(figsize=(3, 2.6))
+    axes = figure.add_axes((0.22, 0.18, 0.72, 0.77), xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return axes
+
+
+def _svg(axes: Axes) -> str:
+    text, figure = StringIO(), axes.get_figure(root=True)
+    assert figure
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    )
+    return text.getvalue()[text.getvalue().index("<svg") :]

@@ -1,0 +1,15 @@
+-- This month's count of each category becomes what the model's current scores show.
+WITH counted AS (
+    SELECT outcome, category, category_label, count(*) AS patients, avg(probability) AS mean
+    FROM reporting.current_risk
+    WHERE outcome = ANY({outcomes}) AND NOT expired
+    GROUP BY 1, 2, 3
+), emptied AS (
+    DELETE FROM nightrounds.months
+    WHERE month = {month} AND outcome = ANY({outcomes})
+        AND (outcome, category) NOT IN (SELECT outcome, category FROM counted)
+)
+INSERT INTO nightrounds.months (month, outcome, category, category_label, patients, mean_probability)
+SELECT {month}, * FROM counted
+ON CONFLICT (month, outcome, category) DO UPDATE
+SET (patients, mean_probability) = (excluded.patients, excluded.mean_probability)

@@ -1,0 +1,159 @@
+CREATE VIEW reporting.current_risk AS
+SELECT
+    s.score_id,
+    s.patient_id,
+    s.outcome,
+    s.probability,
+    s.category,
+    s.category_label,
+    s.horizon_years,
+    s.index_date,
+    nightrounds.expired(s.index_date, s.horizon_years) AS expired,
+    s.flags,
+    s.note_id,
+    s.scored_at,
+    s.model_version,
+    s.model_version LIKE '%-synthetic' AS synthetic,
+    s.run_id
+FROM nightrounds.scores s
+JOIN nightrounds.people p USING (patient_id)
+WHERE s.probability IS NOT NULL AND NOT p.deceased;
+
+COMMENT ON VIEW reporting.current_risk IS
+    'One row per patient and outcome that has a score. cvd is present or past disease, no forecast.';
+
+CREATE VIEW reporting.not_scored AS
+SELECT
+    p.patient_id,
+    w.outcome,
+    CASE WHEN p.deceased THEN 'deceased' ELSE coalesce(s.reason, w.reason) END AS reason
+FROM nightrounds.people p
+-- OFFSET 0 has the reasons worked out once, and not for each patient.
+CROSS JOIN (SELECT * FROM nightrounds.waiting OFFSET 0) w
+LEFT JOIN nightrounds.scores s ON s.patient_id = p.patient_id AND s.outcome = w.outcome
+WHERE s.probability IS NULL OR p.deceased;
+
+COMMENT ON VIEW reporting.not_scored IS
+    'One row per patient and outcome that has no score, with the reason.';
+
+CREATE VIEW reporting.score_reasons AS
+SELECT
+    s.score_id,
+    s.patient_id,
+    s.outcome,
+    r.rank::integer,
+    r.input,
+    r.words AS reason,
+    r.value,
+    CASE WHEN r.contribution > 0 THEN 'raises' ELSE 'lowers' END AS direction,
+    r.contribution
+FROM nightrounds.scores s
+JOIN nightrounds.people p USING (patient_id),
+    ROWS FROM (
+        json_to_recordset(s.reasons) AS (input text, words text, value text, contribution float8)
+    ) WITH ORDINALITY AS r (input, words, value, contribution, rank)
+WHERE NOT p.deceased;
+
+COMMENT ON VIEW reporting.score_reasons IS
+    'One row per current score and reason. For cvd, the passages themselves are in note_passages.';
+
+CREATE VIEW reporting.patient_risk AS
+SELECT
+    p.patient_id,
+    p.age,
+    p.sex,
+    p.race,
+    p.clinic,
+    p.clinician,
+    p.deceased,
+    h.probability AS hypertension_probability,
+    h.category AS hypertension_category,
+    CASE WHEN h.probability IS NOT NULL THEN nightrounds.expired(h.index_date, h.horizon_years) END
+        AS hypertension_expired,
+    d.probability AS diabetes_probability,
+    d.category AS diabetes_category,
+    CASE WHEN d.probability IS NOT NULL THEN nightrounds.expired(d.index_date, d.horizon_years) END
+        AS diabetes_expired,
+    s.probability AS stroke_probability,
+    s.category AS stroke_category,
+    CASE WHEN s.probability IS NOT NULL THEN nightrounds.expired(s.index_date, s.horizon_years) END
+        AS stroke_expired,
+    c.probability AS cvd_probability,
+    c.category AS cvd_category,
+    c.facts -> 'obesity' ->> 0 AS obesity_in_notes,
+    c.facts -> 'hypertension' ->> 0 AS hypertension_in_notes,
+    c.facts -> 'diabetes' ->> 0 AS diabetes_in_notes,
+    c.facts -> 'dyslipidemia' ->> 0 AS dyslipidemia_in_notes,
+    c.facts -> 'ckd' ->> 0 AS ckd_in_notes,
+    c.facts -> 'atherosclerosis' ->> 0 AS atherosclerosis_in_notes,
+    c.facts -> 'sleep_apnea' ->> 0 AS sleep_apnea_in_notes,
+    c.facts -> 'smoking' ->> 0 AS smoking_in_notes,
+    c.facts -> 'alcohol_abuse' ->> 0 AS alcohol_abuse_in_notes,
+    c.facts -> 'family_history_cvd' ->> 0 AS family_history_cvd_in_notes,
+    c.facts -> 'smoking' ->> 1 AS smoking_status
+FROM nightrounds.people p
+LEFT JOIN nightrounds.scores h
+    ON (h.patient_id, h.outcome) = (p.patient_id, 'hypertension') AND NOT p.deceased
+LEFT JOIN nightrounds.scores d
+    ON (d.patient_id, d.outcome) = (p.patient_id, 'diabetes') AND NOT p.deceased
+LEFT JOIN nightrounds.scores s
+    ON (s.patient_id, s.outcome) = (p.patient_id, 'stroke') AND NOT p.deceased
+LEFT JOIN nightrounds.scores c
+    ON (c.patient_id, c.outcome) = (p.patient_id, 'cvd') AND NOT p.deceased;
+
+COMMENT ON VIEW reporting.patient_risk IS
+    'One row per patient, with every outcome and the risk factors from notes. '
+    'not_scored says why a score is empty.';
+
+CREATE VIEW reporting.risk_history AS
+SELECT
+    s.score_id,
+    s.patient_id,
+    s.outcome,
+    s.probability,
+    s.category,
+    s.category_label,
+    s.index_date,
+    s.scored_at AS valid_from,
+    s.replaced_at AS valid_to,
+    s.previous_probability,
+    s.previous_category,
+    s.cause,
+    s.model_version,
+    s.run_id
+FROM (
+    SELECT score_id, patient_id, outcome, probability, category, category_label, index_date,
+        scored_at, NULL::timestamptz AS replaced_at, previous_probability, previous_category, cause,
+        model_version, run_id
+    FROM nightrounds.scores
+    UNION ALL
+    SELECT score_id, patient_id, outcome, probability, category, category_label, index_date,
+        scored_at, replaced_at, previous_probability, previous_category, cause,
+        model_version, run_id
+    FROM nightrounds.score_history
+) AS s
+WHERE s.probability IS NOT NULL;
+
+COMMENT ON VIEW reporting.risk_history IS
+    'One row per score, current or past, with when it held. Patients who have left stay in it.';
+
+CREATE VIEW reporting.risk_changes AS
+SELECT
+    score_id,
+    patient_id,
+    outcome,
+    valid_from AS changed_at,
+    valid_to,
+    previous_category,
+    category,
+    category_label,
+    previous_probability,
+    probability,
+    cause,
+    model_version,
+    run_id
+FROM reporting.risk_history
+WHERE category <> previous_category;
+
+COMMENT ON VIEW reporting.risk_changes IS
+    'One row per score that moved its patient to another category.';
