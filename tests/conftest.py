@@ -1,14 +1,13 @@
 """Every test that needs a database gets one of its own, on a real server."""
 
 import os
-from itertools import count
+from dataclasses import replace
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
-from psycopg.conninfo import make_conninfo
-from support import TODAY, Database, hospital
+from nights import PATIENT
+from support import TODAY, hospital, new_database
 
 from scoring.db import registry
 from scoring.db.embedded import EmbeddedServer
@@ -26,8 +25,6 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
-
-_numbers = count()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -52,56 +49,50 @@ def server_url(tmp_path_factory):
     server.stop()
 
 
-def _create(server_url, template="template0"):
-    name = f"nightrounds_test_{os.getpid()}_{next(_numbers)}"
-    with psycopg.connect(server_url, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-        database = Database(name, make_conninfo(server_url, dbname=name))
-        yield database
-        database.close()
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
 @pytest.fixture
 def blank(server_url):
-    yield from _create(server_url)
+    with new_database(server_url) as database:
+        yield database
 
 
 @pytest.fixture
 def another_blank(server_url):
-    yield from _create(server_url)
+    with new_database(server_url) as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def empty_template(server_url):
+    with new_database(server_url) as database:
+        migrate(database.connection)
+        database.close()
+        yield database
 
 
 @pytest.fixture
-def empty(blank):
-    migrate(blank.connection)
-    return blank
+def empty(empty_template):
+    with empty_template.copy() as database:
+        yield database
 
 
 @pytest.fixture(scope="session")
-def training_database(server_url):
-    yield from _create(server_url)
+def trained_template(empty_template):
+    """Each model, trained once and active, with 60 patients whom training never saw."""
+    with empty_template.copy() as database:
+        add_records(database.connection, [hospital(5000, seed=0).records])
+        summary = train(database.connection, database.settings, activate=True)
+        assert (len(summary.done), summary.failed) == (3, {})
+        database.replace_records(hospital(60, seed=1, last_day=TODAY).records)
+        yield database
 
 
 @pytest.fixture(scope="session")
-def artifacts(training_database):
-    """Each model, trained once. The database is left with them active and 60 other patients."""
-    database = training_database
-    migrate(database.connection)
-    add_records(database.connection, [hospital(5000, seed=0).records])
-    summary = train(database.connection, database.settings, activate=True)
-    assert (len(summary.done), summary.failed) == (3, {})
-    with database.connection.begin():
-        trained = {
-            version.model: registry.load(
-                database.connection, MODELS[version.model], version.model_version
-            )
-            for version in summary.done
+def artifacts(trained_template):
+    with trained_template.connection.begin():
+        return {
+            name: registry.load(trained_template.connection, model, f"{name}-1")
+            for name, model in MODELS.items()
         }
-    database.rows("TRUNCATE ehr.patients, ehr.coverage, ehr.visits, ehr.notes, ehr.claims")
-    add_records(database.connection, [hospital(60, seed=1, last_day=TODAY).records])
-    database.close()
-    return trained
 
 
 @pytest.fixture(scope="session")
@@ -110,5 +101,50 @@ def scorers(artifacts):
 
 
 @pytest.fixture
-def trained(server_url, training_database, artifacts):
-    yield from _create(server_url, template=training_database.name)
+def trained(trained_template):
+    with trained_template.copy() as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def scored_template(trained_template):
+    with trained_template.copy() as database:
+        database.rows(PATIENT)
+        database.run()
+        yield database
+
+
+@pytest.fixture
+def scored(scored_template):
+    """With one more patient, p, and after a run."""
+    with scored_template.copy() as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def busy_template(trained_template):
+    with trained_template.copy() as database:
+        database.replace_records(hospital(1500, seed=4, last_day=database.settings.today()).records)
+        database.run()
+        yield database
+
+
+@pytest.fixture
+def busy(busy_template):
+    """With 1,500 patients whose records end today, and after a run."""
+    with busy_template.copy() as database:
+        yield database
+
+
+@pytest.fixture
+def other_version(artifacts):
+    """Registers a candidate whose log odds are higher by one, with any other change to its card."""
+
+    def register(database, name, **changes):
+        artifact = artifacts[name]
+        shifted = {"recalibration": dict.fromkeys(MODELS[name].outcomes, (1, 1))}
+        changed = replace(artifact, card=artifact.card.model_copy(update=shifted | changes))
+        with database.connection.begin():
+            return registry.register(database.connection, MODELS[name], changed, False)
+
+    return register

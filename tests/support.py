@@ -3,13 +3,16 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, contextmanager
 from datetime import date
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import polars as pl
 import psycopg
+from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
 from scoring.contract.sources import CORRECTIONS, SOURCES
@@ -24,12 +27,14 @@ from scoring.settings import Settings
 ROOT = Path(__file__).parents[1]
 # Fixed and past, so that the synthetic hospital is the same on any day.
 TODAY = date(2025, 6, 30)
+_numbers = count()
 
 
 class Database:
-    def __init__(self, name, url):
-        self.name, self.url = name, url
-        self.settings = Settings(database_url=url)
+    def __init__(self, server_url, name):
+        self.server_url, self.name = server_url, name
+        self.url = make_conninfo(server_url, dbname=name)
+        self.settings = Settings(database_url=self.url)
         self._stack = ExitStack()
 
     @cached_property
@@ -38,6 +43,35 @@ class Database:
 
     def close(self):
         self._stack.close()
+        self.__dict__.pop("connection", None)
+
+    def copy(self):
+        self.close()
+        return new_database(self.server_url, self.name)
+
+    @contextmanager
+    def login(self, *grants):
+        """This database as a new role sees it. A grant is what stands between GRANT and TO."""
+        name, other = _new_name(), Database(self.server_url, self.name)
+        self.rows(f"CREATE ROLE {name} LOGIN PASSWORD '{name}'; GRANT {name} TO current_user")
+        try:
+            self.rows("; ".join(f"GRANT {grant} TO {name}" for grant in grants))
+            other.url = make_conninfo(self.url, user=name, password=name)
+            other.settings = self.settings
+            other.configure(database_url=other.url)
+            yield other
+        finally:
+            other.close()
+            self.rows(f"DROP OWNED BY {name}; DROP ROLE {name}")
+
+    def write(self, table, frame):
+        statement = f"COPY {table} FROM STDIN (FORMAT csv, HEADER)"
+        with psycopg.connect(self.url) as connection, connection.cursor().copy(statement) as copy:
+            copy.write(frame.write_csv())
+
+    def replace_records(self, records):
+        self.rows("TRUNCATE ehr.patients, ehr.coverage, ehr.visits, ehr.notes, ehr.claims")
+        add_records(self.connection, [records])
 
     def rows(self, query, *parameters):
         """On a connection apart from the product's, so only committed rows show."""
@@ -63,6 +97,47 @@ class Database:
 
     def command(self, *arguments, **others):
         return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url, **others)
+
+
+def _new_name():
+    return f"nightrounds_test_{os.getpid()}_{next(_numbers)}"
+
+
+@contextmanager
+def new_database(server_url, template="template0"):
+    database = Database(server_url, _new_name())
+    with psycopg.connect(server_url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {database.name} TEMPLATE {template}")
+        try:
+            yield database
+        finally:
+            database.close()
+            admin.execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+@contextmanager
+def started(*arguments, cwd=None, **environment):
+    """The command in the background, with its standard error to read."""
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("nightrounds"), *map(str, arguments)],
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        cwd=cwd,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def command(*arguments, program="nightrounds", cwd=None, **environment):

@@ -14,7 +14,7 @@ from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.evaluation.groups import by_group, hosmer_lemeshow
 from scoring.models import MODELS
 from scoring.models.claims import baselines, experiments, learning
-from scoring.models.claims.cohort import Enrolment, stroke_examples
+from scoring.models.claims.cohort import Enrolment, enrolled, stroke_examples
 from scoring.models.claims.concepts import Coded, Maps
 from scoring.models.claims.conversion import icd9_categories
 from scoring.models.claims.features import claim_lines, features_of
@@ -180,7 +180,7 @@ def test_who_is_followed_and_what_counts_as_a_stroke():
     )
     lines = claim_lines(pl.concat([records["claims"], visits], how="diagonal"))
     found = stroke_examples(
-        records["patients"], records["coverage"], lines, CodeSets(), YEAR_2010, 2
+        enrolled(lines, YEAR_2010), records["patients"], records["coverage"], lines, CodeSets(), 2
     )
     assert {
         p: (label, weight) for p, label, weight in found["patient_id", "label", "weight"].rows()
@@ -209,7 +209,7 @@ def test_without_coverage_a_stroke_is_no_more_visible_than_a_quiet_year():
     )
     lines = claim_lines(records["claims"])
     found = stroke_examples(
-        records["patients"], records["coverage"], lines, CodeSets(), YEAR_2010, 2
+        enrolled(lines, YEAR_2010), records["patients"], records["coverage"], lines, CodeSets(), 2
     )
     assert found["patient_id", "label"].rows() == [("regular", False), ("seen", True)]
     assert found["weight"].to_list() == pytest.approx([3, 1])
@@ -334,7 +334,7 @@ def test_the_papers_method_is_one_network_on_plain_outpatient_features(records):
 
     assert [layer.out_features for layer in member.layers[::2]] == [300, 300, 300, 1]
     assert not [name for name in scorer.state.features if name.startswith("inpatient")]
-    assert scorer.state.categories.cut_points == (0.001, 0.004, 0.013, 0.039)
+    assert scorer.state.cut_points == (0.001, 0.004, 0.013, 0.039)
     assert artifact.card.metrics["stroke"].auroc.low > 0.6
 
 
@@ -361,7 +361,7 @@ def test_evaluation_has_the_baselines_and_the_papers_experiments(records, monkey
     specific, sensitive = rows["operating points"]
     assert specific["specificity"].value == pytest.approx(0.8, abs=0.05)
     assert sensitive["sensitivity"].value == pytest.approx(0.8, abs=0.1)
-    assert rows["by sex"][-1]["with outcome"] == "too few"
+    assert rows["by sex"][-1]["patients"] == "too few"
 
 
 def test_cha2ds2_vasc_worked_by_hand():
@@ -390,8 +390,10 @@ def test_hosmer_lemeshow_and_small_groups():
     # Ten outcomes too many where 50 of 100 are expected: 10² / 25.
     worse = tested.with_columns(label=pl.col("label") | (pl.col("patient_id") >= 990))
     assert hosmer_lemeshow(worse)[0] == pytest.approx(4)
-    assert [row["with outcome"] for row in by_group(tested, "probability")[:3]] == [
-        "too few",
-        "too few",
-        15,
+    # The third is hidden too, or the total would give the first two away.
+    assert [group.with_outcome for group in by_group(tested, "probability")[:4]] == [
+        None,
+        None,
+        None,
+        20,
     ]

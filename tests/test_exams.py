@@ -130,7 +130,8 @@ def test_an_attribute_that_training_lacked_changes_no_score(scorers, artifacts):
     filled = records | {"visits": records["visits"].with_columns(systolic_bp_right=190.0)}
     assert "systolic_bp_right" in artifacts["exams"].card.remarks[-1]
     before, after = (
-        scorers["exams"](r).scores.sort("patient_id", "outcome") for r in (records, filled)
+        scorers["exams"](r).scores.drop("facts").sort("patient_id", "outcome")
+        for r in (records, filled)
     )
     assert before.equals(after)
 

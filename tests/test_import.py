@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import hospital
+from xlsxwriter import Workbook
 
 from scoring.contract.sources import NOTES
 from scoring.db.relations import Relations
@@ -216,3 +217,76 @@ def test_a_notes_text_reaches_the_model_unchanged(empty, load, parts):
         assert sources.batch(MODELS["notes"], ["n"]).records["notes"].rows() == [
             ("n", "00123", date(2020, 1, 1), text)
         ]
+
+
+def save(frame, path):
+    """As one kind of program or person would, by the name of the folder."""
+    text = frame.with_columns(pl.selectors.list().list.join(" "))
+    path.parent.mkdir(exist_ok=True)
+    match path.parent.name:
+        case "european":
+            text.rename(lambda name: name.replace("_", " ").upper()).write_csv(
+                path.with_suffix(".csv"),
+                separator=";",
+                decimal_comma=True,
+                date_format="%d.%m.%Y",
+                line_terminator="\r\n",
+                include_bom=True,
+            )
+        case "american":
+            flags = pl.selectors.boolean().replace_strict({True: "Y", False: "N"}, default=None)
+            text.with_columns(flags).write_csv(
+                path.with_suffix(".tsv"), separator="\t", date_format="%-m/%-d/%Y"
+            )
+        case "excel":
+            with Workbook(path.with_suffix(".xlsx")) as book:
+                sheet = book.add_worksheet()
+                sheet.write(0, 0, "Exported for the risk project")
+                text.write_excel(book, sheet, position="B3")
+        case _:
+            frame.write_parquet(path.with_suffix(".parquet"))
+
+
+@pytest.mark.parametrize("form", ["european", "american", "excel"])
+def test_every_source_stores_the_same_rows_however_it_was_saved(empty, tmp_path, form):
+    records = hospital(50, seed=3).records
+    for name, frame in records.items():
+        for folder in ("clean", form):
+            save(frame, tmp_path / folder / name)
+    empty.load(tmp_path / "clean")
+    again = empty.load(tmp_path / form)
+    assert list(again.files.values()) == [Written(0, 0, rows.height) for rows in records.values()]
+    assert again.notices == []
+
+
+def test_units_in_the_header_and_numbered_diagnoses(empty, load):
+    header = "visit_id,patient_id,visit_date,glucose_mmol_l,Weight (lb),height_in,temperature_f"
+    load("visits.csv", f"{header}\nv,p,2020-01-01,5.5,220,70,98.6\n")
+    [row] = empty.rows("SELECT glucose_mg_dl, weight_kg, height_cm, temperature_c FROM ehr.visits")
+    assert row == pytest.approx((99.09, 99.79, 177.8, 37), abs=0.01)
+    load(
+        "claims.csv",
+        "claim_id,patient_id,start_date,DX1,dx2,dx_3,dx25\nc,p,2020-01-01,0389,NA,,I10\n",
+    )
+    assert empty.value("SELECT diagnosis_codes FROM ehr.claims") == ["0389", "I10"]
+
+
+def test_options_settle_what_is_ambiguous(empty, tmp_path):
+    path = tmp_path / "export 3.txt"
+    path.write_text("patient_id,birth_date,clinic\np,03/04/2020,Göteborg\n", encoding="cp1252")
+    options = {"table": "patients", "encoding": "cp1252", "dates": "dmy"}
+    for lacking in options:
+        with pytest.raises(NightroundsError, match=f"--{lacking}"):
+            empty.load(path, **options | {lacking: None})
+    empty.load(path, **options)
+    assert empty.rows("SELECT birth_date, clinic FROM ehr.patients") == [
+        (date(2020, 4, 3), "Göteborg")
+    ]
+
+
+def test_one_evident_date_settles_the_rest_and_two_that_disagree_do_not(empty, load):
+    rows = "patient_id,birth_date\na,03/04/2020\nb,03/25/2020\n"
+    load("patients.csv", rows)
+    assert empty.value("SELECT max(birth_date) FROM ehr.patients") == date(2020, 3, 25)
+    with pytest.raises(NightroundsError, match=r"line 2.*--dates"):
+        load("patients.csv", rows + "c,25/03/2020\n")

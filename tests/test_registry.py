@@ -1,12 +1,15 @@
+import getpass
 import json
 
 import pytest
+from nights import reasons
 from safetensors.numpy import load
 
+from scoring.contract.evidence import Estimate
 from scoring.db import registry
 from scoring.errors import NightroundsError
 from scoring.jobs.run import run
-from scoring.jobs.versions import activate, retire
+from scoring.jobs.versions import activate, export_version, import_version, retire
 from scoring.models import MODELS
 
 IN_USE = "SELECT DISTINCT model_version FROM reporting.current_risk WHERE outcome = 'stroke'"
@@ -70,3 +73,60 @@ def test_a_version_is_json_and_safetensors_and_names_no_patient(trained):
         assert card["cut_points"] and json.loads(state)
         assert load(weights)
         assert "demo-" not in state + json.dumps(card)
+
+
+def spoiled(artifact, outcomes, **figures):
+    metrics = artifact.card.metrics
+    return metrics | {outcome: metrics[outcome].model_copy(update=figures) for outcome in outcomes}
+
+
+@pytest.mark.parametrize(
+    ("figures", "fault"),
+    [
+        ({"auroc": Estimate(0.6, 0.49, 0.7)}, "no better than chance"),
+        ({"observed_over_expected": Estimate(2, 1.6, 2.5)}, "badly calibrated"),
+        ({"slope": Estimate(0.3, 0.2, 0.45)}, "badly calibrated"),
+    ],
+)
+def test_a_bad_model_is_not_activated(trained, artifacts, other_version, figures, fault):
+    other_version(trained, "claims", metrics=spoiled(artifacts["claims"], ["stroke"], **figures))
+    with pytest.raises(NightroundsError, match=fault):
+        activate(trained.connection, "claims-2")
+    assert statuses(trained) == {"claims-1": "active", "claims-2": "candidate"}
+
+
+def test_a_bad_outcome_is_withheld_and_the_rest_of_its_version_runs(
+    scored, artifacts, other_version
+):
+    for name, outcome in (("exams", "diabetes"), ("notes", "cvd")):
+        metrics = spoiled(artifacts[name], [outcome], auroc=Estimate(0.5, 0.4, 0.6))
+        activate(scored.connection, other_version(scored, name, metrics=metrics).model_version)
+    scored.run()
+
+    fault = "the model is no better than chance (AUROC 0.50, 0.40 to 0.60)"
+    assert reasons(scored) == {"diabetes": fault, "cvd": fault}
+    assert scored.value("SELECT DISTINCT model_version FROM reporting.note_mentions") == "notes-2"
+
+
+def test_who_activated_what_is_recorded(trained, candidate):
+    activate(trained.connection, "claims-2")
+    lines = [line.split()[2:] for line in trained.command("models", "log").stdout.splitlines()]
+    who = [getpass.getuser(), "as", trained.value("SELECT session_user")]
+    assert lines[-2:] == [["claims-1", "retired", *who], ["claims-2", "activated", *who]]
+
+
+def test_a_version_moves_as_one_file_and_stays_marked(scored, tmp_path):
+    path, risks = tmp_path / "v.zip", "SELECT probability FROM reporting.current_risk ORDER BY 1"
+    before = scored.rows(risks)
+    scored.rows("UPDATE nightrounds.model_versions SET synthetic = true")
+    export_version(scored.connection, "claims-1", path)
+    activate(scored.connection, import_version(scored.connection, path).model_version)
+    scored.run()
+
+    assert scored.rows(risks) == before
+    assert scored.rows(f"{IN_USE} AND synthetic") == [("claims-2-synthetic",)]
+    with pytest.raises(NightroundsError, match="File exists"):
+        export_version(scored.connection, "claims-1", path)
+    path.write_bytes(path.read_bytes()[:5000] + b"x" + path.read_bytes()[5001:])
+    with pytest.raises(NightroundsError, match="is damaged"):
+        import_version(scored.connection, path)

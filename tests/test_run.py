@@ -6,75 +6,20 @@ from datetime import UTC, date, datetime
 import polars as pl
 import psycopg
 import pytest
+from nights import (
+    PATIENT,
+    assert_equals_a_rebuild,
+    assert_everyone_is_accounted_for,
+    meddle,
+    reasons,
+    touched,
+    views,
+)
 
-from scoring.contract.model import Model
 from scoring.db import runs
 from scoring.db.connection import connect
-from scoring.jobs.run import run, split_into_batches
+from scoring.jobs.run import RunOptions, run, split_into_batches
 from scoring.jobs.versions import activate, retire
-
-PATIENT = """
-INSERT INTO ehr.patients (patient_id, birth_date, sex) VALUES ('p', '1960-01-01', 'male');
-INSERT INTO ehr.visits (visit_id, patient_id, visit_date, systolic_bp, diastolic_bp, bmi)
-VALUES ('v1', 'p', '2023-01-01', 120, 80, 25), ('v2', 'p', '2024-01-01', 130, 85, 27);
-INSERT INTO ehr.claims (claim_id, patient_id, start_date, paid_amount, diagnosis_codes)
-VALUES ('c', 'p', '2024-02-01', 100, '{J06.9}');
-INSERT INTO ehr.notes (note_id, patient_id, note_date, text)
-VALUES ('n', 'p', '2024-01-01', 'PMH: History of myocardial infarction. Denies diabetes.');
-"""
-
-
-@pytest.fixture
-def scored(trained):
-    trained.rows(PATIENT)
-    trained.run()
-    return trained
-
-
-def touched(done):
-    return {model: r.scored + r.not_scored + r.withdrawn for model, r in done.items()}
-
-
-def views(database):
-    """The reporting views, less the ids that differ between runs. Probabilities come apart."""
-    rest = "to_jsonb(v) - 'run_id' - 'score_id' - 'probability'"
-    rows = [
-        row
-        for view in ("current_risk", "not_scored", "note_scores", "note_mentions", "note_factors")
-        for row in database.rows(
-            f"SELECT ({rest})::text, (to_jsonb(v) ->> 'probability')::float8 "
-            f"FROM reporting.{view} v ORDER BY 1"
-        )
-    ]
-    return [row[0] for row in rows], [row[1] for row in rows]
-
-
-def assert_equals_a_rebuild(database):
-    rows, probabilities = views(database)
-    database.rows(
-        "TRUNCATE nightrounds.scores, nightrounds.mentions, nightrounds.passages, "
-        "nightrounds.fingerprints, nightrounds.note_scores, nightrounds.roster"
-    )
-    database.run()
-    assert views(database) == (rows, pytest.approx(probabilities, abs=1e-5))
-
-
-def assert_everyone_is_accounted_for(database):
-    listed = "SELECT patient_id, outcome FROM reporting.{}"
-    found = database.rows(
-        f"{listed.format('current_risk')} UNION ALL {listed.format('not_scored')}"
-    )
-    patients = database.rows("SELECT patient_id FROM ehr.patients")
-    outcomes = ("hypertension", "diabetes", "cvd", "stroke")
-    assert sorted(found) == sorted((p, outcome) for (p,) in patients for outcome in outcomes)
-
-
-def reasons(database, patient="p"):
-    return dict(
-        database.rows(
-            "SELECT outcome, reason FROM reporting.not_scored WHERE patient_id = %s", patient
-        )
-    )
 
 
 def test_everyone_is_accounted_for_before_after_and_between_runs(trained):
@@ -171,17 +116,17 @@ def test_a_replaced_score_is_kept_as_history(scored):
 
 def test_small_batches_and_full_give_the_same_results(scored):
     rows, probabilities = views(scored)
-    scored.settings = scored.settings.model_copy(update={"batch_megabytes": 0.004})
+    scored.configure(batch_megabytes=0.004)
     assert scored.run(full=True)["claims"].unchanged == 0
     assert views(scored) == (rows, pytest.approx(probabilities, abs=1e-5))
 
 
 def test_batches_are_bounded_and_lose_nobody():
     changes = pl.DataFrame(
-        {"subject_id": list("abcdef"), "bytes": [300, 100, 9000, 200, 600, 100], "records": 0}
+        {"subject_id": list("abcdef"), "bytes": [300, 100, 8600, 100, 400, 100], "records": 0}
     )
     apart = split_into_batches(changes.with_columns(patient_id="subject_id"), 1000)
-    assert apart["subjects"].to_list() == [["a", "b"], ["c"], ["d"], ["e", "f"]][:4]
+    assert apart["subjects"].to_list() == [["a", "b"], ["c", "d"], ["e", "f"]]
     together = split_into_batches(changes.with_columns(patient_id=pl.Series(list("pqqqqr"))), 1000)
     assert together["subjects"].to_list() == [["a"], ["b", "c", "d", "e", "f"]]
 
@@ -255,40 +200,17 @@ def test_records_of_unknown_patients_are_counted_and_scored_once_known(trained):
     assert reasons(trained) == {}
 
 
-def meddle(monkeypatch, change):
-    """Pass each batch's results through `change` on their way out of the real model."""
-    load = Model.load
+def test_a_bad_batch_is_not_stored_and_the_next_run_resumes(trained, monkeypatch):
+    def lose_a_subject(model, made):
+        bad = model.name == "claims" and "demo-0000040" in made.scores["patient_id"]
+        return replace(made, scores=made.scores[1:]) if bad else made
 
-    def meddling(model, *arguments):
-        scorer = load(model, *arguments)
-        return lambda records: change(model, scorer(records))
-
-    monkeypatch.setattr(Model, "load", meddling)
-
-
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda scores: scores[1:],
-        lambda scores: scores.with_columns(probability=float("nan"), reason=None),
-        lambda scores: scores.select(pl.col("patient_id").cast(pl.Int32)),
-    ],
-    ids=["a subject missing", "not a probability", "an exception"],
-)
-def test_a_bad_batch_is_not_stored_and_the_next_run_resumes(trained, monkeypatch, spoil):
-    batches = []
-
-    def spoil_the_second(model, made):
-        batches.append(model.name)
-        bad = batches == ["claims", "claims"]
-        return replace(made, scores=spoil(made.scores)) if bad else made
-
-    meddle(monkeypatch, spoil_the_second)
-    trained.settings = trained.settings.model_copy(update={"batch_megabytes": 0.03})
-    summary = run(trained.connection, trained.settings)
+    trained.configure(batch_megabytes=0.03)
+    with monkeypatch.context() as patch:
+        meddle(patch, lose_a_subject)
+        summary = run(trained.connection, trained.settings)
 
     assert [done.model for done in summary.done] == ["exams", "notes"]
-    assert "demo-" not in summary.failed["claims"]
     [(status, error, done)] = trained.rows(
         "SELECT status, error, scored + not_scored FROM nightrounds.runs WHERE model = 'claims'"
     )
@@ -298,9 +220,81 @@ def test_a_bad_batch_is_not_stored_and_the_next_run_resumes(trained, monkeypatch
     assert_equals_a_rebuild(trained)
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda scores: scores.with_columns(probability=float("nan"), reason=None),
+        lambda scores: scores.select(pl.col("patient_id").cast(pl.Int32)),
+    ],
+    ids=["not a probability", "an exception"],
+)
+def test_a_subject_that_cannot_be_scored_is_set_aside_and_tried_again(scored, monkeypatch, spoil):
+    def spoil_one(model, made):
+        return (
+            replace(made, scores=spoil(made.scores)) if "p" in made.scores["patient_id"] else made
+        )
+
+    scored.rows("UPDATE ehr.claims SET paid_amount = paid_amount + 1")
+    with monkeypatch.context() as patch:
+        meddle(patch, spoil_one)
+        done = scored.run("claims")["claims"]
+
+    assert done.remarks["subjects set aside, as scoring them failed"] == 1
+    assert done.scored > 30
+    assert reasons(scored)["stroke"].startswith("set aside: ")
+    assert touched(scored.run("claims")) == {"claims": 1}
+    assert reasons(scored) == {}
+
+
+def test_a_model_that_fails_on_everyone_fails_its_run(trained, monkeypatch):
+    meddle(monkeypatch, lambda model, made: 1 / 0)
+    summary = run(trained.connection, trained.settings, ["claims"])
+    assert "ZeroDivisionError" in summary.failed["claims"]
+    assert reasons(trained, "demo-0000001")["stroke"] == "waiting for the next run"
+
+
+@pytest.mark.parametrize("table", ["patients", "visits", "notes", "claims"])
+def test_a_source_caught_midway_through_a_reload_withdraws_nothing(scored, table):
+    before = scored.rows("SELECT * FROM nightrounds.scores ORDER BY score_id")
+    scored.rows(f"DELETE FROM ehr.{table} WHERE patient_id < 'demo-0000030'")
+    summary = run(scored.connection, scored.settings)
+
+    assert summary.exit_status == 3
+    assert all("--accept-loss" in message for message in summary.failed.values())
+    assert scored.rows("SELECT * FROM nightrounds.scores ORDER BY score_id") == before
+    scored.run(accept_loss=True)
+    assert_equals_a_rebuild(scored)
+
+
+def test_a_reload_that_starts_during_a_run_stops_it(scored, monkeypatch):
+    def truncate(model, made):
+        scored.rows("TRUNCATE ehr.claims")
+        return made
+
+    before = scored.value("SELECT count(*) FROM reporting.current_risk")
+    scored.configure(batch_megabytes=0.01)
+    meddle(monkeypatch, truncate)
+    assert (
+        run(scored.connection, scored.settings, ["claims"], RunOptions(full=True)).exit_status == 3
+    )
+    assert scored.value("SELECT count(*) FROM reporting.current_risk") == before
+
+
+def test_history_is_kept_for_as_long_as_the_setting_says(scored):
+    scored.rows("UPDATE ehr.visits SET bmi = 36 WHERE visit_id = 'v2'")
+    scored.run()
+    aged = "UPDATE nightrounds.score_history SET replaced_at = now() - interval '31 days'"
+    scored.rows(f"{aged} WHERE outcome = 'diabetes'")
+    scored.run()
+    assert scored.value("SELECT count(*) FROM nightrounds.score_history") == 2
+    scored.configure(history_days=30)
+    scored.run()
+    assert scored.value("SELECT outcome FROM nightrounds.score_history") == "hypertension"
+
+
 def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, monkeypatch):
     trained.rows(PATIENT)
-    trained.settings = trained.settings.model_copy(update={"batch_megabytes": 0.01})
+    trained.configure(batch_megabytes=0.01)
 
     def edit(model, made):
         trained.rows("UPDATE ehr.visits SET bmi = 45 WHERE visit_id = 'v2'")

@@ -79,3 +79,22 @@ def test_alembic_upgrades_and_leaves_the_hospitals_own_alembic_alone(blank):
     assert done.returncode == 0, done.stderr
     assert blank.rows("SELECT * FROM reporting.current_risk") == []
     assert blank.value("SELECT version_num FROM public.alembic_version") == "theirs"
+
+
+def test_an_upgrade_keeps_the_first_revisions_records_scores_and_versions(blank):
+    command("upgrade", "0001", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
+    blank.rows("""
+        INSERT INTO ehr.patients VALUES ('p');
+        INSERT INTO nightrounds.model_versions
+            (model_version, model, status, synthetic, format, card, state, weights, checksum)
+        VALUES ('notes-1', 'notes', 'active', false, 1, '{}', '{}', '', '');
+        INSERT INTO nightrounds.runs (model, model_version, status, as_of)
+        VALUES ('notes', 'notes-1', 'succeeded', '2024-01-01');
+        INSERT INTO nightrounds.scores
+            (subject_id, patient_id, outcome, probability, model_version, run_id)
+        VALUES ('n', 'p', 'cvd', 0.5, 'notes-1', 1)
+    """)
+    assert migration.migrate(blank.connection)[0] == "0001"
+    assert blank.rows("SELECT patient_id, probability FROM reporting.risk_history") == [("p", 0.5)]
+    assert "notes-1 retired" in " ".join(blank.command("models", "list").stdout.split())
+    assert "has format 1" in refusal(blank.command("models", "activate", "notes-1"))

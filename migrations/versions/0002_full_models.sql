@@ -11,7 +11,8 @@ ALTER TABLE nightrounds.runs
     ADD source_rows JSONB, ADD data_through DATE, ADD next_due TIMESTAMP WITH TIME ZONE;
 
 ALTER TABLE nightrounds.fingerprints
-    DROP fingerprint, ADD fingerprint BIGINT, ADD patient_id TEXT NOT NULL, ADD run_id BIGINT NOT NULL;
+    DROP fingerprint, ADD fingerprint BIGINT, ADD own BIGINT NOT NULL,
+    ADD patient_id TEXT NOT NULL, ADD run_id BIGINT NOT NULL;
 
 ALTER TABLE nightrounds.mentions
     ADD measure TEXT, ADD unit TEXT, ADD section TEXT, ADD cue TEXT, ADD abnormal BOOLEAN;
@@ -648,7 +649,7 @@ FROM nightrounds.drift d
 JOIN nightrounds.runs r USING (run_id);
 
 COMMENT ON VIEW reporting.model_drift IS
-    'One row per run and input or score: the subjects that the run scored, against training.';
+    'One row per run and input or score: the subjects scored on new or changed records, against training.';
 
 CREATE VIEW reporting.model_card AS
 SELECT
@@ -706,8 +707,8 @@ SELECT
         -- A night with no change has nothing to compare, so this is the last run that had.
         SELECT string_agg(d.input, ', ' ORDER BY d.psi DESC) FROM nightrounds.drift d
         WHERE d.shifted AND d.run_id = (
-            SELECT max(run_id) FROM nightrounds.runs r
-            WHERE r.model_version = v.model_version AND r.status = 'succeeded' AND r.scored > 0
+            SELECT max(run_id) FROM nightrounds.drift JOIN nightrounds.runs r USING (run_id)
+            WHERE r.model_version = v.model_version
         )
     ) AS drifted
 FROM (SELECT DISTINCT model FROM nightrounds.outcomes) AS m
@@ -782,7 +783,7 @@ BEGIN
             ('kind', 'statement, reading, drug or treatment.'),
             ('last_success_at', 'When the last successful run ended.'),
             ('limits', 'What the version must not be taken for.'),
-            ('mean', 'Among the subjects that the run scored.'),
+            ('mean', 'Among these subjects.'),
             ('mean_probability', 'Among these patients.'),
             ('measure', 'What a reading measures, such as blood_pressure or ldl.'),
             ('method', 'default, or paper for the published network.'),
@@ -827,7 +828,7 @@ BEGIN
             ('status', 'present (now or in the past), possible or absent. In one note, the earlier of these wins.'),
             ('model_card.status', 'candidate, active or retired.'),
             ('subject', 'Whom the mention is about: patient, relative or other.'),
-            ('subjects', 'How many patients or notes the run scored. Empty if under 11.'),
+            ('subjects', 'How many patients or notes the run scored on new or changed records. Empty if under 11.'),
             ('synthetic', 'True if the version was trained on the synthetic hospital, and says nothing of real patients.'),
             ('text', 'An excerpt of the note.'),
             ('time_attribute', 'before, during or after this stay; continuing; or none.'),

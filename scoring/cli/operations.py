@@ -33,10 +33,10 @@ def schedule() -> None:
     from scoring.jobs.schedule import Scheduler
     from scoring.settings import load_settings
 
-    Scheduler(load_settings(), _do_job, log).serve()
+    Scheduler(load_settings(), do_job, log).serve()
 
 
-def _do_job(settings: Settings, job: Job, due: datetime) -> int:
+def do_job(settings: Settings, job: Job, due: datetime) -> int:
     from scoring.db.migration import open_database
     from scoring.jobs.run import RunOptions, run
 

@@ -84,7 +84,7 @@ class Results:
     passages: pl.DataFrame = field(default_factory=PASSAGES.to_frame)
     # For the run's summary: how often the batch had each thing that is worth knowing.
     counts: Mapping[str, int] = field(default_factory=dict)
-    # The scored subjects' values of each input that the card has a spread for.
+    # Each scored `subject_id`, with its value of each input that the card has a spread for.
     inputs: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @classmethod

@@ -17,8 +17,8 @@ from scoring.settings import Settings
 OLDEST_POSTGRES = 15
 
 # Classes of error whose first line names objects and never values: connection, integrity,
-# transaction state, rollback, syntax and access, resources, object state, operator, system.
-_QUOTABLE = ("08", "23", "25", "3F", "40", "42", "53", "55", "57", "58")
+# transaction state, rollback, access, resources, object state, operator, system.
+_QUOTABLE = ("08", "23", "25", "3F", "40", "42501", "53", "55", "57", "58")
 _LOST, _CONTENDED = ("08", "57P"), ("40", "55P03")
 
 
@@ -66,7 +66,8 @@ def safe_errors() -> Iterator[None]:
             raise TryAgain(
                 f"The database gave way to another job: {type(error).__name__}."
             ) from None
-        if state.startswith(_QUOTABLE):
+        # An error that points into the statement was raised before any row was read.
+        if state.startswith(_QUOTABLE) or (state[:2] == "42" and error.diag.statement_position):
             message = f"The database refused: {error.diag.message_primary}."
         else:
             message = f"The database refused: {type(error).__name__} (SQLSTATE {error.sqlstate})."

@@ -28,6 +28,8 @@ shared_buffers = 256MB
 work_mem = 64MB
 max_wal_size = 2GB
 random_page_cost = 1.5
+# Or a user's own tables would land in our schema, which has the name of the role.
+search_path = public
 # A failed statement and its error can quote patient data, so neither is logged.
 log_min_messages = log
 log_min_error_statement = panic

@@ -110,7 +110,9 @@ class Relations:
         raw.execute("SET TRANSACTION READ ONLY")
         # On lines of its own, in case it ends in a comment.
         inner = sql.SQL("(\n{}\n) AS site").format(select)
-        described = raw.execute(sql.SQL("SELECT * FROM {} LIMIT 0").format(inner)).description or []
+        # In binary, Postgres takes one statement only.
+        probe = raw.execute(sql.SQL("SELECT * FROM {} LIMIT 0").format(inner), binary=True)
+        described = probe.description or []
         found = {column.name: _type_name(column.type_code) for column in described}
         if unknown := set(mapping) - set(source.names):
             remedy = f"Ours are {', '.join(source.names)}."

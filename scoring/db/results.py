@@ -10,7 +10,7 @@ from scoring.contract.frames import SCORES, Results
 from scoring.contract.model import Model
 from scoring.contract.sources import PATIENTS
 from scoring.db import schema
-from scoring.db.bulk import column_list, identifier, text_array, write_frame
+from scoring.db.bulk import column_list, identifier, read_frame, text_array, write_frame
 from scoring.db.connection import driver
 from scoring.db.files import query
 
@@ -88,6 +88,17 @@ def any_can_stand(connection: Connection, model: Model, version: str, since_run:
         stored.model == model.name, stored.model_version == version, stored.run_id >= since_run
     )
     return bool(connection.scalar(select(standing.exists())))
+
+
+def own_fingerprints(
+    connection: Connection, model: Model, subjects: list[str], version: str, since_run: int
+) -> pl.DataFrame:
+    """Of those subjects whose results are of this version and recent enough to stand."""
+    select = sql.SQL(
+        "SELECT subject_id, own FROM nightrounds.fingerprints "
+        "WHERE model = {} AND subject_id = ANY({}) AND model_version = {} AND run_id >= {}"
+    ).format(model.name, text_array(subjects), version, since_run)
+    return read_frame(connection, select, pl.Schema({"subject_id": pl.String, "own": pl.Int64}))
 
 
 def tally_month(connection: Connection, model: Model, day: date) -> None:

@@ -168,6 +168,8 @@ fingerprints = sa.Table(
     _required("patient_id", sa.Text),
     # NULL for a subject that failed, so that it is tried again.
     sa.Column("fingerprint", sa.BigInteger),
+    # The part that is from the source which the model learns from.
+    _required("own", sa.BigInteger),
     _required("model_version", sa.Text),
     _required("run_id", sa.BigInteger),
 )

@@ -37,7 +37,7 @@ class Batch:
     """Some subjects' records, as of one instant."""
 
     records: Records
-    # `subject_id` and `fingerprint` of those that exist.
+    # `subject_id`, `fingerprint` and `own` of those that exist.
     fingerprints: pl.DataFrame
     # `subject_id`, `patient_id` and `why` of each record that was set aside.
     set_aside: pl.DataFrame
@@ -78,11 +78,18 @@ class Snapshot:
             raw[read.source] = pl.concat(self._parts(read, where, hashed=True))
         existing = raw[model.subjects][key].implode()
         raw = {source: rows.filter(pl.col(key).is_in(existing)) for source, rows in raw.items()}
-        hashes = pl.concat(rows.select("hash", subject_id=key) for rows in raw.values())
+        hashes = pl.concat(
+            rows.select(
+                subject_id=key,
+                fingerprint="hash",
+                own=pl.col("hash") * int(source == model.learns_from),
+            )
+            for source, rows in raw.items()
+        )
         cleaned = {source: self._clean(source, rows.drop("hash")) for source, rows in raw.items()}
         return Batch(
             records={source.name: part.records for source, part in cleaned.items()},
-            fingerprints=hashes.group_by("subject_id").agg(fingerprint=pl.col("hash").sum()),
+            fingerprints=hashes.group_by("subject_id").sum(),
             set_aside=pl.concat(
                 part.set_aside.select("patient_id", "why", subject_id=key)
                 for part in cleaned.values()

@@ -56,10 +56,15 @@ class Monitor:
         self.counts = {name: np.zeros(len(spread.shares)) for name, spread in spreads.items()}
         self.sums: dict[str, float] = defaultdict(float)
 
-    def add(self, made: Results) -> None:
-        scored = made.scores["outcome", "probability"].drop_nulls().group_by("outcome")
+    def add(self, made: Results, subjects: pl.DataFrame) -> None:
+        """Count only these subjects."""
+        scores, inputs = (
+            rows.join(subjects, on="subject_id", how="semi") if rows.height else rows
+            for rows in (made.scores["subject_id", "outcome", "probability"], made.inputs)
+        )
+        scored = scores.drop_nulls().group_by("outcome")
         columns = [rows["probability"].alias(_score_name(name)) for (name,), rows in scored]
-        for column in (*columns, *made.inputs):
+        for column in (*columns, *inputs):
             if spread := self.spreads.get(column.name):
                 self.counts[column.name] += _counts(_floats(column), spread.edges)
                 self.sums[column.name] += float(np.nansum(_floats(column)))

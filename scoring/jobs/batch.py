@@ -36,6 +36,7 @@ class Task:
     model: str
     version: str
     run_id: int
+    since_run: int
     as_of: date
     # The rows in each source when the run began. Empty if a loss has been accepted.
     source_rows: dict[str, int]
@@ -63,6 +64,9 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
     subjects, listed_size = planned
     with snapshot(Relations(connection, task.settings), model.sources, task.as_of) as sources:
         batch = sources.batch(model, subjects)
+        earlier = results.own_fingerprints(
+            connection, model, subjects, task.version, task.since_run
+        )
         if task.source_rows and batch.size < 0.95 * listed_size:
             guard(task.source_rows, {s.name: sources.count(s) for s in model.sources})
     made, monitor, failed = Results(), Monitor({}), pl.Series(dtype=pl.String)
@@ -70,7 +74,8 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
         scorer, card = open_version(connection, task)
         made, failed = _results(model, scorer, card, batch)
         monitor = Monitor(card.spreads)
-        monitor.add(made)
+        # Someone rescored for a new claim has the same exams as before, and would dilute a shift.
+        monitor.add(made, batch.fingerprints.join(earlier, on=earlier.columns, how="anti"))
     check_results(model, batch.fingerprints["subject_id"], made)
     fingerprints = batch.fingerprints.with_columns(
         # With none, a subject that failed is tried again by the next run.

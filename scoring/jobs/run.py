@@ -1,10 +1,10 @@
 """The nightly job: find the subjects that changed, and score them a bounded batch at a time."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, as_completed, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import partial
 
 import polars as pl
 from pydantic import SecretStr
@@ -24,7 +24,7 @@ from scoring.jobs.batch import Task, score_batch
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.nights import next_due
 from scoring.jobs.shrinkage import guard
-from scoring.jobs.workers import workers
+from scoring.jobs.workers import Workers
 from scoring.settings import Settings
 
 _BYTES_PER_RECORD = 100
@@ -53,16 +53,16 @@ def run(
 ) -> Summary[runs.Run]:
     """Score with each model's active version."""
     settings = settings.model_copy(update={"database_url": SecretStr(database_url(settings))})
-    with workers(options.workers, options.dask) as executor:
-        night = _Night(Relations(connection, settings), options, executor, progress)
+    with Workers(options.workers, options.dask) as workers:
+        night = _Night(Relations(connection, settings), options, workers, progress)
         return for_each_model(names, night.run_model, lenient=bool(options.unless_since))
 
 
 class _Night:
     def __init__(
-        self, relations: Relations, options: RunOptions, executor: Executor, progress: Progress
+        self, relations: Relations, options: RunOptions, workers: Workers, progress: Progress
     ) -> None:
-        self.relations, self.options, self.executor = relations, options, executor
+        self.relations, self.options, self.workers = relations, options, workers
         self.connection, self.settings = relations.connection, relations.settings
         self.progress, self.as_of = progress, options.as_of or self.settings.today()
         self.roster_is_fresh = False
@@ -103,16 +103,13 @@ class _Night:
             card = registry.load(connection, model, version).card
         self._refresh_roster()
         batches, sizes, rescored = self._plan(model, version, run_id, since_run)
-        task = Task(self.settings, model.name, version, run_id, self.as_of, sizes)
+        task = Task(self.settings, model.name, version, run_id, since_run, self.as_of, sizes)
         monitor = Monitor(card.spreads)
-        pending = [self.executor.submit(score_batch, task, number) for number in batches]
-        try:
-            for done, future in enumerate(as_completed(pending), start=1):
-                monitor.merge(future.result())
+        with closing(self.workers.each(partial(score_batch, task), batches)) as parts:
+            for done, part in enumerate(parts, start=1):
+                monitor.merge(part)
                 self.progress(step, done / len(batches))
-        finally:
-            # The batches under way finish, so that nothing is written after the run has ended.
-            wait([future for future in pending if not future.cancel()])
+
         with connection.begin():
             unchanged = max(0, results.count_subjects(connection, model) - rescored)
             if rescored > unchanged:

@@ -4,22 +4,55 @@ import logging
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
+from contextlib import ExitStack, contextmanager
 from ipaddress import ip_address
 from threading import Thread
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from scoring.errors import NightroundsError, TryAgain
 
 # While one scores, the other waits for Postgres.
 THREADS = 2
+T = TypeVar("T")
+
+
+class Workers(ExitStack):
+    def __init__(self, processes: int | None, cluster: str | None) -> None:
+        super().__init__()
+        self.choice = processes, cluster
+        self.executor = self.enter_context(_executor(*self.choice))
+
+    def each(self, work: Callable[[int], T], numbers: list[int]) -> Generator[T, None, None]:
+        """The results as they come. The first failure ends it."""
+        pending = []
+        try:
+            for number in numbers:
+                pending.append(self.executor.submit(work, number))
+            for future in as_completed(pending):
+                yield future.result()
+        except BrokenExecutor:
+            # The next model gets new ones.
+            self.executor = self.enter_context(_executor(*self.choice))
+            raise TryAgain(
+                "A worker died, perhaps for lack of memory. The next run carries on from here."
+            ) from None
+        finally:
+            # Those under way finish, so that nothing is written after the run has ended.
+            wait([future for future in pending if not future.cancel()])
 
 
 @contextmanager
-def workers(processes: int | None, cluster: str | None) -> Iterator[Executor]:
+def _executor(processes: int | None, cluster: str | None) -> Iterator[Executor]:
     if cluster:
         with _cluster(cluster) as executor:
             yield executor

@@ -52,7 +52,7 @@ FROM nightrounds.drift d
 JOIN nightrounds.runs r USING (run_id);
 
 COMMENT ON VIEW reporting.model_drift IS
-    'One row per run and input or score: the subjects that the run scored, against training.';
+    'One row per run and input or score: the subjects scored on new or changed records, against training.';
 
 CREATE VIEW reporting.model_card AS
 SELECT
@@ -110,8 +110,8 @@ SELECT
         -- A night with no change has nothing to compare, so this is the last run that had.
         SELECT string_agg(d.input, ', ' ORDER BY d.psi DESC) FROM nightrounds.drift d
         WHERE d.shifted AND d.run_id = (
-            SELECT max(run_id) FROM nightrounds.runs r
-            WHERE r.model_version = v.model_version AND r.status = 'succeeded' AND r.scored > 0
+            SELECT max(run_id) FROM nightrounds.drift JOIN nightrounds.runs r USING (run_id)
+            WHERE r.model_version = v.model_version
         )
     ) AS drifted
 FROM (SELECT DISTINCT model FROM nightrounds.outcomes) AS m

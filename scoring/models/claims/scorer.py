@@ -40,7 +40,8 @@ class Scorer:
             features = features_of(
                 eligible, lines, coded, state.look_back_days, state.design.inpatient
             )
-            read, inputs = self.predict.inputs(features), monitored(features)
+            read = self.predict.inputs(features)
+            inputs = monitored(features).with_columns(eligible["subject_id"])
             scored = eligible.with_columns(
                 probability=self.predict(read),
                 busy=inputs["claims in the last year"] > state.most_claims_a_year,

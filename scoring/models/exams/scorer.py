@@ -63,7 +63,9 @@ class Scorer:
         )
         scored = last.rows.join(scores.drop_nulls("probability"), on="patient_id", how="semi")
         counts = count_impossible(records["visits"])
-        return Results(scores, counts=counts, inputs=scored.select(attributes))
+        return Results(
+            scores, counts=counts, inputs=scored.select(*attributes, subject_id="patient_id")
+        )
 
     def _rows(self, subjects: pl.DataFrame, visits: pl.DataFrame, disease: str) -> pl.DataFrame:
         reason = (

@@ -60,7 +60,9 @@ class Scorer:
         if read.height:
             extracted = self.extract(read["text"])
             mentions = owned(extracted.mentions, read, MENTIONS)
-            inputs = note_inputs(read["text"], extracted.mentions)
+            inputs = note_inputs(read["text"], extracted.mentions).with_columns(
+                subject_id=read["note_id"]
+            )
             if calibration := self.state.calibration:
                 items = Notes.of(extracted, self.state.sizes)
                 odds = self.detector.factor_scores(items).double().exp().numpy()
