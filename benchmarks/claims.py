@@ -6,7 +6,6 @@ The folder holds desynpuf and desynpuf-full. --large adds a population of the pa
 """
 
 import sys
-from datetime import date
 
 import numpy as np
 import polars as pl
@@ -15,16 +14,14 @@ from scipy.special import logit
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from scoring.contract.version import TrainingOptions
-from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk
 from scoring.evaluation.metrics import Tally, estimate
-from scoring.jobs.demo import add_records
 from scoring.models.claims.baselines import baselines
 from scoring.models.claims.fitting import fit
 from scoring.models.claims.study import Study
 from scoring.models.training import TEST_FOLD, seeded
 
-LAST_DAY = date(2025, 6, 30)
+TABLES = ("patients", "coverage", "claims")
 
 
 def medicare(data):
@@ -49,22 +46,9 @@ def medicare(data):
     )
 
 
-def load(site, patients):
-    """Gives the hidden truth about each patient."""
-    people = []
-    with site.connection() as connection:
-        for part in generate(patients, 0, LAST_DAY):
-            add_records(
-                connection, [{t: part.records[t] for t in ("patients", "coverage", "claims")}]
-            )
-            people.append(part.people.select("patient_id", "birth_date", "frailty", "smoker"))
-    site.execute("ANALYZE")
-    return pl.concat(people)
-
-
 def synthetic():
     with new_site() as site:
-        people = load(site, 200_000)
+        people = site.load_synthetic(200_000, TABLES)
         study = Study.of(site.records("claims"), TrainingOptions())
     enrolment, tested = study.enrolment(), pl.col("fold") == TEST_FOLD
     with seeded(0) as random:
@@ -98,7 +82,7 @@ def synthetic():
 
 def large():
     with new_site() as site:
-        load(site, 840_000)
+        site.load_synthetic(840_000, TABLES)
         lines = site.query("SELECT count(*) FROM ehr.claims").item()
         trained = site("train", "claims")
     print(

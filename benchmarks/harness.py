@@ -8,15 +8,31 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
+import psutil
 import psycopg
 
 from scoring.db.connection import connect
+from scoring.demo.hospital import generate
+from scoring.jobs.demo import add_records
 from scoring.jobs.train import read_training_records
 from scoring.models import MODELS
 from scoring.settings import Settings
+
+NIGHTROUNDS = Path(sys.executable).with_name("nightrounds")
+LAST_DAY = date(2025, 6, 30)
+# A process starts with its parent's peak memory, so a small one stands between.
+_METER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)
+sys.exit(status > 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -24,8 +40,14 @@ class Done:
     output: str
     notices: str
     seconds: float
-    # Of the command's own process, without Postgres.
+    # With Postgres.
+    cpu: float
+    # Of the largest process, without Postgres.
     gigabytes: float
+
+    def row(self, name):
+        figures = {"seconds": self.seconds, "CPU seconds": self.cpu, "GB": self.gigabytes}
+        return {"what": name} | {name: f"{value:.2f}" for name, value in figures.items()}
 
 
 @dataclass(frozen=True)
@@ -33,30 +55,62 @@ class Site:
     home: Path
 
     def __call__(self, *arguments, **settings):
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("NIGHTROUNDS_")}
-        for name, value in (settings | {"home": self.home}).items():
-            environment[f"NIGHTROUNDS_{name.upper()}"] = str(value)
-        program = Path(sys.executable).with_name("nightrounds")
-        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as notices:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                [program, *map(str, arguments)],
-                env=environment,
-                cwd=self.home,
-                stdout=output,
-                stderr=notices,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            output.seek(0), notices.seek(0)
-            done = Done(output.read(), notices.read(), seconds, usage.ru_maxrss / 1e6)
-        if status:
-            sys.exit(f"nightrounds {arguments[0]} failed:\n{done.output}{done.notices}")
-        return done
+        return self.measure(NIGHTROUNDS, *arguments, **settings)
 
-    @property
+    def environment(self, **settings):
+        own = {
+            f"NIGHTROUNDS_{k.upper()}": str(v) for k, v in (settings | {"home": self.home}).items()
+        }
+        return {k: v for k, v in os.environ.items() if not k.startswith("NIGHTROUNDS_")} | own
+
+    def measure(self, *command, **settings):
+        before = self.postgres_cpu()
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _METER, *map(str, command)],
+            env=self.environment(**settings),
+            cwd=self.home,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            sys.exit(f"{command[0]} {command[1]} failed:\n{done.stdout}{done.stderr}")
+        notices, _, figures = done.stderr.rstrip().rpartition("\n")
+        seconds, cpu, kilobytes = map(float, figures.split())
+        cpu += max(0, self.postgres_cpu() - before)
+        return Done(done.stdout, notices, seconds, cpu, kilobytes / 1e6)
+
+    def postgres_cpu(self):
+        try:
+            pid = (self.home / "postgres/data/postmaster.pid").read_text().split()[0]
+        except FileNotFoundError:
+            return 0
+        # Time for the command's backends to end, and be counted with the server's children.
+        time.sleep(0.1)
+        server = psutil.Process(int(pid))
+        return sum(sum(one.cpu_times()[:4]) for one in (server, *server.children()))
+
+    @cached_property
     def url(self):
         return self("db", "url").output.strip()
+
+    def load_synthetic(self, patients, tables, seed=0, last_day=LAST_DAY):
+        """Gives the hidden truth about each patient."""
+        people = []
+        with self.connection() as connection:
+            for part in generate(patients, seed, last_day):
+                add_records(connection, [{name: part.records[name] for name in tables}])
+                people.append(part.people.select("patient_id", "birth_date", "frailty", "smoker"))
+        self.settle()
+        return pl.concat(people)
+
+    def settle(self):
+        """So that no upkeep from an earlier step falls into the next one's time."""
+        self.execute("VACUUM ANALYZE")
+        self.execute("CHECKPOINT")
+
+    def adopt_versions(self, files):
+        for file in files:
+            self("models", "activate", self("models", "import", file).output.split()[-1])
 
     def query(self, sql):
         with psycopg.connect(self.url) as connection:
@@ -91,6 +145,17 @@ def new_site(*folders):
             yield site
         finally:
             site("db", "stop")
+
+
+@contextmanager
+def synthetic_versions(*demo_options):
+    """Each model's file, trained on a synthetic hospital of 20,000 patients."""
+    with new_site() as site:
+        site("demo", "--patients", 20_000, *demo_options)
+        for name in MODELS:
+            site("models", "export", f"{name}-1-synthetic", f"{name}.zip")
+        site("db", "stop")
+        yield {name: site.home / f"{name}.zip" for name in MODELS}
 
 
 def data_folder(usage):

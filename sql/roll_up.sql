@@ -9,7 +9,6 @@ WITH notes AS MATERIALIZED (
     WHERE f.patient_id = ANY({patients})
     ORDER BY f.patient_id, f.factor, n.index_date DESC, f.note_id DESC
 )
-INSERT INTO pg_temp.incoming ({columns})
 SELECT {columns}
 FROM (
     SELECT DISTINCT ON (patient_id, outcome) *

@@ -1,8 +1,13 @@
 -- This month's count of each category becomes what the model's current scores show.
 WITH counted AS (
     SELECT outcome, category, category_label, count(*) AS patients, avg(probability) AS mean
-    FROM reporting.current_risk
-    WHERE outcome = ANY({outcomes}) AND NOT expired
+    FROM nightrounds.scores s
+    WHERE outcome = ANY({outcomes}) AND probability IS NOT NULL
+        AND NOT nightrounds.expired(index_date, horizon_years)
+        AND NOT EXISTS (
+            SELECT FROM nightrounds.patients p
+            WHERE p.patient_id = s.patient_id AND p.death_date <= current_date
+        )
     GROUP BY 1, 2, 3
 ), emptied AS (
     DELETE FROM nightrounds.months

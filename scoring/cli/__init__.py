@@ -1,5 +1,7 @@
 """The `nightrounds` command. Each command imports its job when called, to keep start-up short."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -58,6 +60,9 @@ def main() -> None:
     # The drivers log tracebacks when a connection breaks, and those can quote a row.
     logging.disable()
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
+    # The libraries make a million objects as they load, and searching them frees nothing.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         app()

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from scoring.cli.session import session
+from scoring.cli.session import session, share_the_cores
 from scoring.cli.summaries import log_runs, runs_as_json, show_runs, show_training
 from scoring.cli.terminal import say, showing_progress
 from scoring.errors import describe, exit_status_of
@@ -79,6 +79,7 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Score the patients and notes that changed since the last run."""
+    share_the_cores(workers)
     from scoring.jobs.each import Summary
     from scoring.jobs.run import RunOptions, run
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from scoring.cli.logs import log
-from scoring.cli.session import session
+from scoring.cli.session import session, share_the_cores
 from scoring.cli.summaries import log_runs
 from scoring.cli.terminal import notify, say, show_table
 from scoring.errors import describe, exit_status_of
@@ -30,6 +30,7 @@ _UNWELL = {
 
 def schedule() -> None:
     """Run every night, and catch up at once if a night was missed. SIGTERM stops it."""
+    share_the_cores()
     from scoring.jobs.schedule import Scheduler
     from scoring.settings import load_settings
 

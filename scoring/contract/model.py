@@ -24,6 +24,8 @@ class Input:
 
     source: Source
     columns: tuple[str, ...]
+    # A row that has nothing in this column bears on no score.
+    needs: str | None = None
 
     def __post_init__(self) -> None:
         if unknown := set(self.columns) - set(self.source.names):
@@ -32,7 +34,9 @@ class Input:
 
 # What it takes to tell from claims who has a disease, and since when.
 DIAGNOSES = Input(
-    CLAIMS, ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes")
+    CLAIMS,
+    ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes"),
+    needs="diagnosis_codes",
 )
 
 
@@ -95,6 +99,9 @@ class Model:
     def train(self, records: Records, options: TrainingOptions) -> Artifact:
         """Raises NotReady if the records are too few."""
         return cast("Artifact", import_module(f"{self.package}.training").train(records, options))
+
+    def import_scorer(self) -> None:
+        import_module(f"{self.package}.scorer")
 
     def load(self, artifact: Artifact, device: str = "cpu") -> Scorer:
         return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact, device))

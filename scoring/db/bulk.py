@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from itertools import islice
+from typing import cast
 
 import polars as pl
-from psycopg import sql
+from psycopg import Copy, sql
 from psycopg.copy import QueuedLibpqWriter
+from psycopg.errors import error_from_result
+from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGconn
 from sqlalchemy import Connection, Table
 
 from scoring.db.connection import driver
 
 # Bounds the CSV text that is in memory beside the frame.
-_ROWS_PER_PART = 50_000
+_ROWS_PER_PART, _BYTES_PER_PART = 50_000, 8_000_000
 
 
 def identifier(table: Table) -> sql.Identifier:
@@ -23,9 +26,11 @@ def column_list(names: Iterable[str], *table: str) -> sql.Composed:
     return sql.SQL(", ").join(sql.Identifier(*table, name) for name in names)
 
 
-def text_array(values: Iterable[str]) -> sql.Composable:
+def text_array(values: Sequence[str] | pl.Series) -> sql.Composable:
     """An array literal that is quoted once, however many times a query uses it."""
-    return sql.SQL(sql.Literal(list(values)).as_string() + "::text[]")
+    listed = pl.Series("values", values, pl.String).implode().to_frame()
+    literal = sql.Literal(listed.select(_array_text("values")).item())
+    return sql.SQL(literal.as_string() + "::text[]")
 
 
 def read_frame(connection: Connection, select: sql.Composable, schema: pl.Schema) -> pl.DataFrame:
@@ -39,17 +44,31 @@ def read_parts(
     statement = sql.SQL(
         "COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (FORMAT csv, HEADER)"
     ).format(select, column_list(schema))
-    with driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        lines = iter(copy)
+    raw = driver(connection)
+    with raw.cursor() as cursor, cursor.copy(statement) as copy:
         # The header keeps a first value from being taken for a byte-order mark or a gzip signature.
-        header, more = bytes(next(lines)), True
+        header, more = bytes(copy.read()), True
         while more:
-            text = BytesIO()
-            text.write(header)
-            text.writelines(islice(lines, _ROWS_PER_PART))
-            part = pl.read_csv(text.getvalue(), schema=schema)
-            more = part.height == _ROWS_PER_PART
-            yield part
+            text = bytearray(header)
+            more = _fill(text, raw.pgconn, copy)
+            yield pl.read_csv(bytes(text), schema=schema)
+
+
+def _fill(text: bytearray, libpq: PGconn, copy: Copy) -> bool:
+    """Add rows, and tell if more may come. libpq gives them in half the time that psycopg takes."""
+    take = libpq.get_copy_data
+    while len(text) < _BYTES_PER_PART:
+        size, row = take(True)
+        if size < 0:
+            ending, *_ = list(iter(libpq.get_result, None))
+            if ending.status != ExecStatus.COMMAND_OK:
+                raise error_from_result(ending)
+            return False
+        # None is ready, so psycopg does the waiting.
+        if not size and not (row := cast(memoryview, copy.read())):
+            return False
+        text += row
+    return True
 
 
 def write_frame(connection: Connection, table: sql.Identifier, frame: pl.DataFrame) -> None:
@@ -92,5 +111,5 @@ def analyze(connection: Connection, *tables: Table) -> None:
 
 
 def _array_text(name: str) -> pl.Expr:
-    element = pl.format('"{}"', pl.element().str.replace_all(r'["\\]', r"\$0"))
+    element = pl.format('"{}"', pl.element().str.replace_many(["\\", '"'], ["\\\\", '\\"']))
     return (pl.lit("{") + pl.col(name).list.eval(element).list.join(",") + "}").alias(name)

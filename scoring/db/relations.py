@@ -46,7 +46,7 @@ class Relation:
         """Whether it can hold one key twice, and we can tell."""
         return not self.ours and not set(self.source.key) & set(self.absent)
 
-    def holding(self, column: str, ids: list[str]) -> sql.Composable:
+    def holding(self, column: str, ids: list[str]) -> sql.Composed:
         """The condition for the rows with these ids."""
         kind = self.id_types.get(column)
         if kind in _WHOLE:

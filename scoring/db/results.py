@@ -6,17 +6,14 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import Connection, delete, func, select
 
-from scoring.contract.frames import SCORES, Results
+from scoring.contract.frames import Results
 from scoring.contract.model import Model
 from scoring.contract.sources import PATIENTS
 from scoring.db import schema
 from scoring.db.bulk import column_list, identifier, read_frame, text_array, write_frame
 from scoring.db.connection import driver
 from scoring.db.files import query
-
-_MADE = [*SCORES.names()[1:], "note_id", "model_version", "run_id"]
-_KEPT = [name for name in schema.score_history.columns.keys() if name != "replaced_at"]  # noqa: SIM118
-_INCOMING = sql.Identifier("pg_temp", "incoming")
+from scoring.db.publishing import publish
 
 
 def replace(
@@ -31,43 +28,28 @@ def replace(
     """Give some subjects these results. Those that have none are withdrawn."""
     raw, chosen = driver(connection), text_array(subjects)
     made_by = {"model_version": pl.lit(version), "run_id": pl.lit(run_id)}
-    raw.execute(
-        sql.SQL(
-            "CREATE TEMP TABLE IF NOT EXISTS incoming ON COMMIT DELETE ROWS "
-            "AS SELECT {} FROM nightrounds.scores LIMIT 0"
-        ).format(column_list(_MADE))
-    )
     forget = "DELETE FROM nightrounds.fingerprints WHERE model = {} AND subject_id = ANY({})"
     raw.execute(sql.SQL(forget).format(model.name, chosen))
     stamped = fingerprints.with_columns(model=pl.lit(model.name), **made_by)
     write_frame(connection, identifier(schema.fingerprints), stamped)
-    scores = results.scores.with_columns(**made_by)
+    scores = results.scores.rename({"subject_id": "note_id"}).with_columns(**made_by)
     if model.subjects == PATIENTS:
-        write_frame(connection, _INCOMING, scores.drop("subject_id"))
-    else:
-        earlier = [
-            patient for (patient,) in raw.execute(query("withdraw_notes").format(notes=chosen))
-        ]
-        for table, frame in (
-            (schema.note_scores, scores.rename({"subject_id": "note_id"}).drop("facts")),
-            (schema.mentions, results.mentions.with_columns(**made_by)),
-            (schema.passages, results.passages),
-        ):
-            write_frame(connection, identifier(table), frame)
-        chosen = text_array({*earlier, *scores["patient_id"]})
-        # A note that moved puts its patient in two batches. The later must see the earlier.
-        connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds roll-up"))))
-        raw.execute(query("roll_up").format(patients=chosen, columns=column_list(_MADE)))
-    raw.execute(
-        query("publish").format(
-            patients=chosen,
-            outcomes=text_array(model.outcomes),
-            columns=column_list(_MADE),
-            new_values=_fields("new", _MADE),
-            history_columns=column_list(_KEPT),
-            old_values=_fields("old", _KEPT),
-        )
-    )
+        publish(connection, model, chosen, scores.with_columns(note_id=pl.lit(None, pl.String)))
+        return
+
+    earlier = [patient for (patient,) in raw.execute(query("withdraw_notes").format(notes=chosen))]
+    for table, frame in (
+        (schema.note_scores, scores.drop("facts")),
+        (schema.mentions, results.mentions.with_columns(**made_by)),
+        (schema.passages, results.passages),
+    ):
+        write_frame(connection, identifier(table), frame)
+    patients = text_array(sorted({*earlier, *scores["patient_id"]}))
+    # A note that moved puts its patient in two batches. The later must see the earlier.
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds roll-up"))))
+    columns = scores.schema
+    rolled = query("roll_up").format(patients=patients, columns=column_list(columns))
+    publish(connection, model, patients, read_frame(connection, rolled, columns))
 
 
 def withdraw_all(connection: Connection, model: Model) -> None:
@@ -122,10 +104,4 @@ def erase_patient(connection: Connection, patient: str) -> int:
         connection.execute(delete(table).where(table.c.patient_id == patient)).rowcount
         for table in schema.metadata.sorted_tables
         if table.schema == "nightrounds" and "patient_id" in table.c
-    )
-
-
-def _fields(row: str, names: list[str]) -> sql.Composed:
-    return sql.SQL(", ").join(
-        sql.SQL(f"({row}).{{}}").format(sql.Identifier(name)) for name in names
     )

@@ -15,9 +15,8 @@ from scoring.contract.cleaning import Cleaned, clean
 from scoring.contract.frames import Records, schema_of
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import CODE_PATTERN, PATIENTS, Column, Source
-from scoring.db.bulk import read_frame, read_parts
+from scoring.db.bulk import read_parts
 from scoring.db.connection import driver
-from scoring.db.files import query
 from scoring.db.relations import Relation, Relations
 
 # A value's text, and so what is read of it, depends on these.
@@ -54,25 +53,11 @@ class Snapshot:
     relations: dict[Source, Relation]
     as_of: date
 
-    def changes(self, model: Model, version: str, since_run: int, hashed: bool) -> pl.DataFrame:
-        """The subjects to score again or withdraw, and the `orphans` that belong to none.
-
-        A subject is scored again if its last run was before `since_run`. Without `hashed`, all are.
-        """
-        branches = sql.SQL(" UNION ALL ").join(self._listed(model, r, hashed) for r in model.inputs)
-        select = query("changes").format(
-            records=branches, model=model.name, version=version, since_run=since_run
-        )
-        whole = dict.fromkeys(("records", "bytes", "orphans"), pl.Int64)
-        ids = dict.fromkeys(("subject_id", "patient_id"), pl.String)
-        flags = dict.fromkeys(("present", "stored"), pl.Int8)
-        return read_frame(self.connection, select, pl.Schema({**ids, **whole, **flags}))
-
     def batch(self, model: Model, subjects: list[str]) -> Batch:
         key = model.subject_key
         raw = {}
         for read in model.inputs:
-            where = self.relations[read.source].holding(key, subjects)
+            where = self.relations[read.source].holding(key, subjects) + needed(read)
             if read.source == model.subjects != PATIENTS:
                 where += _KNOWN_PATIENT
             raw[read.source] = pl.concat(self._parts(read, where, hashed=True))
@@ -153,25 +138,6 @@ class Snapshot:
         values = sql.SQL(", ").join(self._value(read.source[name]) for name in self._names(read))
         return sql.SQL(_HASH).format(sql.SQL("hashtext({})").format(read.source.name), values)
 
-    def _listed(self, model: Model, read: Input, hashed: bool) -> sql.Composed:
-        source, joined = read.source, ""
-        subject: sql.Composable = sql.Literal(source == model.subjects)
-        if source == model.subjects != PATIENTS:
-            subject, joined = (
-                sql.SQL("p.patient_id IS NOT NULL"),
-                " LEFT JOIN nightrounds.patients p USING (patient_id)",
-            )
-        long = [sql.Identifier(name) for name in read.columns if source[name].kind == "prose"]
-        return query("listed").format(
-            key=sql.Identifier("t", model.subject_key),
-            owner=sql.SQL("NULL::text" if model.subjects == PATIENTS else "t.patient_id"),
-            is_subject=subject,
-            hash=self.hash(read) if hashed else sql.SQL("NULL::bigint"),
-            bytes=sql.SQL("coalesce(octet_length({}), 0)").format(*long) if long else 0,
-            counted=int(source == model.learns_from),
-            rows=self.rows(source, joined),
-        )
-
     def _names(self, read: Input) -> list[str]:
         """In a site's table the key counts too, since a record whose key is taken is set aside."""
         key = read.source.key if self.relations[read.source].keyed else ()
@@ -200,7 +166,7 @@ class Snapshot:
         if not relation.ours:
             return clean(source, rows, keyed and relation.keyed)
         codes = [name for name in rows.columns if source[name].kind == "codes"]
-        records = rows.with_columns(pl.col(codes).str.extract_all(CODE_PATTERN))
+        records = rows.with_columns(_split(rows[name]) for name in codes)
         return Cleaned(records, rows.clear().with_columns(why=pl.lit("")), Counter())
 
     def _value(self, column: Column) -> sql.Composable:
@@ -234,6 +200,16 @@ def count_orphans(connection: Connection, rows: sql.Composable, patients: sql.Co
         "WHERE NOT EXISTS (SELECT FROM {} p WHERE p.patient_id = t.patient_id)"
     )
     return int(driver(connection).execute(select.format(rows, patients)).fetchall()[0][0])
+
+
+def _split(codes: pl.Series) -> pl.Series:
+    """Splitting is much the faster, and is right unless a code is empty or holds a separator."""
+    plain = codes.str.contains(r"^[0-9A-Za-z.-]+(?: [0-9A-Za-z.-]+)*$").all()
+    return codes.str.split(" ") if plain else codes.str.extract_all(CODE_PATTERN)
+
+
+def needed(read: Input) -> sql.Composable:
+    return sql.SQL(f" AND t.{read.needs} IS NOT NULL" if read.needs else "")
 
 
 def _latest(source: Source) -> sql.Composed:

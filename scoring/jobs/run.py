@@ -14,6 +14,7 @@ from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
 from scoring.db import bulk, registry, results, roster, runs, schema, work
+from scoring.db.changes import find_changes
 from scoring.db.connection import database_url, safe_errors
 from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
@@ -27,7 +28,7 @@ from scoring.jobs.shrinkage import guard
 from scoring.jobs.workers import Workers
 from scoring.settings import Settings
 
-_BYTES_PER_RECORD = 100
+_BYTES_PER_RECORD = 30
 # A subject costs memory and result rows even when it has no records.
 _BYTES_PER_SUBJECT = 200
 
@@ -101,8 +102,9 @@ class _Night:
         self.progress(step, 0)
         with connection.begin():
             card = registry.load(connection, model, version).card
+            stored = results.count_subjects(connection, model)
         self._refresh_roster()
-        batches, sizes, rescored = self._plan(model, version, run_id, since_run)
+        batches, sizes, rescored = self._plan(model, version, run_id, since_run, stored)
         task = Task(self.settings, model.name, version, run_id, since_run, self.as_of, sizes)
         monitor = Monitor(card.spreads)
         with closing(self.workers.each(partial(score_batch, task), batches)) as parts:
@@ -112,7 +114,7 @@ class _Night:
 
         with connection.begin():
             unchanged = max(0, results.count_subjects(connection, model) - rescored)
-            if rescored > unchanged:
+            if rescored + unchanged > 2 * stored:
                 tables = (schema.scores, schema.fingerprints, schema.note_scores, schema.mentions)
                 bulk.analyze(connection, *tables[: 2 if model.subjects == PATIENTS else 4])
             if self.settings.history_days is not None:
@@ -143,7 +145,7 @@ class _Night:
         self.roster_is_fresh = True
 
     def _plan(
-        self, model: Model, version: str, run_id: int, since_run: int
+        self, model: Model, version: str, run_id: int, since_run: int, stored: int
     ) -> tuple[list[int], dict[str, int], int]:
         """Store the batches. Gives their numbers, the sources' sizes and the subjects to score."""
         connection = self.connection
@@ -152,12 +154,11 @@ class _Night:
             if not self.options.accept_loss:
                 guard(runs.source_sizes(connection, model.name), sizes)
             hashed = results.any_can_stand(connection, model, version, since_run)
-            listed = sources.changes(model, version, since_run, hashed)
-            changes = listed.filter((pl.col("present") + pl.col("stored")) > 0)
-            rescored, stored = (
-                int(changes["present"].sum()),
-                results.count_subjects(connection, model),
-            )
+            if not hashed and sizes[model.subjects.name]:
+                # Everyone is to be scored, so the libraries can load while Postgres lists them.
+                self.workers.meanwhile(model.import_scorer)
+            changes, orphans = find_changes(sources, model, version, since_run, hashed)
+            rescored = int(changes["present"].sum())
             if not self.options.accept_loss:
                 name = model.subjects.name
                 guard({name: stored}, {name: stored - (changes.height - rescored)})
@@ -172,7 +173,7 @@ class _Night:
                 run_id,
                 source_rows=sizes,
                 data_through=last_day,
-                orphans=listed["orphans"].sum(),
+                orphans=orphans,
             )
         return batches["batch"].to_list(), sizes, rescored
 

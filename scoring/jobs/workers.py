@@ -21,8 +21,8 @@ from urllib.parse import urlsplit
 
 from scoring.errors import NightroundsError, TryAgain
 
-# While one scores, the other waits for Postgres.
-THREADS = 2
+# While one scores, the others read and write.
+THREADS = 3
 T = TypeVar("T")
 
 
@@ -31,6 +31,10 @@ class Workers(ExitStack):
         super().__init__()
         self.choice = processes, cluster
         self.executor = self.enter_context(_executor(*self.choice))
+
+    def meanwhile(self, work: Callable[[], None]) -> None:
+        """Start something that a worker would have to do anyway."""
+        self.executor.submit(work)
 
     def each(self, work: Callable[[int], T], numbers: list[int]) -> Generator[T, None, None]:
         """The results as they come. The first failure ends it."""
@@ -80,7 +84,6 @@ def die_with_parent() -> None:
 def _become_a_worker() -> None:
     # The parent decides when to stop, and lets the batch under way finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault("POLARS_MAX_THREADS", "1")
     logging.disable()
     die_with_parent()
 

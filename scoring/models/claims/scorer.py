@@ -67,14 +67,19 @@ class Scorer:
             "ambiguous": diagnosis & (pl.col("system") == UNKNOWN_SYSTEM),
             **{name: diagnosis & in_set(getattr(sets, name)) for name in CONDITIONS},
         }
-        marked = having(pl.lit(True), *(trait.alias(name) for name, trait in traits.items()))
+        # As bits of one number, since every code of every line has them.
+        bits = pl.sum_horizontal(t.cast(pl.Int32) * 2**at for at, t in enumerate(traits.values()))
+        marked = having(pl.lit(True), bits.alias("traits"))
+        unpacked = {name: pl.col("traits") & 2**at > 0 for at, name in enumerate(traits)}
         visited = pl.when(pl.col("setting") != "pharmacy").then("ended")
         for found in (
             lines.group_by("patient_id").agg(
                 index_date=pl.col("ended").max(), last_visit=visited.max()
             ),
             first_cerebrovascular(having(excluding, "system", "code"), sets),
-            marked.group_by("patient_id").agg(pl.col(*traits).any()),
+            marked.group_by("patient_id")
+            .agg(pl.col("traits").bitwise_or())
+            .with_columns(**unpacked),
         ):
             patients = patients.join(found, on="patient_id", how="left")
         reason = (

@@ -34,6 +34,7 @@ BINS = len(_QUANTILES) - 1
 
 def exams_of(records: Records) -> pl.DataFrame:
     """One row per patient and day, sorted so, with the ATTRIBUTES and the diagnosis flags."""
+    day = pl.col("date")
     from_size = pl.col("weight_kg") / (_carried("height_cm") / 100) ** 2
     return (
         records["visits"]
@@ -47,6 +48,7 @@ def exams_of(records: Records) -> pl.DataFrame:
         .agg(pl.col(*MEASURES).median(), pl.col(*HABITS, *MODEL.outcomes).max())
         .join(records["patients"], on="patient_id")
         .sort("patient_id", "date")
+        .with_columns(moment=_moment(day), fresh_from=_moment(day.dt.offset_by(f"-{CARRIED_FOR}")))
         .with_columns(bmi=pl.col("bmi").fill_null(_plausible(from_size, "bmi")))
         .with_columns(_carried(name) for name in (*MEASURES, *HABITS))
         .with_columns(
@@ -72,12 +74,13 @@ def _plausible(value: pl.Expr, name: str) -> pl.Expr:
 
 
 def _carried(name: str) -> pl.Expr:
-    known = pl.col(name).is_not_null()
-    patient, day = (pl.when(known).then(key).forward_fill() for key in ("patient_id", "date"))
-    fresh = (patient == pl.col("patient_id")) & (
-        day >= pl.col("date").dt.offset_by(f"-{CARRIED_FOR}")
-    )
-    return pl.when(fresh).then(pl.col(name).forward_fill())
+    measured = pl.when(pl.col(name).is_not_null()).then("moment").forward_fill()
+    return pl.when(measured >= pl.col("fresh_from")).then(pl.col(name).forward_fill())
+
+
+def _moment(day: pl.Expr) -> pl.Expr:
+    """Days on a line where each patient comes long after the one before."""
+    return pl.col("patient_id").rle_id().cast(pl.Int64) * 2**32 + day.cast(pl.Int64)
 
 
 def learnable(labelled: pl.DataFrame) -> list[str]:

@@ -38,10 +38,15 @@ class Scorer:
         exams = exams_of(records)
         diagnosed = first_diagnosed(exams, diagnoses, self.card.options.code_sets)
         measured = with_diagnoses(usable(exams, attributes), diagnosed)
+        dates = measured.group_by("patient_id").agg(index_date=pl.col("date").max())
+        alive = records["patients"].filter(pl.col("death_date").is_null())["patient_id"].implode()
+        well = pl.any_horizontal(pl.col(f"{d}_on").is_null() for d in MODEL.outcomes)
+        measured = measured.filter(well, pl.col("patient_id").is_in(alive))
         last = Histories(measured, tensor_of(measured["patient_id"].is_last_distinct().arg_true()))
-        latest = last.rows.select("patient_id", "age", index_date="date", flags=missing(attributes))
+        latest = last.rows.select("patient_id", "age", flags=missing(attributes))
         patients = (
             records["patients"]
+            .join(dates, on="patient_id", how="left")
             .join(latest, on="patient_id", how="left")
             .join(diagnosed, on="patient_id", how="left")
             .with_columns(

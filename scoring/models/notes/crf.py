@@ -1,10 +1,15 @@
 """A linear-chain CRF over BIO tags. Tag 0 is O; label n has B at 2n + 1 and I at 2n + 2."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scoring.evaluation.logistic import Array
+
 UNLABELLED = -1
 _FORBIDDEN = -1e4
+# So that a step stays in the processor's cache.
+_SEQUENCES_AT_ONCE = 128
 
 
 class CRF(nn.Module):
@@ -39,26 +44,31 @@ class CRF(nn.Module):
     def decode(self, emissions: Tensor, real: Tensor) -> Tensor:
         """The best tags of each sequence."""
         moves = self.transitions
-        # A token's tag touches two transitions. Where each token's own best tag leads by more
-        # than those could gain, and these tags make a legal path, it is the best one.
+        # Start from each token's own best tag. Another tag could gain at most what the best
+        # transition would, on either side. If none can make up its loss so, that is the path.
         scores, choices = emissions.topk(2)
         tags = choices[..., 0] * real
-        legal = moves[~self.illegal]
-        close = scores[..., 0] - scores[..., 1] <= 2 * (legal.max() - legal.min())
-        broken = self.illegal[nn.functional.pad(tags, (1, -1)), tags]
-        doubtful = ((close | broken) & real).any(1)
-        tags[doubtful] = _viterbi(emissions[doubtful], real[doubtful], moves)
+        slack = (moves.max() - moves[nn.functional.pad(tags, (1, -1)), tags]) * real
+        close = scores[..., 0] - scores[..., 1] <= slack + nn.functional.pad(slack, (-1, 1))
+        doubtful = (close & real).any(1)
+        arrays = (part.detach().numpy() for part in (emissions[doubtful], real[doubtful], moves))
+        tags[doubtful] = torch.from_numpy(_viterbi(*arrays))
         return tags
 
 
-def _viterbi(emissions: Tensor, real: Tensor, moves: Tensor) -> Tensor:
-    best, came_from = moves[0] + emissions[:, 0], []
+def _viterbi(emissions: Array, real: Array, moves: Array) -> Array:
+    # Only the scores are kept. Finding every tag's predecessor takes several times as long as
+    # finding those on the best path afterwards.
+    scores = [moves[0] + emissions[:, 0]]
     for step in range(1, real.shape[1]):
-        reached, before = (best[:, None, :] + moves.T).max(2)
-        going = real[:, step, None]
-        best = torch.where(going, reached + emissions[:, step], best)
-        came_from.append(torch.where(going, before, torch.arange(len(moves))))
-    path = [best.argmax(1, keepdim=True)]
-    for before in reversed(came_from):
-        path.append(before.gather(1, path[-1]))
-    return torch.cat(path[::-1], 1) * real
+        going, best = np.flatnonzero(real[:, step]), scores[-1].copy()
+        for at in range(0, len(going), _SEQUENCES_AT_ONCE):
+            rows = going[at : at + _SEQUENCES_AT_ONCE]
+            reached = np.add(best[rows].T[:, None], moves[..., None], order="C").max(0).T
+            best[rows] = reached + emissions[rows, step]
+        scores.append(best)
+    path, onward = np.zeros(real.shape, np.int64), np.zeros(1, np.float32)
+    for step in reversed(range(len(scores))):
+        path[:, step] = (scores[step] + onward).argmax(1)
+        onward = moves.T[path[:, step]] * real[:, step, None]
+    return np.asarray(path * real)

@@ -1,0 +1,87 @@
+"""Finding the subjects that changed, by fingerprint."""
+
+import polars as pl
+from psycopg import sql
+
+from scoring.contract.model import Input, Model
+from scoring.contract.sources import PATIENTS
+from scoring.db.bulk import read_frame
+from scoring.db.sources import Snapshot, needed
+
+_ID, _WHOLE = pl.String(), pl.Int64()
+
+
+def find_changes(
+    sources: Snapshot, model: Model, version: str, since_run: int, hashed: bool
+) -> tuple[pl.DataFrame, int]:
+    """The subjects that are `present` and to be scored, or gone; and the number of orphans.
+
+    A subject is scored again if its last run was before `since_run`. Without `hashed`, all are.
+    """
+    listed = {read.source: _listed(sources, model, read, hashed) for read in model.inputs}
+    subjects = listed[model.subjects].drop_nulls(["subject_id", "patient_id"])
+    # A fingerprint is the sum of its records' hashes, since XOR would cancel twins.
+    sums = (
+        pl.concat(rows.drop("patient_id") for rows in listed.values()).group_by("subject_id").sum()
+    )
+    present = (
+        subjects.group_by("subject_id").agg(pl.col("patient_id").min()).join(sums, "subject_id")
+    )
+    orphans = listed[model.learns_from].join(present, on="subject_id", how="anti")["records"].sum()
+
+    owner = "NULL" if model.subjects == PATIENTS else "patient_id"
+    select = sql.SQL(
+        f"SELECT subject_id, {owner}, CASE WHEN model_version = {{}} AND run_id >= {{}} "
+        "THEN fingerprint END FROM nightrounds.fingerprints WHERE model = {}"
+    ).format(version, since_run, model.name)
+    columns = pl.Schema({"subject_id": _ID, "earlier_patient": _ID, "standing": _WHOLE})
+    changes = (
+        present.join(
+            read_frame(sources.connection, select, columns), "subject_id", "full", coalesce=True
+        )
+        .filter((pl.col("fingerprint") != pl.col("standing")).fill_null(True))
+        .select(
+            "subject_id",
+            pl.col("records", "bytes").fill_null(0),
+            patient_id=pl.coalesce("patient_id", "earlier_patient", "subject_id"),
+            present=pl.col("patient_id").is_not_null(),
+        )
+    )
+    return changes, int(orphans)
+
+
+def _listed(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.DataFrame:
+    """One source's records, with as little as will do sent for each subject."""
+    source, key = read.source, sql.Identifier("t", model.subject_key)
+    found: dict[str, sql.Composable] = {"subject_id": key}
+    if source == model.subjects:
+        rows = sources.rows(source)
+        if source != PATIENTS:
+            rows = sources.rows(source, " LEFT JOIN nightrounds.patients p USING (patient_id)")
+            found["patient_id"] = sql.SQL("p.patient_id")
+        if long := [sql.Identifier(n) for n in read.columns if source[n].kind == "prose"]:
+            found["bytes"] = sql.SQL("octet_length({})").format(*long)
+        if hashed:
+            found["fingerprint"] = sources.hash(read)
+    else:
+        found["records"] = sql.SQL("count(*)")
+        # Where only the sizes are wanted, an index alone can give them.
+        rows = sql.SQL("FROM {} t").format(sources.relations[source].select)
+        if hashed:
+            found["fingerprint"] = sql.SQL("sum({})").format(sources.hash(read))
+        if hashed or read.needs:
+            rows = sources.rows(source) + needed(read)
+        rows += sql.SQL(" GROUP BY 1")
+
+    select = sql.SQL("SELECT {} {}").format(sql.SQL(", ").join(found.values()), rows)
+    kinds = pl.Schema({name: _ID if name.endswith("_id") else _WHOLE for name in found})
+    unsent = {
+        "patient_id": pl.col("subject_id"),
+        "records": pl.lit(1, _WHOLE),
+        "bytes": pl.lit(0, _WHOLE),
+        "fingerprint": pl.lit(0, _WHOLE),
+    }
+    return read_frame(sources.connection, select, kinds).select(
+        "subject_id",
+        *(name if name in found else value.alias(name) for name, value in unsent.items()),
+    )
