@@ -72,8 +72,10 @@ def notes(data):
         for copies, tries in ((1, 3), (10, 1)):
             # No batch holds a note twice, and nothing is kept from one batch to the next.
             site.execute(
-                f"INSERT INTO ehr.patients SELECT n || '/' || patient_id FROM ehr.patients, generate_series(2, {copies}) n; "
-                "INSERT INTO ehr.notes SELECT n || '/' || note_id, n || '/' || patient_id, note_date, note_type, text "
+                f"INSERT INTO ehr.patients SELECT n || '/' || patient_id "
+                f"FROM ehr.patients, generate_series(2, {copies}) n; "
+                "INSERT INTO ehr.notes SELECT n || '/' || note_id, n || '/' || patient_id, "
+                "note_date, note_type, text "
                 f"FROM ehr.notes, generate_series(2, {copies}) n"
             )
             texts = site.query("SELECT text FROM ehr.notes").to_series()
@@ -168,9 +170,10 @@ def files(data):
         peer = (os.environ["PYHEALTH_PYTHON"], PEERS / "with_pyhealth.py", site.home)
         contenders = {
             "ours": partial(site.measure, sys.executable, PEERS / "our_features.py", site.home),
-            "PyHealth": partial(site.measure, *peer),
+            "PyHealth, with a task": partial(site.measure, *peer, "task"),
+            "PyHealth's loader, then Polars": partial(site.measure, *peer, "frame"),
         }
-        compare("Features from a file of a million claim lines", site, contenders)
+        compare("Features from a file of a million claim lines", site, contenders, tries=1)
 
 
 if __name__ == "__main__":

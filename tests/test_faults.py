@@ -30,7 +30,7 @@ PROGRESS = "SELECT status, scored + not_scored FROM nightrounds.runs ORDER BY ru
 @contextmanager
 def held_midway(database):
     """A run of claims gets as far as writing the 40th patient's batch."""
-    database.configure(batch_megabytes=0.01)
+    database.configure(batch_megabytes=0.005)
     with psycopg.connect(database.url) as holder:
         holder.execute(
             "SELECT FROM nightrounds.scores WHERE patient_id = 'demo-0000040' FOR UPDATE"
@@ -40,7 +40,7 @@ def held_midway(database):
 
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGTERM", "a cut connection"])
 def test_a_stopped_run_is_recorded_and_the_next_does_the_rest(scored, how):
-    environment = {"NIGHTROUNDS_DATABASE_URL": scored.url, "NIGHTROUNDS_BATCH_MEGABYTES": 0.01}
+    environment = {"NIGHTROUNDS_DATABASE_URL": scored.url, "NIGHTROUNDS_BATCH_MEGABYTES": 0.005}
     with started("run", "claims", "--full", **environment) as process:
         with held_midway(scored):
             [(backend,), *_] = until(lambda: scored.rows(WAITING))

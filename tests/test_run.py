@@ -54,6 +54,8 @@ def test_a_second_run_writes_nothing(scored):
         ("UPDATE ehr.visits SET bmi = NULL, waist_cm = 25 WHERE visit_id = 'v1'", "exams"),
         ("DELETE FROM ehr.visits WHERE visit_id = 'v2'", "exams"),
         ("UPDATE ehr.notes SET text = text || ' Smoker.' WHERE note_id = 'n'", "notes"),
+        ("INSERT INTO ehr.claims VALUES ('d', 1, 'p', 'pharmacy', '2024-03-01')", "claims"),
+        ("UPDATE ehr.claims SET diagnosis_codes = NULL WHERE claim_id = 'c'", "claims exams"),
         ("UPDATE ehr.claims SET paid_amount = 5 WHERE claim_id = 'c'", "claims"),
         ("UPDATE ehr.claims SET diagnosis_codes = '{I10}' WHERE claim_id = 'c'", "claims exams"),
         ("UPDATE ehr.patients SET sex = 'female' WHERE patient_id = 'p'", "claims exams"),
@@ -205,7 +207,7 @@ def test_a_bad_batch_is_not_stored_and_the_next_run_resumes(trained, monkeypatch
         bad = model.name == "claims" and "demo-0000040" in made.scores["patient_id"]
         return replace(made, scores=made.scores[1:]) if bad else made
 
-    trained.configure(batch_megabytes=0.03)
+    trained.configure(batch_megabytes=0.012)
     with monkeypatch.context() as patch:
         meddle(patch, lose_a_subject)
         summary = run(trained.connection, trained.settings)
@@ -272,7 +274,7 @@ def test_a_reload_that_starts_during_a_run_stops_it(scored, monkeypatch):
         return made
 
     before = scored.value("SELECT count(*) FROM reporting.current_risk")
-    scored.configure(batch_megabytes=0.01)
+    scored.configure(batch_megabytes=0.005)
     meddle(monkeypatch, truncate)
     assert (
         run(scored.connection, scored.settings, ["claims"], RunOptions(full=True)).exit_status == 3
@@ -294,7 +296,7 @@ def test_history_is_kept_for_as_long_as_the_setting_says(scored):
 
 def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, monkeypatch):
     trained.rows(PATIENT)
-    trained.configure(batch_megabytes=0.01)
+    trained.configure(batch_megabytes=0.005)
 
     def edit(model, made):
         trained.rows("UPDATE ehr.visits SET bmi = 45 WHERE visit_id = 'v2'")

@@ -23,8 +23,12 @@ if __name__ == "__main__":
     from scoring.models.claims.features import LOOK_BACK_DAYS, claim_lines, features_of
 
     [file], _ = find_files([Path(sys.argv[1]) / "claims.csv"], ImportOptions())
-    claims = pl.concat(TableReader(file).frames(lambda share: None), rechunk=True)
-    lines = claim_lines(claims).with_row_index("line")
+    claims = pl.concat(TableReader(file).frames(lambda share: None))
     maps = Maps(icd9=icd9_categories(), drugs={}, past_stroke=CodeSets().past_stroke)
-    patients = lines.group_by("patient_id").agg(index_date=pl.max("ended"), age=0.0, sex=pl.lit(""))
-    print(features_of(patients, lines, Coded(lines, maps), LOOK_BACK_DAYS, True).matrix.shape[0])
+    made = []
+    # In batches of patients, as a run has them.
+    for part in claims.with_columns(batch=pl.col("patient_id").hash() % 8).partition_by("batch"):
+        lines = claim_lines(part).with_row_index("line")
+        people = lines.group_by("patient_id").agg(index_date=pl.max("ended"), age=0, sex=pl.lit(""))
+        made.append(features_of(people, lines, Coded(lines, maps), LOOK_BACK_DAYS, True))
+    print(sum(features.matrix.shape[0] for features in made))

@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from scoring.contract.sources import CODE_PATTERN, Column
+from scoring.contract.sources import CODE_PATTERN, Column, Kind
 
 # How R, pandas, SQL exports and Excel write a missing value. In free text these are just text.
 MISSING = ["", "na", "n/a", "nan", "null", "\\n", "#n/a"]
@@ -30,6 +30,21 @@ class Reading:
     # True where the cell is empty, so that a null value anywhere else is a fault.
     empty: pl.Expr
     expected: str
+
+
+_CELL = pl.col("cell")
+_DAY, _FLOAT = _CELL.str.to_date("%Y-%m-%d", strict=False), _CELL.cast(pl.Float64, strict=False)
+_POINTLESS = pl.when(~_CELL.str.contains(".", literal=True)).then(_FLOAT)
+# Most columns are written in one plain way throughout, which takes far less work to read.
+_PLAIN: dict[Kind, tuple[str, dict[Style | None, pl.Expr]]] = {
+    "id": (rf"[\w:/-]{{1,{MAX_ID_CHARACTERS}}}", {None: _CELL}),
+    "codes": (r"[A-Z]?\d[\w.]{0,12}(?: [\w.]+)*", {None: _CELL.str.split(" ")}),
+    "date": (r"[1-9]\d{3}-\d\d-\d\d", {"dmy": _DAY, "mdy": _DAY}),
+    **dict.fromkeys(
+        ("number", "money"),
+        (r"-?\d{1,20}(?:\.\d{1,2}|\.\d{4,})?", {"point": _FLOAT, "comma": _POINTLESS}),
+    ),
+}
 
 
 def read_column(column: Column, cell: pl.Expr) -> Reading:
@@ -83,13 +98,20 @@ def read_column(column: Column, cell: pl.Expr) -> Reading:
 
 def read_cells(column: Column, cells: pl.Series) -> pl.DataFrame:
     """`empty`, and the value in each style, for each cell. Each distinct text is read once."""
-    reading = read_column(column, pl.col("cell"))
-    values = {style or "value": value for style, value in reading.values.items()}
     frame = cells.fill_null("").to_frame("cell")
+
+    def read(rows: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+        values = {style or "value": value for style, value in reading.values.items()}
+        return rows.with_columns(empty=reading.empty, **values).drop("cell")
+
+    pattern, plainly = _PLAIN.get(column.kind, ("", {}))
+    if plainly and frame["cell"].str.contains(f"(?-u)^(?:{pattern})?$").all():
+        return read(frame, Reading(plainly, _CELL == "", ""))
     if column.kind in ("prose", "id", "codes"):
-        return frame.with_columns(empty=reading.empty, **values).drop("cell")
-    read = frame.unique().with_columns(empty=reading.empty, **values)
-    return frame.join(read, on="cell", how="left", maintain_order="left").drop("cell")
+        return read(frame, read_column(column, _CELL))
+    distinct = frame.unique()
+    places = frame["cell"].cast(pl.Enum(distinct["cell"])).to_physical()
+    return read(distinct, read_column(column, _CELL))[places]
 
 
 def _date(word: pl.Expr, day_first: bool) -> pl.Expr:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from typing import cast
+from typing import Literal, cast
 
 import polars as pl
 from psycopg import Copy, sql
@@ -96,9 +96,12 @@ def write_frames(
                     _array_text(name) for name, kind in frame.schema.items() if kind == pl.List
                 ]
                 text = BytesIO()
-                # Quoting tells '' from NULL, and stops a lone \. from ending the load.
+                # A lone \. would end the load.
+                style: Literal["necessary", "non_numeric"] = (
+                    "necessary" if len(columns) > 1 else "non_numeric"
+                )
                 frame.with_columns(arrays).select(columns).write_csv(
-                    text, include_header=False, quote_style="non_numeric"
+                    text, include_header=False, quote_style=style
                 )
                 copy.write(text.getvalue())
         return cursor.rowcount
@@ -111,5 +114,7 @@ def analyze(connection: Connection, *tables: Table) -> None:
 
 
 def _array_text(name: str) -> pl.Expr:
-    element = pl.format('"{}"', pl.element().str.replace_many(["\\", '"'], ["\\\\", '\\"']))
-    return (pl.lit("{") + pl.col(name).list.eval(element).list.join(",") + "}").alias(name)
+    # Postgres's text has no NUL, so that can stand between the elements until they are escaped.
+    marks = {"\\": "\\\\", '"': '\\"', "\0": '","'}
+    quoted = pl.lit('{"') + pl.col(name).list.join("\0").str.replace_many(marks) + '"}'
+    return pl.when(pl.col(name).list.len() == 0).then(pl.lit("{}")).otherwise(quoted).alias(name)

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import TextIO
 
 import polars as pl
 
@@ -18,7 +19,7 @@ from scoring.intake.headers import read_header
 MAX_CELL_CHARACTERS = 20_000_000
 # A title or a note may stand on so many lines above the header.
 LINES_ABOVE_HEADER = 30
-_BYTES_PER_FRAME, _ROWS_PER_FRAME = 4_000_000, 20_000
+_CHARACTERS_PER_FRAME, _ROWS_PER_FRAME = 8_000_000, 20_000
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NAME_IT = "Name its encoding with --encoding, such as cp1252, gb18030 or utf-16."
 
@@ -45,8 +46,6 @@ def read_cells(file: SourceFile) -> Iterator[Cells]:
 
 
 def _text(file: SourceFile) -> Iterator[Cells]:
-    # Python's reader, since Polars fills a short row with nulls and cannot name a line.
-    csv.field_size_limit(MAX_CELL_CHARACTERS)
     with file.path.open("rb") as raw:
         size = max(file.path.stat().st_size, 1)
         stream = gzip.GzipFile(fileobj=raw) if file.path.suffix.lower() == ".gz" else raw
@@ -65,26 +64,72 @@ def _text(file: SourceFile) -> Iterator[Cells]:
                 file, [(at, d, _split(line, d)) for at, line in enumerate(top) for d in ",;\t|"]
             )
             yield _cells(file, header, [], [], 0, delimiter)
-            reader = csv.reader(
-                chain(filter(None, top[at + 1 :]), text), delimiter=delimiter, strict=True
-            )
-            count, first = 50, at + 2
-            while True:
-                lines, rows, started = [first + reader.line_num], [], stream.tell()
-                try:
-                    for row in islice(reader, count):
-                        rows.append(row)
-                        lines.append(first + reader.line_num)
-                except csv.Error as error:
-                    raise NightroundsError(
-                        f"{file.place(lines[-1])}: not valid CSV ({error}). Close each quote, and "
-                        "double any quote inside a value."
-                    ) from None
-                if not rows:
-                    return
-                yield _cells(file, header, lines[:-1], rows, raw.tell() / size, delimiter)
-                fits = _BYTES_PER_FRAME * len(rows) // (stream.tell() - started + 1)
-                count = max(1, min(fits, 8 * count, _ROWS_PER_FRAME))
+            block, line = "".join(top[at + 1 :]), at + 2
+            while block := _whole_records(block, text):
+                frame = _plain_rows(block, delimiter, len(header), line)
+                if frame is None:
+                    break
+                yield Cells(header, _records_of(frame, header), raw.tell() / size, delimiter)
+                block, line = "", line + block.count("\n")
+            rest = chain(io.StringIO(block, newline=""), text)
+            for lines, rows in _any_rows(file, rest, delimiter, line):
+                yield _cells(file, header, lines, rows, raw.tell() / size, delimiter)
+
+
+def _whole_records(start: str, text: TextIO) -> str:
+    """About a frame's worth, up to the end of a line that is outside quotes."""
+    parts = [start + text.read(_CHARACTERS_PER_FRAME) + text.readline(MAX_CELL_CHARACTERS)]
+    quotes = parts[0].count('"')
+    while quotes % 2 and len(parts) < 1000 and (line := text.readline(MAX_CELL_CHARACTERS)):
+        parts.append(line)
+        quotes += line.count('"')
+    return "".join(parts)
+
+
+def _plain_rows(block: str, delimiter: str, width: int, first_line: int) -> pl.DataFrame | None:
+    """Polars is fast, but it fills a short row with nulls. So it gets only text with no fault."""
+    mark = f"\\x{ord(delimiter):02x}"
+    cell = rf'(?:[^"\r\n{mark}]*|"(?:[^"\r]|""|\r\n)*")'
+    whole = rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}\r?\n)+\z"
+    try:
+        if not 1 < width <= 100 or not pl.Series([block]).str.contains(whole).item():
+            return None
+    except UnicodeError:
+        return None
+    names = [str(at) for at in range(width)]
+    frame = pl.read_csv(
+        f"{delimiter.join(names)}\n{block}".encode(), separator=delimiter, infer_schema=False
+    ).fill_null("")
+    lines = pl.int_range(pl.len()) + first_line
+    if block.count("\n") > frame.height:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        lines += breaks.cum_sum() - breaks
+    return frame.with_columns(file_line=lines).rechunk()
+
+
+def _any_rows(
+    file: SourceFile, text: Iterator[str], delimiter: str, first_line: int
+) -> Iterator[tuple[list[int], list[list[str]]]]:
+    """Some rows at a time, with their lines. Python's reader can name the line of a fault."""
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    reader, count = csv.reader(text, delimiter=delimiter, strict=True), 50
+    while True:
+        lines, rows = [first_line + reader.line_num], []
+        try:
+            for row in islice(reader, count):
+                rows.append(row)
+                lines.append(first_line + reader.line_num)
+        except csv.Error as error:
+            raise NightroundsError(
+                f"{file.place(lines[-1])}: not valid CSV ({error}). Close each quote, and "
+                "double any quote inside a value."
+            ) from None
+        if not rows:
+            return
+        yield lines[:-1], rows
+        characters = sum(map(len, chain.from_iterable(rows)))
+        fits = _CHARACTERS_PER_FRAME * len(rows) // (characters + 1)
+        count = max(1, min(fits, 8 * count, _ROWS_PER_FRAME))
 
 
 def _workbook(file: SourceFile) -> Iterator[Cells]:
@@ -138,13 +183,17 @@ def _cells(
             f"{file.place(line)}, {name}: not {_encoding(file)} text. {_NAME_IT}"
         ) from None
     frame = pl.DataFrame({str(at): listed.gather_every(width, at) for at in range(width)})
-    blank = pl.all_horizontal(pl.col(frame.columns).str.strip_chars() == "")
-    # Files that were joined together repeat their header.
-    again = pl.all_horizontal(
-        pl.nth(at) == _UNDECODED.sub("", name) for at, name in enumerate(header)
-    )
     numbered = frame.with_columns(file_line=pl.Series(lines, dtype=pl.Int64))
-    return Cells(header, numbered.remove(blank | again), share_read, delimiter)
+    return Cells(header, _records_of(numbered, header), share_read, delimiter)
+
+
+def _records_of(rows: pl.DataFrame, header: list[str]) -> pl.DataFrame:
+    """Less the blank rows, and the headers that files repeat when they are joined together."""
+    blank = [pl.nth(at).str.strip_chars() == "" for at in range(len(header))]
+    again = [pl.nth(at) == _UNDECODED.sub("", name) for at, name in enumerate(header)]
+    if not rows.select((blank[0] | again[0]).any()).item():
+        return rows
+    return rows.remove(pl.all_horizontal(blank) | pl.all_horizontal(again))
 
 
 def _fitted(file: SourceFile, line: int, row: list[str], header: list[str]) -> list[str]:

@@ -26,6 +26,8 @@ WITH loinc (code, attribute) AS (VALUES
     ('77176002', NULL, 'smoking', 'current'), ('449868002', NULL, 'smoking', 'current'),
     ('428041000124106', NULL, 'smoking', 'current'),
     ('LA18976-3', '72166-2', 'smoking', 'current'), ('LA18977-1', '72166-2', 'smoking', 'current'),
+    ('LA18979-7', '72166-2', 'smoking', 'current'), ('LA18981-3', '72166-2', 'smoking', 'current'),
+    ('LA18982-1', '72166-2', 'smoking', 'current'),
     ('LA6270-8', '68518-0', 'drinking', 'never'),
     ('LA18926-8', '68518-0', 'drinking', 'occasional'),
     ('LA18927-6', '68518-0', 'drinking', 'occasional'),

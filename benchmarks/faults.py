@@ -1,0 +1,124 @@
+"""Runs that are killed, cut off or lose their server at random moments, while the sources change.
+
+    python benchmarks/faults.py
+
+After every tenth fault, a run finishes the work and the views are compared with a rebuild.
+It exits with 1 if any row was lost, doubled or stale, or a reader saw half of a patient's results.
+"""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+
+import psycopg
+from harness import NIGHTROUNDS, new_site, synthetic_versions
+
+FAULTS = ["kill"] * 100 + ["cut"] * 10 + ["restart"] * 10
+SETTINGS = {"batch_megabytes": 0.1}
+VIEWS = ("current_risk", "not_scored", "note_scores", "note_mentions", "patient_factors")
+RESULTS = ("scores", "note_scores", "mentions", "passages", "fingerprints")
+CHANGE = """
+UPDATE ehr.visits SET bmi = 20 + random() * 15 WHERE random() < 0.2;
+UPDATE ehr.claims SET paid_amount = paid_amount + 50 WHERE random() < 0.1;
+UPDATE ehr.notes SET text = 'Denies smoking. ' || left(text, 400) WHERE random() < 0.3;
+DELETE FROM ehr.notes WHERE random() < 0.001;
+DELETE FROM ehr.patients WHERE random() < 0.001
+"""
+HALVES = """
+SELECT (SELECT count(*) FROM (
+    SELECT FROM nightrounds.scores WHERE outcome IN ('hypertension', 'diabetes')
+    GROUP BY patient_id HAVING count(*) <> 2 OR count(DISTINCT run_id) > 1
+) AS split) + (
+    SELECT count(*) FROM nightrounds.mentions m
+    LEFT JOIN nightrounds.note_scores s USING (note_id, run_id) WHERE s.note_id IS NULL
+)
+"""
+DOUBLED = "SELECT count(*) - count(DISTINCT score_id) FROM reporting.risk_history"
+WORKING = (
+    "SELECT count(*) FROM nightrounds.runs "
+    "WHERE run_id > {} AND (status <> 'running' OR scored + not_scored > 0)"
+)
+OURS = "FROM pg_stat_activity WHERE application_name = 'nightrounds'"
+
+
+def strike(site, fault, chance):
+    """Gives whether the run was still at work."""
+    model = chance.choice(["claims", "exams", "notes"])
+    last = site.query("SELECT max(run_id) FROM nightrounds.runs").item()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [NIGHTROUNDS, "run", model], env=site.environment(**SETTINGS), **quiet
+    ) as run:
+        if chance.random() < 0.15:
+            time.sleep(chance.uniform(0.5, 1.5))
+        else:
+            # Most faults are to fall among the writes, and not in start-up.
+            while run.poll() is None and not site.query(WORKING.format(last)).item():
+                time.sleep(0.05)
+            time.sleep(chance.uniform(0, 0.4))
+        if fault == "kill":
+            run.kill()
+        elif fault == "cut":
+            site.execute(f"SELECT pg_terminate_backend(pid) {OURS}")
+        else:
+            # As a crash does it, with recovery at the next start.
+            pid = site.home / "postgres/data/postmaster.pid"
+            os.kill(int(pid.read_text().split()[0]), signal.SIGQUIT)
+            while pid.exists():
+                time.sleep(0.05)
+            site("db", "url")
+    while site.query(f"SELECT count(*) {OURS}").item():
+        time.sleep(0.05)
+    return run.returncode != 0
+
+
+def views(site):
+    with psycopg.connect(site.url) as connection:
+        rest = "to_jsonb(v) - '{run_id, score_id, scored_at, probability}'::text[]"
+        select = "SELECT ({})::text, coalesce((to_jsonb(v) ->> 'probability')::float8, 0) "
+        select += "FROM reporting.{} v ORDER BY 1"
+        return [row for view in VIEWS for row in connection.execute(select.format(rest, view))]
+
+
+def differences_from_a_rebuild(site):
+    site("run")
+    found = views(site)
+    site.execute(f"TRUNCATE {', '.join('nightrounds.' + table for table in RESULTS)}")
+    site("run")
+    rebuilt = views(site)
+    pairs = zip(found, rebuilt, strict=False)
+    return abs(len(found) - len(rebuilt)) + sum(
+        a != b or abs(p - q) > 1e-5 for (a, p), (b, q) in pairs
+    )
+
+
+def main():
+    chance, counts = random.Random(0), Counter()
+    with synthetic_versions() as files, new_site() as site:
+        site.load_synthetic(4000, ("patients", "visits", "notes", "claims"), seed=1)
+        site.adopt_versions(files.values())
+        site("run")
+        for number, fault in enumerate(chance.sample(FAULTS, len(FAULTS)), start=1):
+            site.execute(CHANGE)
+            while not strike(site, fault, chance):
+                counts["runs that ended before their fault, which was then tried again"] += 1
+                site.execute(CHANGE)
+            counts[fault] += 1
+            counts["wrong"] += site.query(HALVES).item() + site.query(DOUBLED).item()
+            if number % 10 == 0:
+                counts["wrong"] += differences_from_a_rebuild(site)
+        partial = "status <> 'succeeded' AND scored + not_scored > 0"
+        counts["stopped runs that had stored some batches"] = site.query(
+            f"SELECT count(*) FROM nightrounds.runs WHERE {partial}"
+        ).item()
+    for name, count in counts.items():
+        print(f"{name}: {count}")
+    sys.exit(counts["wrong"] > 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+"""A population of the paper's size, a tenth of it, and the views at half a million patients.
+
+    python benchmarks/scale.py [sizes] [import]
+
+All of it is synthetic. It needs about 30 GB of disk.
+"""
+
+import statistics
+import sys
+import time
+from datetime import date
+from pathlib import Path
+from unittest.mock import patch
+
+import polars as pl
+import psycopg
+from harness import LAST_DAY, new_site, show, synthetic_versions
+
+from scoring.demo.hospital import generate
+from scoring.jobs.run import RunOptions, run
+from scoring.jobs.workers import Workers
+from scoring.models import MODELS
+from scoring.settings import Settings
+
+TABLES = ("patients", "coverage", "visits", "notes", "claims")
+EXAMPLES = Path(__file__).resolve().parents[1] / "sql/examples"
+PATIENT_VIEWS = """
+SELECT table_name FROM information_schema.columns
+WHERE table_schema = 'reporting' AND column_name = 'patient_id' ORDER BY 1
+"""
+BUSY_PATIENT = """
+INSERT INTO ehr.claims
+    (claim_id, patient_id, start_date, paid_amount, diagnosis_system, diagnosis_codes)
+SELECT 'busy ' || n, 'demo-0000002', current_date - n % 1000, n % 300,
+    'icd10cm', '{E11.9, J06.9, M54.5}'
+FROM generate_series(1, 100000) AS n
+"""
+# Each score changed every other month.
+A_YEAR_OF_HISTORY = """
+INSERT INTO nightrounds.score_history (
+    score_id, patient_id, outcome, probability, category, category_label, index_date, reasons,
+    model_version, run_id, scored_at, replaced_at, previous_category, cause
+)
+SELECT -6 * score_id - n, patient_id, outcome, probability, category, category_label, index_date,
+    reasons, model_version, run_id,
+    scored_at - n * interval '2 months', scored_at - (n - 1) * interval '2 months',
+    greatest(1, category - n % 2), 'records'
+FROM generate_series(6, 1, -1) AS n, nightrounds.scores WHERE probability IS NOT NULL;
+UPDATE nightrounds.scores SET previous_category = greatest(1, category - 1) WHERE score_id % 50 = 0
+"""
+COMMANDS = (
+    "check",
+    "train claims",
+    "train exams",
+    "train notes",
+    "evaluate --past-scores",
+    "report",
+    "export patient_risk",
+    "explain demo-0000002",
+    "extract note.txt",
+    "status",
+)
+
+
+def commands(site, title):
+    (site.home / "note.txt").write_text("A 61-year-old smoker with hypertension. Denies diabetes.")
+    show(title, [site(*line.split()).row(line) for line in COMMANDS])
+
+
+def serial_share(site):
+    """A full run of claims in this process: the time outside its batches, and the CPU in them."""
+    each, marks = Workers.each, []
+
+    def mark():
+        marks.append((time.perf_counter(), time.process_time(), site.postgres_cpu()))
+
+    def timed(*arguments):
+        mark()
+        yield from each(*arguments)
+        mark()
+
+    with patch.object(Workers, "each", timed), site.connection() as connection:
+        MODELS["claims"].import_scorer()
+        mark()
+        run(connection, Settings(database_url=site.url), ["claims"], RunOptions(full=True))
+        mark()
+    start, first, last, end = marks
+    print(
+        f"\nrun claims --full: {first[0] - start[0] + end[0] - last[0]:.1f} s outside the batches. "
+        f"In them, {last[1] - first[1]:.1f} CPU seconds of ours and {last[2] - first[2]:.1f} of Postgres."
+    )
+
+
+def keep_the_first(site, patients):
+    tables = site.query(
+        "SELECT table_schema || '.' || table_name FROM information_schema.columns "
+        "JOIN information_schema.tables USING (table_schema, table_name) "
+        "WHERE column_name = 'patient_id' AND table_type = 'BASE TABLE'"
+    )
+    for table in tables.to_series():
+        site.execute(f"DELETE FROM {table} WHERE patient_id > 'demo-{patients:07}'")
+
+
+def views(site):
+    keep_the_first(site, 500_000)
+    site.execute(A_YEAR_OF_HISTORY)
+    site.settle()
+    with psycopg.connect(site.url, autocommit=True, prepare_threshold=None) as connection:
+
+        def timed(query):
+            started = time.perf_counter()
+            connection.execute(query).fetchall()
+            return 1000 * (time.perf_counter() - started)
+
+        lookups = {
+            view: [
+                timed(f"SELECT * FROM reporting.{view} WHERE patient_id = 'demo-{n:07}'")
+                for n in range(7, 500_000, 25_000)
+            ]
+            for view in site.query(PATIENT_VIEWS).to_series()
+        }
+        examples = {
+            path.stem: [timed(path.read_text()) for _ in range(3)]
+            for path in sorted(EXAMPLES.iterdir())
+        }
+    history = site.query("SELECT count(*) FROM nightrounds.score_history").item()
+    rows = [
+        {
+            "query": name,
+            "median ms": f"{statistics.median(times):.1f}",
+            "slowest": f"{max(times):.1f}",
+        }
+        for name, times in (lookups | examples).items()
+    ]
+    show(f"500,000 patients, {history:,} past scores", rows)
+
+
+def sizes():
+    with synthetic_versions() as files:
+        for patients in (84_000, 840_000):
+            with new_site() as site:
+                site.load_synthetic(patients, TABLES, seed=1, last_day=date.today())
+                site.adopt_versions(files.values())
+                counts = {t: site.query(f"SELECT count(*) FROM ehr.{t}").item() for t in TABLES}
+                rows = [site("run").row("the first run")]
+                site.settle()
+                rows.append(site("run").row("no change"))
+                site.execute(BUSY_PATIENT)
+                rows.append(site("run").row("a patient with 100,000 more claims"))
+                show(", ".join(f"{count:,} {table}" for table, count in counts.items()), rows)
+                site.execute("DELETE FROM ehr.claims WHERE claim_id LIKE 'busy %'")
+                site("run", "--accept-loss")
+                commands(site, "Other commands there")
+                if patients > 500_000:
+                    serial_share(site)
+                    views(site)
+
+
+def large_import():
+    [part] = generate(20_000, 0, LAST_DAY)
+    notes = part.records["notes"].with_columns(pl.col("text").repeat_by(8).list.join("\n"))
+    with new_site() as site:
+        with (site.home / "notes.csv").open("wb") as file:
+            while file.tell() < 5e9:
+                own = pl.format("{}/{}", "note_id", pl.lit(file.tell()))
+                notes.with_columns(note_id=own).write_csv(file, include_header=not file.tell())
+        size = (site.home / "notes.csv").stat().st_size
+        show(f"A file of {size / 1e9:.1f} GB", [site("import", "notes.csv").row("import")])
+
+
+if __name__ == "__main__":
+    for name, part in {"sizes": sizes, "import": large_import}.items():
+        if name in sys.argv[1:] or not sys.argv[1:]:
+            part()
