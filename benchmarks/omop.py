@@ -32,7 +32,9 @@ EXCLUDED = {
 def load(url, path):
     with psycopg.connect(url) as connection, ZipFile(path) as archive:
         connection.execute("CREATE SCHEMA cdm")
-        for name in (name for name in archive.namelist() if name.endswith(".csv")):
+        for name in (
+            name for name in archive.namelist() if name.endswith(".csv") and "/._" not in name
+        ):
             table, text = name.rpartition("/")[2][:-4], archive.read(name)
             columns = text.splitlines()[0].decode().lower().replace('"', "").split(",")
             typed = ", ".join(f'"{column}" {type_of(column)}' for column in columns)

@@ -87,7 +87,8 @@ def serial_share(site):
     start, first, last, end = marks
     print(
         f"\nrun claims --full: {first[0] - start[0] + end[0] - last[0]:.1f} s outside the batches. "
-        f"In them, {last[1] - first[1]:.1f} CPU seconds of ours and {last[2] - first[2]:.1f} of Postgres."
+        f"In them, {last[1] - first[1]:.1f} CPU seconds of ours "
+        f"and {last[2] - first[2]:.1f} of Postgres."
     )
 
 

@@ -1,6 +1,7 @@
 import os
 import pwd
 import shutil
+import socket
 import stat
 import subprocess
 import sys
@@ -156,3 +157,22 @@ def test_another_user_cannot_reach_the_socket(home, nobody):
     sockets = conninfo_to_dict(EmbeddedServer(home).start())["host"]
     assert nobody.run("test", "-d", sockets, cwd=Path("/")).returncode == 0
     assert nobody.run("test", "-e", f"{sockets}/.s.PGSQL.5432", cwd=Path("/")).returncode == 1
+
+
+def test_a_port_opens_on_the_loopback_for_an_analyst_only_on_request(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    try:
+        url = command("db", "listen", "--port", port, NIGHTROUNDS_HOME=tmp_path).stdout.strip()
+        with psycopg.connect(url, autocommit=True) as reader:
+            assert reader.execute("SHOW listen_addresses").fetchall() == [("127.0.0.1",)]
+            assert reader.execute("TABLE reporting.patient_risk").fetchall() == []
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                reader.execute("TABLE ehr.notes")
+        with pytest.raises(psycopg.OperationalError, match="password"):
+            psycopg.connect(url, password="guess")
+        assert command("db", "listen", "--off", NIGHTROUNDS_HOME=tmp_path).returncode == 0
+        with pytest.raises(psycopg.OperationalError, match="refused"):
+            psycopg.connect(url)
+    finally:
+        command("db", "stop", NIGHTROUNDS_HOME=tmp_path)

@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
+from scoring.evaluation.groups import DIMENSIONS, validate
 from scoring.evaluation.logistic import fit_logistic, with_intercept
 from scoring.evaluation.metrics import measure, tally
 
@@ -70,3 +71,14 @@ def test_the_logistic_fit_is_scikit_learns(sample, form):
         form(with_intercept(inputs)), labels.to_numpy(), weights.to_numpy(), np.array([1, 1, 0])
     )
     assert found == pytest.approx([*expected.coef_[0], *expected.intercept_], abs=1e-4)
+
+
+def test_the_curves_of_a_good_model_look_good_with_few_outcomes():
+    tested = pl.DataFrame({"patient_id": range(500), "weight": 1.0}).with_columns(
+        *(pl.lit("any").alias(name) for name in DIMENSIONS[1:]),
+        probability=(pl.col("patient_id") + 1) / 1000,
+        label=(pl.col("patient_id") >= 400) & (pl.col("patient_id") % 7 == 0),
+    )
+    found = validate(tested)
+    across, up = np.array(found.roc[::-1]).T
+    assert np.trapezoid(up, across) == pytest.approx(found.groups[0].auroc.value, abs=0.02)

@@ -28,17 +28,20 @@ def validate(tested: pl.DataFrame) -> Validation:
         return Validation(groups=groups, roc=[], precision_recall=[], calibration=[])
     found = tally(tested, tested["probability"].to_numpy())
     having = tested.filter("label")["patient_id"].n_unique()
-    # Each step of a curve holds at least a cell's worth of outcomes.
-    steps = min(_CURVE_POINTS, having // SMALLEST_CELL)
+    # A calibration bin holds a cell's worth of outcomes. The other curves are read at fixed
+    # sensitivities, which count nobody.
+    cells = having // SMALLEST_CELL
+    sensitivities = np.linspace(1, 0, min(max(cells, 10), _CURVE_POINTS), endpoint=False)
     share = found.ill.cumsum() / found.ill.sum()
-    cuts = [found.at(p) for p in found.probability[share.searchsorted(np.arange(steps) / steps)]]
-    bins = np.minimum((share - found.ill / found.ill.sum()) * min(steps, 10), 9).astype(int)
+    lowest = found.probability[share.searchsorted(1 - sensitivities, "right")]
+    cuts = [(_rough(s), found.at(p)) for s, p in zip(sensitivities, lowest, strict=True)]
+    bins = np.minimum((share - found.ill / found.ill.sum()) * min(cells, 10), 9).astype(int)
     total = found.ill + found.well
     sums = [np.bincount(bins, values) for values in (found.probability * total, found.ill, total)]
     return Validation(
         groups=groups,
-        roc=[*((_rough(1 - c.specificity()), _rough(c.sensitivity())) for c in cuts), (0, 0)],
-        precision_recall=[(_rough(c.sensitivity()), _rough(c.ppv())) for c in cuts],
+        roc=[(1, 1), *((_rough(1 - c.specificity()), s) for s, c in cuts), (0, 0)],
+        precision_recall=[(s, _rough(c.ppv())) for s, c in cuts],
         calibration=[
             (_rough(p / n), _rough(ill / n)) for p, ill, n in zip(*sums, strict=True) if ill
         ],

@@ -6,7 +6,6 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from scoring.contract.validation import Validation
 
@@ -35,7 +34,7 @@ def plots_of(validation: Validation) -> dict[str, str]:
                 "Observed",
                 1.1 * max(map(max, validation.calibration)),
             ),
-            "Outcome rate by category, with 95% intervals": _rates(validation),
+            "Outcome rate by category": _rates(validation),
         }
 
 
@@ -45,7 +44,7 @@ def _curve(points: list[tuple[float, float]], across: str, up: str, diagonal: fl
         axes.plot([0, diagonal], [0, diagonal], color=_FAINT, linestyle="--", linewidth=1)
     axes.plot(*zip(*points, strict=True), color=_INK, marker="o", markersize=3, clip_on=False)
     axes.set(xlim=(0, diagonal or 1), ylim=(0, diagonal))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
     axes.locator_params(nbins=5)
     return _svg(axes)
 
@@ -68,8 +67,12 @@ def _axes(across: str, up: str) -> Axes:
     figure = Figure(figsize=(3, 2.6))
     axes = figure.add_axes((0.22, 0.18, 0.72, 0.77), xlabel=across, ylabel=up)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
     return axes
+
+
+def _percent(value: float, place: float) -> str:
+    return f"{100 * value:.3g}%"
 
 
 def _svg(axes: Axes) -> str:
