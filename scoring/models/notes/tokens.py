@@ -105,7 +105,10 @@ def tokenize(texts: pl.Series) -> Tokens:
     )
     # Nor does the mark in "Smoker? No" and "?diabetes".
     answer = where(text.str.to_lowercase().is_in(_ANSWERS))
-    goes_on |= before(where(text == "?")) & (answer | before(opens_line | (start > before(end))))
+    apart = (
+        opens_line | (start > before(end)) | before(where(text == ")") & before(where(text == "0")))
+    )
+    goes_on |= before(where(text == "?")) & (answer | before(apart))
     ended = before(where(text.is_in(_SENTENCE_ENDS))) & ~goes_on
     wrapped = before(where(text.str.to_lowercase().is_in(_UNFINISHED))) & ~where(text == "0")
     wrapped |= before(end - start[latest(opens_line)] >= _FULL_LINE) & small
