@@ -23,8 +23,10 @@ from scoring.models.notes.lexicon import Lexicon
 PEERS = Path(__file__).resolve().parent / "peers"
 TABLES = ("patients", "coverage", "visits", "notes", "claims")
 CHANGE_ONE_IN_100 = """
+INSERT INTO ehr.claims (claim_id, patient_id, start_date, paid_amount, diagnosis_codes)
+SELECT gen_random_uuid(), patient_id, '2025-07-01', 80, '{J06.9}'
+FROM ehr.patients WHERE patient_id LIKE '%00';
 UPDATE ehr.visits SET weight_kg = coalesce(weight_kg, 70) + 1 WHERE patient_id LIKE '%00';
-UPDATE ehr.claims SET paid_amount = paid_amount + 1 WHERE patient_id LIKE '%00';
 UPDATE ehr.notes SET text = text || ' Seen.' WHERE patient_id LIKE '%00'
 """
 
@@ -144,9 +146,14 @@ def patients(data):
 
 
 def files(data):
-    parts = [part.records for part in generate(75_000, 2, LAST_DAY)]
+    parts = [part.records for part in generate(740_000, 2, LAST_DAY)]
     with new_site() as site:
-        for name, rows in (("claims", 1_000_000), ("visits", None), ("notes", None)):
+        for name, rows in (
+            ("notes", 10**6),
+            ("visits", 10**6),
+            ("claims", 10**5),
+            ("claims", 10**6),
+        ):
             frame = pl.concat(part[name] for part in parts)[:rows]
             codes = pl.selectors.list().list.join(" ")
             frame.with_columns(codes).write_csv(site.home / f"{name}.csv")

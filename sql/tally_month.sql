@@ -1,4 +1,4 @@
--- This month's count of each category becomes what the model's current scores show.
+-- This month's count of each category becomes what some outcomes' current scores show.
 WITH counted AS (
     SELECT outcome, category, category_label, count(*) AS patients, avg(probability) AS mean
     FROM nightrounds.scores s

@@ -14,7 +14,10 @@ from sqlalchemy import Connection, Table
 
 from scoring.db.connection import driver
 
-# Bounds the CSV text that is in memory beside the frame.
+_ESCAPES = {
+    f"\\{letter}": meant for letter, meant in zip("\\bfnrtv", "\\\b\f\n\r\t\v", strict=True)
+}
+# These bound the text that is in memory beside a frame.
 _ROWS_PER_PART, _BYTES_PER_PART = 50_000, 8_000_000
 
 
@@ -41,9 +44,10 @@ def read_parts(
     connection: Connection, select: sql.Composable, schema: pl.Schema
 ) -> Iterator[pl.DataFrame]:
     """At least one frame. The schema is given, never inferred: the id 00123 would become 123."""
-    statement = sql.SQL(
-        "COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (FORMAT csv, HEADER)"
-    ).format(select, column_list(schema))
+    # Postgres writes its text format a quarter faster than CSV.
+    statement = sql.SQL("COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (HEADER)").format(
+        select, column_list(schema)
+    )
     raw = driver(connection)
     with raw.cursor() as cursor, cursor.copy(statement) as copy:
         # The header keeps a first value from being taken for a byte-order mark or a gzip signature.
@@ -51,7 +55,17 @@ def read_parts(
         while more:
             text = bytearray(header)
             more = _fill(text, raw.pgconn, copy)
-            yield pl.read_csv(bytes(text), schema=schema)
+            part = pl.read_csv(
+                bytes(text),
+                schema=schema,
+                separator="\t",
+                quote_char=None,
+                null_values="\\N",
+                empty_string_is_null=False,
+            )
+            escaped = part.select(pl.selectors.string().str.contains("\\", literal=True).any())
+            names = [column.name for column in escaped if column.item()]
+            yield part.with_columns(pl.col(names).str.replace_many(_ESCAPES))
 
 
 def _fill(text: bytearray, libpq: PGconn, copy: Copy) -> bool:

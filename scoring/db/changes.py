@@ -1,5 +1,7 @@
 """Finding the subjects that changed, by fingerprint."""
 
+from dataclasses import dataclass
+
 import polars as pl
 from psycopg import sql
 
@@ -11,13 +13,23 @@ from scoring.db.sources import Snapshot, needed
 _ID, _WHOLE = pl.String(), pl.Int64()
 
 
+@dataclass(frozen=True)
+class Changes:
+    # `subject_id`, `patient_id`, `records` and `bytes` of those to score again or to withdraw.
+    subjects: pl.DataFrame
+    # How many subjects are to be scored, and how many keep their results.
+    rescored: int
+    unchanged: int
+    # How many had results before.
+    stored: int
+    # Records that belong to no subject.
+    orphans: int
+
+
 def find_changes(
     sources: Snapshot, model: Model, version: str, since_run: int, hashed: bool
-) -> tuple[pl.DataFrame, int]:
-    """The subjects that are `present` and to be scored, or gone; and the number of orphans.
-
-    A subject is scored again if its last run was before `since_run`. Without `hashed`, all are.
-    """
+) -> Changes:
+    """Results from before `since_run` do not stand. Without `hashed`, none do."""
     listed = {read.source: _listed(sources, model, read, hashed) for read in model.inputs}
     subjects = listed[model.subjects].drop_nulls(["subject_id", "patient_id"])
     # A fingerprint is the sum of its records' hashes, since XOR would cancel twins.
@@ -35,10 +47,9 @@ def find_changes(
         "THEN fingerprint END FROM nightrounds.fingerprints WHERE model = {}"
     ).format(version, since_run, model.name)
     columns = pl.Schema({"subject_id": _ID, "earlier_patient": _ID, "standing": _WHOLE})
+    stored = read_frame(sources.connection, select, columns)
     changes = (
-        present.join(
-            read_frame(sources.connection, select, columns), "subject_id", "full", coalesce=True
-        )
+        present.join(stored, "subject_id", "full", coalesce=True)
         .filter((pl.col("fingerprint") != pl.col("standing")).fill_null(True))
         .select(
             "subject_id",
@@ -47,7 +58,8 @@ def find_changes(
             present=pl.col("patient_id").is_not_null(),
         )
     )
-    return changes, int(orphans)
+    rescored = int(changes["present"].sum())
+    return Changes(changes, rescored, present.height - rescored, stored.height, int(orphans))
 
 
 def _listed(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.DataFrame:

@@ -58,11 +58,6 @@ def withdraw_all(connection: Connection, model: Model) -> None:
     replace(connection, model, subjects, Results(), pl.DataFrame(), "", 0)
 
 
-def count_subjects(connection: Connection, model: Model) -> int:
-    count = select(func.count()).where(schema.fingerprints.c.model == model.name)
-    return connection.execute(count).scalar_one()
-
-
 def any_can_stand(connection: Connection, model: Model, version: str, since_run: int) -> bool:
     """Whether any subject's results could be current, so that fingerprints are worth taking."""
     stored = schema.fingerprints.c
@@ -83,10 +78,8 @@ def own_fingerprints(
     return read_frame(connection, select, pl.Schema({"subject_id": pl.String, "own": pl.Int64}))
 
 
-def tally_month(connection: Connection, model: Model, day: date) -> None:
-    statement = query("tally_month").format(
-        outcomes=text_array(model.outcomes), month=day.replace(day=1)
-    )
+def tally_month(connection: Connection, outcomes: list[str], day: date) -> None:
+    statement = query("tally_month").format(outcomes=text_array(outcomes), month=day.replace(day=1))
     driver(connection).execute(statement)
 
 

@@ -77,7 +77,11 @@ def record(connection: Connection, run_id: int, **values: object) -> None:
 
 
 def add_counts(
-    connection: Connection, run_id: int, remarks: Mapping[str, int], **counts: int
+    connection: Connection,
+    run_id: int,
+    remarks: Mapping[str, int],
+    last_day: date | None,
+    **counts: int,
 ) -> None:
     """The last step of a batch. It fails if a later run has taken over, which undoes the batch."""
     this = (runs.c.run_id == run_id) & (runs.c.status == "running")
@@ -85,7 +89,10 @@ def add_counts(
     if so_far is None:
         raise TryAgain("This run lost its lock, and another has taken over.")
     sums = {name: runs.c[name] + count for name, count in counts.items()}
-    record(connection, run_id, remarks=Counter(so_far) + Counter(remarks), **sums)
+    latest = func.greatest(runs.c.data_through, last_day)
+    record(
+        connection, run_id, remarks=Counter(so_far) + Counter(remarks), data_through=latest, **sums
+    )
 
 
 def source_sizes(connection: Connection, model: str) -> dict[str, int]:

@@ -108,13 +108,6 @@ class Snapshot:
         select = sql.SQL("SELECT count(*) FROM {} t").format(self.relations[source].select)
         return int(self.value(select))
 
-    def last_day(self, source: Source) -> date | None:
-        select = sql.SQL("SELECT max({0}) {1} AND {0} BETWEEN '0001-01-01' AND {2}")
-        latest: date | None = self.value(
-            select.format(_latest(source), self.rows(source), self.as_of)
-        )
-        return latest
-
     def holds_patient(self, source: Source, patient: str) -> bool:
         relation = self.relations[source]
         select = sql.SQL("SELECT EXISTS (SELECT FROM {} t WHERE {})")

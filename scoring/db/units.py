@@ -12,6 +12,7 @@ from scoring.errors import NightroundsError
 
 # With fewer values, a slip cannot be told from a unit.
 MIN_VALUES = 10
+_ENOUGH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,13 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
         "count(*) FILTER (WHERE {0} > 0 AND {0} < {1}), "
         "count(*) FILTER (WHERE {0} > {2} AND {0} < 'infinity')]"
     )
+    # A median needs no more than some of the patients.
+    one_in = sources.count(read.source) // _ENOUGH_ROWS + 1
+    sampled = sql.SQL(" AND hashtext(t.patient_id) % {} = 0").format(one_in)
     select = sql.SQL("SELECT {} FROM (SELECT {} {} OFFSET 0) AS numbers").format(
         sql.SQL(", ").join(counts.format(sql.Identifier(c.name), *c.usual or ()) for c in columns),
         values,
-        sources.rows(read.source),
+        sources.rows(read.source) + sampled,
     )
     [row] = driver(sources.connection).execute(select)
     return [

@@ -36,9 +36,10 @@ class Task:
     model: str
     version: str
     run_id: int
-    since_run: int
+    # The first run whose results may stand, if any do.
+    standing: int | None
     as_of: date
-    # The rows in each source when the run began. Empty if a loss has been accepted.
+    # The rows in each source when the run began.
     source_rows: dict[str, int]
     token: UUID = field(default_factory=uuid4)
 
@@ -64,9 +65,13 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
     subjects, listed_size = planned
     with snapshot(Relations(connection, task.settings), model.sources, task.as_of) as sources:
         batch = sources.batch(model, subjects)
-        earlier = results.own_fingerprints(
-            connection, model, subjects, task.version, task.since_run
-        )
+        fresh = batch.fingerprints
+        if task.standing is not None:
+            # Someone rescored for a claim has the same exams as before, and would dilute a drift.
+            earlier = results.own_fingerprints(
+                connection, model, subjects, task.version, task.standing
+            )
+            fresh = fresh.join(earlier, on=earlier.columns, how="anti")
         if task.source_rows and batch.size < 0.95 * listed_size:
             guard(task.source_rows, {s.name: sources.count(s) for s in model.sources})
     made, monitor, failed = Results(), Monitor({}), pl.Series(dtype=pl.String)
@@ -74,14 +79,14 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
         scorer, card = open_version(connection, task)
         made, failed = _results(model, scorer, card, batch)
         monitor = Monitor(card.spreads)
-        # Someone rescored for a new claim has the same exams as before, and would dilute a shift.
-        monitor.add(made, batch.fingerprints.join(earlier, on=earlier.columns, how="anti"))
+        monitor.add(made, fresh)
     check_results(model, batch.fingerprints["subject_id"], made)
     fingerprints = batch.fingerprints.with_columns(
         # With none, a subject that failed is tried again by the next run.
         pl.when(~pl.col("subject_id").is_in(failed.implode())).then("fingerprint")
     ).join(made.scores["subject_id", "patient_id"].unique("subject_id"), on="subject_id")
     scored = made.scores.drop_nulls("probability")["subject_id"].n_unique()
+    source = model.learns_from
     with connection.begin():
         if not work.tick_off(connection, task.run_id, number):
             return Monitor({})
@@ -90,6 +95,7 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
             connection,
             task.run_id,
             batch.counts + Counter(made.counts),
+            batch.records[source.name].select(pl.max_horizontal(source.due).max()).item(),
             scored=scored,
             not_scored=fingerprints.height - scored,
             withdrawn=len(subjects) - fingerprints.height,

@@ -21,6 +21,10 @@ class Summary(Generic[T]):
     # The exit status of each failure.
     statuses: set[int] = field(default_factory=set)
 
+    def fail(self, name: str, error: Exception) -> None:
+        self.failed[name] = describe(error)
+        self.statuses.add(exit_status_of(error))
+
     @property
     def succeeded(self) -> bool:
         return bool(self.done) and not self.failed
@@ -50,6 +54,5 @@ def for_each_model(
             if isinstance(error, NotReady) and (lenient or not names):
                 summary.skipped[name] = str(error)
             else:
-                summary.failed[name] = describe(error)
-                summary.statuses.add(exit_status_of(error))
+                summary.fail(name, error)
     return summary

@@ -14,7 +14,7 @@ from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
 from scoring.db import bulk, registry, results, roster, runs, schema, work
-from scoring.db.changes import find_changes
+from scoring.db.changes import Changes, find_changes
 from scoring.db.connection import database_url, safe_errors
 from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
@@ -25,12 +25,14 @@ from scoring.jobs.batch import Task, score_batch
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.nights import next_due
 from scoring.jobs.shrinkage import guard
-from scoring.jobs.workers import Workers
+from scoring.jobs.workers import THREADS, Workers
+from scoring.models import MODELS
 from scoring.settings import Settings
 
 _BYTES_PER_RECORD = 30
 # A subject costs memory and result rows even when it has no records.
 _BYTES_PER_SUBJECT = 200
+_SMALLEST_SHARE = 500_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,14 @@ def run(
     settings = settings.model_copy(update={"database_url": SecretStr(database_url(settings))})
     with Workers(options.workers, options.dask) as workers:
         night = _Night(Relations(connection, settings), options, workers, progress)
-        return for_each_model(names, night.run_model, lenient=bool(options.unless_since))
+        summary = for_each_model(names, night.run_model, lenient=bool(options.unless_since))
+    if outcomes := [outcome for done in summary.done for outcome in MODELS[done.model].outcomes]:
+        try:
+            with safe_errors(), connection.begin():
+                results.tally_month(connection, outcomes, night.as_of)
+        except NightroundsError as error:
+            summary.fail("risk_monthly", error)
+    return summary
 
 
 class _Night:
@@ -102,26 +111,30 @@ class _Night:
         self.progress(step, 0)
         with connection.begin():
             card = registry.load(connection, model, version).card
-            stored = results.count_subjects(connection, model)
+            hashed = results.any_can_stand(connection, model, version, since_run)
         self._refresh_roster()
-        batches, sizes, rescored = self._plan(model, version, run_id, since_run, stored)
-        task = Task(self.settings, model.name, version, run_id, since_run, self.as_of, sizes)
-        monitor = Monitor(card.spreads)
-        with closing(self.workers.each(partial(score_batch, task), batches)) as parts:
+        changes, sizes = self._find(model, version, since_run, hashed)
+        batches = split_into_batches(changes.subjects, int(self.settings.batch_megabytes * 1e6))
+        with connection.begin():
+            work.plan(connection, run_id, batches)
+            runs.record(connection, run_id, source_rows=sizes, orphans=changes.orphans)
+
+        standing = since_run if hashed else None
+        task = Task(self.settings, model.name, version, run_id, standing, self.as_of, sizes)
+        monitor, numbers = Monitor(card.spreads), batches["batch"].to_list()
+        with closing(self.workers.each(partial(score_batch, task), numbers)) as parts:
             for done, part in enumerate(parts, start=1):
                 monitor.merge(part)
-                self.progress(step, done / len(batches))
+                self.progress(step, done / len(numbers))
 
         with connection.begin():
-            unchanged = max(0, results.count_subjects(connection, model) - rescored)
-            if rescored + unchanged > 2 * stored:
+            if changes.rescored + changes.unchanged > 2 * changes.stored:
                 tables = (schema.scores, schema.fingerprints, schema.note_scores, schema.mentions)
                 bulk.analyze(connection, *tables[: 2 if model.subjects == PATIENTS else 4])
             if self.settings.history_days is not None:
                 results.prune_history(connection, model, self.settings.history_days)
-            results.tally_month(connection, model, self.as_of)
             runs.record_drift(connection, run_id, monitor.drift())
-            runs.add_counts(connection, run_id, {}, unchanged=unchanged)
+            runs.add_counts(connection, run_id, {}, None, unchanged=changes.unchanged)
             return runs.finish(connection, run_id, "succeeded")
 
     def _refresh_roster(self) -> None:
@@ -144,38 +157,25 @@ class _Night:
             roster.refresh(self.connection, patients)
         self.roster_is_fresh = True
 
-    def _plan(
-        self, model: Model, version: str, run_id: int, since_run: int, stored: int
-    ) -> tuple[list[int], dict[str, int], int]:
-        """Store the batches. Gives their numbers, the sources' sizes and the subjects to score."""
-        connection = self.connection
+    def _find(
+        self, model: Model, version: str, since_run: int, hashed: bool
+    ) -> tuple[Changes, dict[str, int]]:
+        """The changes, unless they look like a fault, and the rows in each source."""
         with snapshot(self.relations, model.sources, self.as_of) as sources:
             sizes = {source.name: sources.count(source) for source in model.sources}
+            earlier, name = runs.source_sizes(self.connection, model.name), model.subjects.name
             if not self.options.accept_loss:
-                guard(runs.source_sizes(connection, model.name), sizes)
-            hashed = results.any_can_stand(connection, model, version, since_run)
-            if not hashed and sizes[model.subjects.name]:
-                # Everyone is to be scored, so the libraries can load while Postgres lists them.
+                guard(earlier, sizes)
+            if sizes[name] and (sizes != earlier or not hashed):
+                # There will be scoring to do, so its libraries can load while Postgres works.
                 self.workers.meanwhile(model.import_scorer)
-            changes, orphans = find_changes(sources, model, version, since_run, hashed)
-            rescored = int(changes["present"].sum())
+            changes = find_changes(sources, model, version, since_run, hashed)
             if not self.options.accept_loss:
-                name = model.subjects.name
-                guard({name: stored}, {name: stored - (changes.height - rescored)})
-            if rescored:
+                gone = changes.subjects.height - changes.rescored
+                guard({name: changes.stored}, {name: changes.stored - gone})
+            if changes.rescored:
                 require_units(sources, model)
-            last_day = sources.last_day(model.learns_from) if rescored else None
-        batches = split_into_batches(changes, int(self.settings.batch_megabytes * 1e6))
-        with connection.begin():
-            work.plan(connection, run_id, batches)
-            runs.record(
-                connection,
-                run_id,
-                source_rows=sizes,
-                data_through=last_day,
-                orphans=orphans,
-            )
-        return batches["batch"].to_list(), sizes, rescored
+        return changes, sizes
 
 
 def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:
@@ -184,6 +184,8 @@ def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:
     A patient's notes share a batch, so that a reader never sees some rescored and some not.
     """
     size = pl.col("bytes") + _BYTES_PER_RECORD * pl.col("records") + _BYTES_PER_SUBJECT
+    # A small night is still shared out among the threads.
+    limit = min(limit, max(changes.select(size.sum()).item() // THREADS + 1, _SMALLEST_SHARE))
     return (
         changes.sort("patient_id", "subject_id")
         .with_columns(batch=size.cum_sum() // max(limit, 1))
