@@ -85,23 +85,28 @@ class Snapshot:
 
     def records(self, inputs: Iterable[Input]) -> Records:
         """All the records of known patients."""
-        columns: dict[Source, dict[str, None]] = {PATIENTS: {"patient_id": None}}
+        merged = {PATIENTS: Input(PATIENTS, ("patient_id",))}
         for read in inputs:
-            columns.setdefault(read.source, {}).update(dict.fromkeys(read.columns))
+            other = merged.get(read.source, read)
+            names = tuple(dict.fromkeys((*other.columns, *read.columns)))
+            merged[read.source] = Input(
+                read.source, names, read.needs if other.needs == read.needs else None
+            )
         records: dict[str, pl.DataFrame] = {}
-        for source, names in columns.items():
-            rows = pl.concat(part.records for part in self.parts(Input(source, tuple(names))))
+        for source, read in merged.items():
+            rows = pl.concat(part.records for part in self.parts(read))
             if self.relations[source].keyed:
                 rows = rows.unique(maintain_order=True).filter(pl.struct(source.key).is_unique())
             if source.names_a_patient:
                 known = rows["patient_id"].is_in(records["patients"]["patient_id"].implode())
-                rows = rows if known.all() else rows.filter(known)
+                # A column at a time, so that the table is never in memory twice.
+                rows = pl.DataFrame([rows.drop_in_place(n).filter(known) for n in rows.columns])
             records[source.name] = rows
         return records
 
     def parts(self, read: Input) -> Iterator[Cleaned]:
         """A whole source, a bounded part at a time. Keys are not compared."""
-        for part in self._parts(read, sql.SQL("true"), hashed=False):
+        for part in self._parts(read, sql.SQL("true") + needed(read), hashed=False):
             yield self._clean(read.source, part, keyed=False)
 
     def count(self, source: Source) -> int:

@@ -9,11 +9,12 @@ ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"
 UNKNOWN_SYSTEM = "unknown"
 
 _SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "snomedct": SNOMED, "": None}
+# The claim lines that count: a reversed one never happened.
+STANDS = pl.col("status").ne_missing("reversed")
 
 
 def standing(claims: pl.DataFrame) -> pl.DataFrame:
-    """The claim lines that count: a reversed one never happened."""
-    return claims.filter(pl.col("status").ne_missing("reversed"))
+    return claims.filter(STANDS)
 
 
 def codes_of(claims: pl.DataFrame, kind: str, *keep: str) -> pl.DataFrame:

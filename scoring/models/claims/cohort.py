@@ -104,6 +104,7 @@ def _with_observed_until(
     shown = (
         lines["patient_id", "start_date", "ended"]
         .join(coverage, on="patient_id", how="anti")
+        .drop_nulls("ended")
         .select(
             "patient_id",
             "start_date",

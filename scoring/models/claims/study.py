@@ -16,7 +16,8 @@ from scoring.models.claims.cohort import Enrolment, enrolled, stroke_examples
 from scoring.models.claims.concepts import Coded, Maps
 from scoring.models.claims.conversion import icd9_categories
 from scoring.models.claims.design import DESIGNS, Design
-from scoring.models.claims.features import LOOK_BACK_DAYS, Features, claim_lines, features_of
+from scoring.models.claims.features import ENDED, LOOK_BACK_DAYS, Features, claim_lines, features_of
+from scoring.models.diagnoses import STANDS
 from scoring.models.training import at_most, deal_folds, require_outcomes
 
 # Bounds memory. A class with more examples is sampled, and weighted back to its true rate.
@@ -42,13 +43,14 @@ class Sample:
 @dataclass(frozen=True)
 class Study:
     records: Records
+    # A reversed line has no `ended`. Taking those out would copy all the rest.
     lines: pl.DataFrame
     options: TrainingOptions
 
     @classmethod
     def of(cls, records: Records, options: TrainingOptions) -> Self:
-        lines = claim_lines(records["claims"])
-        if lines.is_empty():
+        lines = records["claims"].with_columns(ended=pl.when(STANDS).then(ENDED))
+        if not lines["ended"].count():
             raise NotReady("Every claim is reversed, so there is nothing to learn from.")
         return cls(records, lines, options)
 
@@ -112,9 +114,8 @@ class Study:
         known = pl.col("ended") <= examples["index_date"].max()
         parts, families = [], []
         for part in examples.iter_slices(_EXAMPLES_AT_ONCE):
-            lines = self.lines.filter(
-                known, pl.col("patient_id").is_in(part["patient_id"].implode())
-            ).with_row_index("line")
+            theirs = pl.col("patient_id").is_in(part["patient_id"].implode())
+            lines = claim_lines(self.lines.filter(known, theirs)).with_row_index("line")
             coded = Coded(lines, self.maps)
             parts.append(features_of(part, lines, coded, look_back_days, self.design.inpatient))
             used = coded.lines_with(pl.lit(True), "family")
