@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -87,7 +87,10 @@ class Site:
         # Time for the command's backends to end, and be counted with the server's children.
         time.sleep(0.1)
         server = psutil.Process(int(pid))
-        return sum(sum(one.cpu_times()[:4]) for one in (server, *server.children()))
+        while True:
+            # A child that ends meanwhile moves its time to the server's count.
+            with suppress(psutil.NoSuchProcess):
+                return sum(sum(one.cpu_times()[:4]) for one in (server, *server.children()))
 
     @cached_property
     def url(self):

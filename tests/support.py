@@ -112,7 +112,13 @@ def new_database(server_url, template="template0"):
             yield database
         finally:
             database.close()
-            admin.execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+            # WITH (FORCE) would need a superuser whenever autovacuum is at work.
+            admin.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE datname = %s AND usename = current_user",
+                [database.name],
+            )
+            admin.execute(f"DROP DATABASE {database.name}")
 
 
 def until(condition, seconds=120):

@@ -14,7 +14,7 @@ import psutil
 import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
-from support import command, refusal
+from support import command, refusal, until
 
 from scoring.db.account import Account
 from scoring.db.embedded import EmbeddedServer
@@ -99,7 +99,11 @@ def test_the_server_comes_back(home, fault):
     with psycopg.connect(server.start()) as connection:
         connection.execute("CREATE TABLE kept AS SELECT 7 AS n")
     if fault == "killed":
-        processes = [postmaster(server), *postmaster(server).children()]
+        parent = postmaster(server)
+        # Held still and killed last, it cannot start or reap a child meanwhile.
+        parent.suspend()
+        until(lambda: parent.status() == psutil.STATUS_STOPPED)
+        processes = [*parent.children(), parent]
         for process in processes:
             process.kill()
         psutil.wait_procs(processes, timeout=30)

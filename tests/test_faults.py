@@ -1,6 +1,7 @@
 """Runs that are killed or cut off, runs on other workers, and a move to another server."""
 
 import json
+import multiprocessing
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -82,7 +83,7 @@ def test_processes_give_the_same_results_and_a_killed_one_spares_the_other_model
         options = RunOptions(full=True, workers=2)
         night = pool.submit(run, scored.connection, scored.settings, ["claims", "exams"], options)
         until(lambda: scored.rows(WAITING))
-        next(p for p in psutil.Process().children() if "spawn_main" in str(p.cmdline())).kill()
+        multiprocessing.active_children()[0].kill()
     summary = night.result()
 
     assert "A worker died" in summary.failed["claims"]
