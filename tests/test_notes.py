@@ -47,6 +47,15 @@ MARKED = [
     "<p>No&nbsp;<b><CKD|ckd|absent></b></p><p><DIABETES|diabetes></p>",
     "NO HISTORY OF <DIABETES|diabetes|absent>. MOTHER HAS <HYPERTENSION|hypertension|relative>.",
     "On <dialysis|ckd|treatment> and <CPAP|sleep_apnea|treatment>, s/p <CABG|cvd|treatment>.",
+    "A <54 y/o|age> <RHF|sex>. A <60 y/o|age> with RHF. A XX-year-old (wo)man. On male hormones.",
+    "She went on to deliver a vigorous <male|sex|other> infant.",
+    "Lives with <22-year-old|age|other> mother Ann.",
+    "It is unknown whether the patient has a history of diabetes.",
+    "There were no complications during pregnancy such as diabetes.",
+    "No complications such as <hypertension|hypertension|absent>.",
+    "She was <counseled on smoking cessation|smoking>.",
+    "The patient is a <newborn|age> <female|sex>. The baby was crying. Seizures as an infant.",
+    "She does not want to get diabetes. <CKD|ckd|possible> is certainly in the differential.",
     "无<烟|smoking|absent><酒|alcohol_abuse|absent>嗜好。有<T2DM|diabetes>，<HTN|hypertension>。",
 ]
 # Model-written sentences, with the status that each must give.

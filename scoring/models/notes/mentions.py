@@ -103,7 +103,7 @@ class Describer:
         if re.fullmatch(r"(?:\d|\d+\.\d+) ?[mf]", plain):
             return None
         if not number:
-            return "0" if re.search("new|neonat|新生", plain) else None
+            return "0" if re.search("new|neonat|infant|baby|新生", plain) else None
         unit = re.search(r"(?<![a-z])(?:y|mo|w(?=e+k|k)|d(?=ay)|h(?=our))|[岁歲月天小]", plain)
         years = int(number[0]) // _UNITS_PER_YEAR.get(unit[0] if unit else "", 1)
         return str(years) if years <= 120 else None
