@@ -28,8 +28,7 @@ def medicare(data):
     with new_site(data / "desynpuf") as site:
         trained = site("train", "claims", "--horizon-years", 2, "--activate")
         for title, rows in site.evaluate("claims", "--index-date", "2008-12-31").items():
-            if rows:
-                show(f"desynpuf: {title}", rows)
+            show(f"desynpuf: {title}", rows)
         site.execute("TRUNCATE ehr.patients, ehr.coverage, ehr.claims")
         site("import", data / "desynpuf-full")
         notices = site("run", "claims").notices

@@ -169,6 +169,8 @@ def data_folder(usage):
 
 def show(title, rows):
     """As a Markdown table."""
+    if not rows:
+        return
     columns = list(dict.fromkeys(name for row in rows for name in row))
     print(f"\n{title}\n")
     body = ([_cell(row.get(name)) for name in columns] for row in rows)

@@ -19,7 +19,7 @@ from scoring.intake.headers import read_header
 MAX_CELL_CHARACTERS = 20_000_000
 # A title or a note may stand on so many lines above the header.
 LINES_ABOVE_HEADER = 30
-_CHARACTERS_PER_FRAME, _ROWS_PER_FRAME = 8_000_000, 20_000
+_CHARACTERS_PER_FRAME, _ROWS_PER_FRAME = 2_000_000, 20_000
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NAME_IT = "Name its encoding with --encoding, such as cp1252, gb18030 or utf-16."
 
@@ -66,11 +66,12 @@ def _text(file: SourceFile) -> Iterator[Cells]:
             yield _cells(file, header, [], [], 0, delimiter)
             block, line = "".join(top[at + 1 :]), at + 2
             while block := _whole_records(block, text):
-                frame = _plain_rows(block, delimiter, len(header), line)
+                following = line + block.count("\n")
+                frame = _plain_rows(block, delimiter, len(header), range(line, following))
                 if frame is None:
                     break
                 yield Cells(header, _records_of(frame, header), raw.tell() / size, delimiter)
-                block, line = "", line + block.count("\n")
+                block, line = "", following
             rest = chain(io.StringIO(block, newline=""), text)
             for lines, rows in _any_rows(file, rest, delimiter, line):
                 yield _cells(file, header, lines, rows, raw.tell() / size, delimiter)
@@ -86,25 +87,26 @@ def _whole_records(start: str, text: TextIO) -> str:
     return "".join(parts)
 
 
-def _plain_rows(block: str, delimiter: str, width: int, first_line: int) -> pl.DataFrame | None:
+def _plain_rows(block: str, delimiter: str, width: int, lines: range) -> pl.DataFrame | None:
     """Polars is fast, but it fills a short row with nulls. So it gets only text with no fault."""
     mark = f"\\x{ord(delimiter):02x}"
     cell = rf'(?:[^"\r\n{mark}]*|"(?:[^"\r]|""|\r\n)*")'
     whole = rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}\r?\n)+\z"
     try:
-        if not 1 < width <= 100 or not pl.Series([block]).str.contains(whole).item():
-            return None
+        rows = block.encode()
     except UnicodeError:
+        return None
+    if not 1 < width <= 100 or not pl.Series([rows]).cast(pl.String).str.contains(whole).item():
         return None
     names = [str(at) for at in range(width)]
     frame = pl.read_csv(
-        f"{delimiter.join(names)}\n{block}".encode(), separator=delimiter, infer_schema=False
+        f"{delimiter.join(names)}\n".encode() + rows, separator=delimiter, infer_schema=False
     ).fill_null("")
-    lines = pl.int_range(pl.len()) + first_line
-    if block.count("\n") > frame.height:
+    numbers = pl.int_range(pl.len()) + lines.start
+    if len(lines) > frame.height:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-        lines += breaks.cum_sum() - breaks
-    return frame.with_columns(file_line=lines).rechunk()
+        numbers += breaks.cum_sum() - breaks
+    return frame.with_columns(file_line=numbers).rechunk()
 
 
 def _any_rows(

@@ -1,6 +1,7 @@
 """A file as frames of one source table's columns."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import cast
 
@@ -12,7 +13,7 @@ from scoring.contract.sources import Column
 from scoring.contract.units import Conversion
 from scoring.contract.values import Style
 from scoring.errors import NightroundsError
-from scoring.intake.cells import read_cells
+from scoring.intake.cells import Cells, read_cells
 from scoring.intake.files import SourceFile
 from scoring.intake.headers import read_header
 
@@ -47,7 +48,7 @@ class TableReader:
         self._evident = cache(self._find_evident)
 
     def frames(self, progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
-        for cells in read_cells(self.file):
+        for cells in _read_ahead(read_cells(self.file)):
             if cells.frame.height:
                 columns = (
                     self._values(self.file.source[name], cells.frame) for name in self.columns
@@ -79,8 +80,8 @@ class TableReader:
                     doubtful &= text.str.contains(",", literal=True)
                 refuse(doubtful & (style is None), _DOUBTS[styles])
             found = meanings[styles.index(style)] if style else meanings[0].fill_null(meanings[1])
-        expected = values.read_column(column, pl.lit("")).expected
-        refuse(found.is_null() & ~empty, f"the value is not {expected}")
+        if (unread := found.is_null() & ~empty).any():
+            refuse(unread, f"the value is not {values.read_column(column, pl.lit('')).expected}")
         if (how := self.header.conversions.get(column.name, Conversion())) != Conversion():
             found = (found * how.factor + how.offset).round(4)
         default = pl.lit(column.default).cast(
@@ -142,3 +143,12 @@ class TableReader:
             raise NightroundsError(
                 f"{self.file.path}, column {column.name}: cannot read values of type {cell.dtype}."
             ) from None
+
+
+def _read_ahead(parts: Iterator[Cells]) -> Iterator[Cells]:
+    """The next part is parsed while this one is checked and stored."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, parts, None)
+        while part := coming.result():
+            coming = pool.submit(next, parts, None)
+            yield part
