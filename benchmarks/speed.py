@@ -180,7 +180,7 @@ def files(data):
             "PyHealth, with a task": partial(site.measure, *peer, "task"),
             "PyHealth's loader, then Polars": partial(site.measure, *peer, "frame"),
         }
-        compare("Features from a file of a million claim lines", site, contenders, tries=1)
+        compare("Features from a file of a million claim lines", site, contenders)
 
 
 if __name__ == "__main__":

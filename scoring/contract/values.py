@@ -33,7 +33,8 @@ class Reading:
 
 
 _CELL = pl.col("cell")
-_DAY, _FLOAT = _CELL.str.to_date("%Y-%m-%d", strict=False), _CELL.cast(pl.Float64, strict=False)
+_DAY = _CELL.str.to_date("%Y-%m-%d", strict=False, cache=False)
+_FLOAT = _CELL.cast(pl.Float64, strict=False)
 _POINTLESS = pl.when(~_CELL.str.contains(".", literal=True)).then(_FLOAT)
 # Most columns are written in one plain way throughout, which takes far less work to read.
 _PLAIN: dict[Kind, tuple[str, dict[Style | None, pl.Expr]]] = {

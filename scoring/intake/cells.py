@@ -100,8 +100,11 @@ def _plain_rows(block: str, delimiter: str, width: int, lines: range) -> pl.Data
         return None
     names = [str(at) for at in range(width)]
     frame = pl.read_csv(
-        f"{delimiter.join(names)}\n".encode() + rows, separator=delimiter, infer_schema=False
-    ).fill_null("")
+        f"{delimiter.join(names)}\n".encode() + rows,
+        separator=delimiter,
+        schema=dict.fromkeys(names, pl.String),
+        empty_string_is_null=False,
+    )
     numbers = pl.int_range(pl.len()) + lines.start
     if len(lines) > frame.height:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))

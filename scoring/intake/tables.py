@@ -68,7 +68,8 @@ class TableReader:
             "the value holds a NUL character, which Postgres cannot store",
         )
         empty, *meanings = values.read_cells(column, text)
-        refuse(empty & column.required, "the value is empty, and is required")
+        if column.required:
+            refuse(empty, "the value is empty, and is required")
         found = meanings[0]
         if len(meanings) == 2:
             styles = meanings[0].name, meanings[1].name
@@ -80,16 +81,14 @@ class TableReader:
                     doubtful &= text.str.contains(",", literal=True)
                 refuse(doubtful & (style is None), _DOUBTS[styles])
             found = meanings[styles.index(style)] if style else meanings[0].fill_null(meanings[1])
-        if (unread := found.is_null() & ~empty).any():
+        if found.has_nulls() and (unread := found.is_null() & ~empty).any():
             refuse(unread, f"the value is not {values.read_column(column, pl.lit('')).expected}")
         if (how := self.header.conversions.get(column.name, Conversion())) != Conversion():
             found = (found * how.factor + how.offset).round(4)
-        default = pl.lit(column.default).cast(
-            schema_of(self.file.source, [column.name])[column.name]
-        )
-        return pl.select(
-            pl.when(empty).then(default).otherwise(found).alias(column.name)
-        ).to_series()
+        if empty.any():
+            kind = schema_of(self.file.source, [column.name])[column.name]
+            found = pl.Series([column.default]).cast(kind).zip_with(empty, found)
+        return found.alias(column.name)
 
     def _stated(self, column: Column, cells: pl.DataFrame) -> Style | None:
         if column.kind == "date":
