@@ -1,5 +1,7 @@
 """Frames in and out of Postgres by COPY, inside the caller's transaction."""
 
+import os
+import socket
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from typing import Literal, cast
@@ -103,6 +105,8 @@ def write_frames(
     if not connection.in_transaction():
         raise RuntimeError("A COPY outside connection.begin() would be rolled back silently")
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(table, column_list(columns))
+    if queued:
+        _widen_socket(connection)
     with driver(connection).cursor() as cursor:
         with cursor.copy(statement, writer=QueuedLibpqWriter(cursor) if queued else None) as copy:
             for frame in frames:
@@ -117,8 +121,15 @@ def write_frames(
                 frame.with_columns(arrays).select(columns).write_csv(
                     text, include_header=False, quote_style=style
                 )
-                copy.write(text.getvalue())
+                copy.write(text.getbuffer())
         return cursor.rowcount
+
+
+def _widen_socket(connection: Connection) -> None:
+    """Or Postgres runs dry while the sending thread waits for the GIL. TCP widens by itself."""
+    with socket.socket(fileno=os.dup(driver(connection).fileno())) as shared:
+        if shared.family == socket.AF_UNIX:
+            shared.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4_000_000)
 
 
 def analyze(connection: Connection, *tables: Table) -> None:
