@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -78,6 +80,27 @@ def test_two_schedulers_outwait_the_database_catch_up_once_and_stop_cleanly(trai
                 assert wait_for(process, lambda line: line["event"] == "stopped")
                 assert process.wait() == 0
     assert trained.rows(RUNS) == ONE_EACH
+
+
+STOPPED_THRICE = """
+import atexit, signal
+from scoring.jobs.stopping import exit_on_sigterm
+
+atexit.register(signal.raise_signal, signal.SIGTERM)
+with exit_on_sigterm():
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.raise_signal(signal.SIGTERM)
+        print("cleaned up")
+"""
+
+
+def test_a_signal_to_a_process_that_is_ending_changes_nothing():
+    done = subprocess.run(
+        [sys.executable, "-c", STOPPED_THRICE], capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (143, "cleaned up\n", "")
 
 
 def test_a_night_that_a_manual_run_has_served_is_not_run_again(trained):

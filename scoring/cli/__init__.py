@@ -3,7 +3,6 @@
 import atexit
 import gc
 import logging
-import signal
 import sys
 from io import TextIOWrapper
 from typing import cast
@@ -23,6 +22,7 @@ from scoring.cli import (
 )
 from scoring.cli.terminal import complain
 from scoring.errors import describe, exit_status_of
+from scoring.jobs.stopping import exit_on_sigterm
 
 app = typer.Typer(
     help="Nightly risk scores from a hospital's exams, notes and claims, inside its own Postgres.",
@@ -63,9 +63,9 @@ def main() -> None:
     # The libraries make a million objects as they load, and searching them frees nothing.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
-        app()
+        with exit_on_sigterm():
+            app()
     except Exception as error:
         complain(describe(error))
         sys.exit(exit_status_of(error))

@@ -17,6 +17,7 @@ from apscheduler.triggers.base import BaseTrigger
 
 from scoring.errors import NightroundsError, TryAgain
 from scoring.jobs.nights import last_time, next_time
+from scoring.jobs.stopping import exit_on_sigterm
 from scoring.jobs.workers import die_with_parent
 from scoring.models import MODELS
 from scoring.settings import Settings
@@ -140,5 +141,6 @@ def _child(work: Work, settings: Settings, job: Job, due: datetime) -> None:
     logging.disable()
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    sys.exit(work(settings, job, due))
+    with exit_on_sigterm():
+        status = work(settings, job, due)
+    sys.exit(status)
