@@ -42,9 +42,11 @@ def open_database(settings: Settings, any_revision: bool = False) -> Iterator[Co
         yield connection
 
 
-def apply_frozen_sql(migration: str) -> None:
-    """Run the .sql file that lies beside a migration's .py file."""
-    driver(op.get_bind()).execute(Path(migration).with_suffix(".sql").read_bytes())
+def apply_frozen_sql(migration: str, *parts: str) -> None:
+    """Run the .sql file beside a migration's .py file, or these parts from a folder of its name."""
+    stem = Path(migration).with_suffix("")
+    for path in [stem / part for part in parts] or [stem]:
+        driver(op.get_bind()).execute(path.with_suffix(".sql").read_bytes())
 
 
 def _revision(connection: Connection) -> str | None:
