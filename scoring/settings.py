@@ -38,7 +38,7 @@ class Settings(BaseSettings):
     method: Method = "default"
     code_sets: CodeSets = CodeSets()
     cut_points: CutPoints = CutPoints()
-    claims_lag_days: int = Field(default=0, ge=0, le=3650)
+    claims_lag_days: int | None = Field(default=None, ge=0, le=3650)
     lexicon: Path | None = None
     omop_schema: str | None = None
     sources: dict[SourceName, SiteSource] = {}
@@ -59,7 +59,8 @@ class Settings(BaseSettings):
 
     def training_options(self) -> TrainingOptions:
         shared = set(TrainingOptions.model_fields) - {"lexicon"}
-        return TrainingOptions(**self.model_dump(include=shared), lexicon=self._lexicon())
+        given = self.model_dump(include=shared, exclude_none=True)
+        return TrainingOptions(**given, lexicon=self._lexicon())
 
     def _lexicon(self) -> str:
         try:

@@ -83,6 +83,14 @@ model_versions = sa.Table(
     sa.Index("one_active", "model", unique=True, postgresql_where=sa.text("status = 'active'")),
 )
 
+# The patients whom each version was fitted to, so that it is never tested on them.
+fitted_patients = sa.Table(
+    "fitted_patients",
+    metadata,
+    sa.Column("model_version", sa.Text, primary_key=True),
+    sa.Column("patient_id", sa.Text, primary_key=True),
+)
+
 activations = sa.Table(
     "activations",
     metadata,
