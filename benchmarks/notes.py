@@ -14,8 +14,8 @@ import polars as pl
 from harness import data_folder, new_site, show
 from sklearn.metrics import f1_score
 
-from scoring.models.notes.lexicon import Lexicon
-from scoring.models.notes.rules import Rules
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.rules.pipeline import Rules
 
 HERE = Path(__file__).parent
 # No error was read in a note whose number this divides.
@@ -90,7 +90,7 @@ def accuracy(labels, found):
 
 
 def main(data):
-    cases = pl.read_csv(HERE.parent / "tests/note_cases.csv")
+    cases = pl.read_csv(HERE.parent / "tests/models/notes/note_cases.csv")
     cases = cases.with_columns(note_id=pl.format("case-{}", pl.int_range(pl.len())))
     styled = styled_notes()
     with new_site(data / "mtsamples") as site:

@@ -18,7 +18,7 @@ from harness import LAST_DAY, data_folder, new_site, show, synthetic_versions
 
 from scoring.demo.hospital import generate
 from scoring.models import MODELS
-from scoring.models.notes.lexicon import Lexicon
+from scoring.models.notes.rules.lexicon import Lexicon
 
 PEERS = Path(__file__).resolve().parent / "peers"
 TABLES = ("patients", "coverage", "visits", "notes", "claims")

@@ -11,8 +11,10 @@ from scoring.contract.frames import MENTIONS, Results
 from scoring.db import registry
 from scoring.errors import NightroundsError
 from scoring.models import MODELS
-from scoring.models.notes.lexicon import Lexicon
-from scoring.models.notes.rules import UNREADABLE, Rules, owned
+from scoring.models.notes.result_rows import result_rows
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.settings import Settings
 
 
@@ -37,9 +39,10 @@ def extract(connection: Connection, settings: Settings, text: str) -> Extraction
         made = model.load(artifact)({"notes": note})
     else:
         rules = Rules(Lexicon.shipped(settings.training_options().lexicon))
-        made = Results(mentions=owned(rules(note["text"]), note, MENTIONS))
+        made = Results(mentions=result_rows(rules(note["text"]), note, MENTIONS))
     return Extraction(
-        active.model_version if active else None,
-        made.scores["probability"].item() if active else None,
-        *(rows.drop("note_id", "patient_id").to_dicts() for rows in (made.mentions, made.passages)),
+        model_version=active.model_version if active else None,
+        cvd_probability=made.scores["probability"].item() if active else None,
+        mentions=made.mentions.drop("note_id", "patient_id").to_dicts(),
+        passages=made.passages.drop("note_id", "patient_id").to_dicts(),
     )

@@ -1,4 +1,16 @@
-"""Risk factors in EMR notes, and whether a note shows cardiovascular disease, after RFAB."""
+"""Risk factors in EMR notes, and whether a note shows cardiovascular disease, after RFAB.
+
+A note goes through these in order, and `scorer` is where they meet:
+
+    text/          tokens and sentences
+    rules/         the lexicon's terms, and what the words around them say
+    tagger/        a BiLSTM-CRF that decides which spans are mentions
+    corrections/   what reviewers have taught
+    detector/      the probability of cardiovascular disease, from the text and its mentions
+
+The first four make up the `extractor`. `training` fits it all to a `corpus`, and `evaluation/`
+compares it with baselines.
+"""
 
 from scoring.contract.model import DIAGNOSES, Input, Model
 from scoring.contract.sources import CORRECTIONS, NOTES

@@ -10,12 +10,14 @@ from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.errors import NotReady
 from scoring.models.diagnoses import dated_diagnoses, label_from_claims
-from scoring.models.notes.corrections import still_valid
-from scoring.models.notes.rules import UNREADABLE
+from scoring.models.notes.corrections.annotations import still_valid
+from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.models.training import TEST_FOLD, at_most, deal_folds
 
 # Bounds time and memory.
 MAX_LABELLED_NOTES = 10_000
+# With fewer corrected patients, none is kept back.
+MIN_PATIENTS_TO_KEEP_BACK = 5
 
 
 def labelled_notes(notes: pl.DataFrame, records: Records, options: TrainingOptions) -> pl.DataFrame:
@@ -41,17 +43,18 @@ class Corpus:
         labelled = at_most(labelled_notes(notes, records, options), MAX_LABELLED_NOTES, random)
         corrected = still_valid(notes, records["corrections"])
         return cls(
-            notes, deal_folds(labelled, ["label"], random), deal_folds(corrected, [], random)
+            notes=notes,
+            labelled=deal_folds(labelled, ["label"], random),
+            corrected=deal_folds(corrected, [], random),
         )
 
     def without_patients(self, tested: pl.DataFrame) -> Self:
-        notes, corrected = (
-            frame.join(tested, on="patient_id", how="anti", maintain_order="left")
-            for frame in (self.notes, self.corrected)
-        )
+        """What the extractor may learn from, if these patients are to test it."""
+        notes = self.notes.join(tested, "patient_id", "anti", maintain_order="left")
+        corrected = self.corrected.join(tested, "patient_id", "anti", maintain_order="left")
         return replace(self, notes=notes, corrected=corrected)
 
     def kept_back(self) -> pl.DataFrame:
         """The corrected notes that measure extraction. With few patients, all go to teach."""
-        enough = self.corrected["patient_id"].n_unique() >= 5
+        enough = self.corrected["patient_id"].n_unique() >= MIN_PATIENTS_TO_KEEP_BACK
         return self.corrected.filter(pl.lit(enough), fold=TEST_FOLD)

@@ -10,18 +10,24 @@ from scoring.contract.frames import MENTIONS, PASSAGES, Records, Results
 from scoring.contract.version import Artifact
 from scoring.evaluation.calibration import Calibration
 from scoring.models.devices import place
-from scoring.models.notes.detector import Detector, Notes
-from scoring.models.notes.extraction import Extractor
-from scoring.models.notes.lexicon import Lexicon
-from scoring.models.notes.passages import explain
-from scoring.models.notes.rules import UNREADABLE, Rules, owned
-from scoring.models.notes.sizes import Sizes
+from scoring.models.notes.detector.inputs import DetectorInput
+from scoring.models.notes.detector.network import Detector
+from scoring.models.notes.detector.passages import reasons_of, top_passages
+from scoring.models.notes.extractor import Extracted, Extractor
+from scoring.models.notes.methods import Sizes
+from scoring.models.notes.result_rows import result_rows
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.models.scores import UNTRAINED, score_rows
 
-CUT_POINTS, LABELS = (0.2, 0.8), ("unlikely", "uncertain", "likely")
+CUT_POINTS = (0.2, 0.8)
+LABELS = ("unlikely", "uncertain", "likely")
 
 
 class State(BaseModel, frozen=True):
+    """What a version stores besides its weights."""
+
     sizes: Sizes
     lexicon: Lexicon
     # The hashes of the words in the mentions that corrections added.
@@ -30,12 +36,13 @@ class State(BaseModel, frozen=True):
     calibration: Calibration | None
 
 
-def both(extractor: Extractor, detector: Detector) -> nn.Module:
+def stored_networks(extractor: Extractor, detector: Detector) -> nn.Module:
     """The networks under the names that their weights are stored by."""
     return nn.ModuleDict({"extractor": extractor, "detector": detector})
 
 
 def note_inputs(texts: pl.Series, mentions: pl.DataFrame) -> pl.DataFrame:
+    """What is watched for drift."""
     counts = np.bincount(mentions["note"], minlength=len(texts))
     return pl.DataFrame({"characters": texts.str.len_chars(), "mentions": counts})
 
@@ -43,40 +50,45 @@ def note_inputs(texts: pl.Series, mentions: pl.DataFrame) -> pl.DataFrame:
 class Scorer:
     def __init__(self, artifact: Artifact, device: str) -> None:
         self.card = artifact.card
-        self.state = state = State.model_validate(artifact.state)
-        rules = Rules(state.lexicon)
-        self.extract = Extractor(rules, state.sizes, state.taught_words)
-        self.detector = Detector(rules.terms, state.sizes)
-        networks = both(self.extract, self.detector).eval()
+        self.state = State.model_validate(artifact.state)
+        rules = Rules(self.state.lexicon)
+        self.extract = Extractor(rules, self.state.sizes, self.state.taught_words)
+        self.detector = Detector(rules.terms, self.state.sizes)
+        networks = stored_networks(self.extract, self.detector).eval()
         networks.load_state_dict(load(artifact.weights))
         place(networks, device)
 
     def __call__(self, records: Records) -> Results:
         notes = records["notes"].with_columns(reason=UNREADABLE, probability=None)
-        read, unread = (
-            notes.filter(pl.col("reason").is_null() == wanted) for wanted in (True, False)
-        )
-        mentions, passages, inputs = MENTIONS.to_frame(), PASSAGES.to_frame(), pl.DataFrame()
-        if read.height:
-            extracted = self.extract(read["text"])
-            mentions = owned(extracted.mentions, read, MENTIONS)
-            inputs = note_inputs(read["text"], extracted.mentions).with_columns(
-                subject_id=read["note_id"]
-            )
-            if calibration := self.state.calibration:
-                items = Notes.of(extracted, self.state.sizes)
-                odds = self.detector.factor_scores(items).double().exp().numpy()
-                factors = items.mentions.with_columns(odds=odds)
-                reasons, found = explain(extracted.tokens, factors, calibration.slope)
-                passages = owned(found, read, PASSAGES)
-                read = read.with_columns(
-                    reasons.sort("note")["reasons"],
-                    probability=calibration(np.log(np.bincount(factors["note"], odds))),
-                )
-            else:
-                read = read.with_columns(reason=UNTRAINED)
-        subjects = pl.concat([read, unread], how="diagonal_relaxed").rename(
-            {"note_id": "subject_id", "note_date": "index_date"}
-        )
+        readable = notes.filter(pl.col("reason").is_null())
+        unreadable = notes.filter(pl.col("reason").is_not_null())
+        mentions = MENTIONS.to_frame()
+        passages = PASSAGES.to_frame()
+        inputs = pl.DataFrame()
+        if readable.height:
+            extracted = self.extract(readable["text"])
+            mentions = result_rows(extracted.mentions, readable, MENTIONS)
+            inputs = note_inputs(readable["text"], extracted.mentions)
+            inputs = inputs.with_columns(subject_id=readable["note_id"])
+            readable, passages = self._detect(readable, extracted)
+        subjects = pl.concat([readable, unreadable], how="diagonal_relaxed")
+        subjects = subjects.rename({"note_id": "subject_id", "note_date": "index_date"})
         scores = score_rows(subjects, "cvd", self.card, LABELS, forecast=False)
         return Results(scores, mentions, passages, inputs=inputs)
+
+    def _detect(
+        self, notes: pl.DataFrame, extracted: Extracted
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The notes with their `probability` and `reasons`, and the passages behind those."""
+        calibration = self.state.calibration
+        if calibration is None:
+            return notes.with_columns(reason=UNTRAINED), PASSAGES.to_frame()
+        inputs = DetectorInput.of(extracted, self.state.sizes)
+        odds = self.detector.factor_scores(inputs).double().exp().numpy()
+        factors = inputs.mentions.with_columns(odds=odds)
+        note_odds = np.bincount(factors["note"], weights=odds)
+        passages = top_passages(extracted.tokens, factors, calibration.slope)
+        scored = notes.with_columns(
+            reasons=reasons_of(passages, notes.height), probability=calibration(np.log(note_odds))
+        )
+        return scored, result_rows(passages, notes, PASSAGES)

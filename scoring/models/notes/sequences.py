@@ -1,4 +1,7 @@
-"""Runs of tokens as dense batches, and a BiLSTM to which padding makes no difference."""
+"""Sequences of unequal length as padded batches, and a BiLSTM that padding does not affect.
+
+Throughout the networks, a `mask` is true for tokens and false for padding.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,30 +12,40 @@ from torch import Tensor, nn
 
 
 @dataclass(frozen=True)
-class Runs:
-    """Sequences, each a stretch of rows of some flat table."""
+class Sequences:
+    """Each sequence is a stretch of rows of some flat table."""
 
     starts: Tensor
     lengths: Tensor
 
     @classmethod
-    def of_lengths(cls, lengths: Tensor) -> Self:
+    def end_to_end(cls, lengths: Tensor) -> Self:
         return cls(lengths.cumsum(0) - lengths, lengths)
 
+    def __len__(self) -> int:
+        return len(self.starts)
+
     def padded(self, chosen: Tensor) -> tuple[Tensor, Tensor]:
-        """The rows of some sequences, padded on the right with row 0, and where they are real."""
+        """The rows of some sequences, padded on the right with row 0, and their mask.
+
+        >>> rows, mask = Sequences.end_to_end(torch.tensor([3, 2])).padded(torch.tensor([0, 1]))
+        >>> rows.tolist(), mask.tolist()
+        ([[0, 1, 2], [3, 4, 0]], [[True, True, True], [True, True, False]])
+        """
         lengths = self.lengths[chosen]
         steps = torch.arange(int(lengths.max()))
-        real = steps < lengths[:, None]
-        return (self.starts[chosen, None] + steps) * real, real
+        mask = steps < lengths[:, None]
+        rows = self.starts[chosen, None] + steps
+        return rows.masked_fill(~mask, 0), mask
 
     def batches(self, chosen: Tensor, tokens: int) -> Iterator[Tensor]:
         """Sequences of like length, about `tokens` to a batch with the padding."""
-        ordered = chosen[self.lengths[chosen].argsort(descending=True, stable=True)]
-        while len(ordered):
-            size = max(1, tokens // int(self.lengths[ordered[0]]))
-            yield ordered[:size]
-            ordered = ordered[size:]
+        remaining = chosen[self.lengths[chosen].argsort(descending=True, stable=True)]
+        while len(remaining):
+            longest = int(self.lengths[remaining[0]])
+            size = max(1, tokens // longest)
+            yield remaining[:size]
+            remaining = remaining[size:]
 
 
 class BiLSTM(nn.Module):
@@ -44,19 +57,28 @@ class BiLSTM(nn.Module):
         self.backwards = nn.LSTM(inputs, hidden, batch_first=True)
 
     def forward(
-        self, inputs: Tensor, real: Tensor, initial: Tensor | None = None
+        self, inputs: Tensor, mask: Tensor, initial: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """The outputs, and each direction's last state. `initial` is another one's last states."""
-        last, each = real.sum(1) - 1, torch.arange(len(real))
-        mirror = (last[:, None] - torch.arange(real.shape[1])).clamp(min=0)
-        flat = (mirror + each[:, None] * real.shape[1]).flatten()
+        count, steps = mask.shape
+        sequence = torch.arange(count)
+        last = mask.sum(1) - 1
+        mirrored_step = (last[:, None] - torch.arange(steps)).clamp(min=0)
+        mirrored_row = (sequence[:, None] * steps + mirrored_step).flatten()
 
         def reverse(values: Tensor) -> Tensor:
-            return values.flatten(0, 1).index_select(0, flat).view(values.shape)
+            return values.flatten(0, 1).index_select(0, mirrored_row).view(values.shape)
 
-        states = [None, None] if initial is None else [(h[None], h[None] * 0) for h in initial]
-        ahead, _ = self.forwards(inputs, states[0])
-        back, _ = self.backwards(reverse(inputs), states[1])
-        return torch.cat([ahead, reverse(back)], 2), torch.stack(
-            [ahead[each, last], back[each, last]]
-        )
+        forward_states, _ = self.forwards(inputs, _start(initial, direction=0))
+        backward_states, _ = self.backwards(reverse(inputs), _start(initial, direction=1))
+        outputs = torch.cat([forward_states, reverse(backward_states)], 2)
+        last_states = torch.stack([forward_states[sequence, last], backward_states[sequence, last]])
+        return outputs, last_states
+
+
+def _start(initial: Tensor | None, direction: int) -> tuple[Tensor, Tensor] | None:
+    """An LSTM's first hidden state, with an empty cell."""
+    if initial is None:
+        return None
+    hidden = initial[direction][None]
+    return hidden, torch.zeros_like(hidden)

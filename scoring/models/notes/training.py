@@ -8,45 +8,56 @@ from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.errors import NotReady
 from scoring.evaluation.drift import spreads_of
 from scoring.evaluation.metrics import measure
-from scoring.models.notes.agreement import agreement
 from scoring.models.notes.corpus import Corpus
-from scoring.models.notes.detector import Detector, Notes
-from scoring.models.notes.extraction import Extractor
-from scoring.models.notes.learning import fit_classifier, fit_extractor
-from scoring.models.notes.lexicon import Lexicon
-from scoring.models.notes.rules import Rules
-from scoring.models.notes.scorer import CUT_POINTS, State, both, note_inputs
-from scoring.models.notes.sizes import SIZES
+from scoring.models.notes.corrections.agreement import agreement
+from scoring.models.notes.detector.inputs import DetectorInput
+from scoring.models.notes.detector.network import Detector
+from scoring.models.notes.detector.training import train_classifier
+from scoring.models.notes.extractor import Extractor
+from scoring.models.notes.extractor_training import train_extractor
+from scoring.models.notes.methods import METHODS
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.scorer import CUT_POINTS, State, note_inputs, stored_networks
 from scoring.models.scores import tested_rows
 from scoring.models.training import TEST_FOLD, at_most, require_outcomes, seeded
 
+# So many notes show what the inputs were like, to measure drift against.
+DRIFT_SAMPLE = 2000
+
 
 def train(records: Records, options: TrainingOptions) -> Artifact:
-    lexicon, sizes = Lexicon.shipped(options.lexicon), SIZES[options.method]
+    method = METHODS[options.method]
+    sizes = method.sizes
+    lexicon = Lexicon.shipped(options.lexicon)
     rules = Rules(lexicon)
-    calibration, metrics, untrained = None, {}, {}
+    calibration = None
+    untrained = {}
+    metrics = {}
+    scores = {}
+    rows = pl.DataFrame()
     with seeded(options.seed) as random:
         corpus = Corpus.of(records, options, random)
-        labelled, test = corpus.labelled, corpus.labelled.filter(fold=TEST_FOLD)
+        labelled = corpus.labelled
+        test = labelled.filter(fold=TEST_FOLD)
         seen = corpus.without_patients(corpus.kept_back())
         try:
             require_outcomes(labelled, "a note labelled cvd")
             seen = seen.without_patients(test)
         except NotReady as error:
             untrained["cvd"] = f"{error} Risk factors are still extracted."
-        extractor = fit_extractor(seen, rules, sizes, random)
+        extractor = train_extractor(seen, rules, sizes, random)
         detector = Detector(rules.terms, sizes)
-        scores, rows = {}, pl.DataFrame()
         if not untrained:
-            notes = Notes.of(extractor(labelled["text"]), sizes)
-            calibration, tested = fit_classifier(detector, notes, labelled, sizes)
+            notes = DetectorInput.of(extractor(labelled["text"]), sizes)
+            calibration, tested = train_classifier(detector, notes, labelled, method)
             metrics["cvd"] = measure(test, tested)
             scores["cvd"] = tested
             rows = tested_rows(test, "cvd", "note_date", tested, CUT_POINTS)
-        sample = at_most(seen.notes, 2000, random)
-        spreads = spreads_of(
-            note_inputs(sample["text"], extractor(sample["text"]).mentions), scores
-        )
+        sample = at_most(seen.notes, DRIFT_SAMPLE, random)
+        inputs = note_inputs(sample["text"], extractor(sample["text"]).mentions)
+        spreads = spreads_of(inputs, scores)
+
     stated = labelled["cvd"].count()
     remarks = [
         f"Labels for cvd: {stated:,} from the notes' cvd column, and "
@@ -64,14 +75,15 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
     state = State(
         sizes=sizes, lexicon=lexicon, taught_words=extractor.taught_words, calibration=calibration
     )
-    weights = save(both(extractor, detector).state_dict())
+    weights = save(stored_networks(extractor, detector).state_dict())
     return Artifact(card, state.model_dump(mode="json"), weights, rows)
 
 
 def _about_corrections(
     stored: int, corpus: Corpus, seen: Corpus, extractor: Extractor
 ) -> list[str]:
-    remarks, kept_back = [], corpus.kept_back()
+    remarks = []
+    kept_back = corpus.kept_back()
     if corpus.corrected.height:
         remarks.append(f"Corrected notes learned from: {seen.corrected.height:,}.")
     if stale := stored - corpus.corrected.height:

@@ -1,0 +1,61 @@
+"""Training a network that classifies notes, with early stopping, and calibrating it."""
+
+import numpy as np
+import polars as pl
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from scoring.evaluation.calibration import Calibration
+from scoring.evaluation.logistic import Array
+from scoring.models.notes.detector.inputs import DetectorInput
+from scoring.models.notes.detector.network import Classifier
+from scoring.models.notes.methods import Method
+from scoring.models.tensors import tensor_of
+from scoring.models.training import TEST_FOLD, descend, fit_until_no_gain
+
+VALIDATION_FOLD = 1
+# The validation loss is checked every so many steps. Training stops after PATIENCE checks
+# without a gain.
+STEPS_PER_CHECK = 30
+MAX_CHECKS = 30
+PATIENCE = 4
+# A note of so many tokens would cost as much as a whole round of steps, and is not trained on.
+TOO_MANY_TOKENS = 6000
+
+
+def train_classifier(
+    network: Classifier, notes: DetectorInput, examples: pl.DataFrame, method: Method
+) -> tuple[Calibration, Array]:
+    """Stop and calibrate on the validation fold. Gives the test fold's probabilities too.
+
+    `examples` has each note's `label` and `fold`.
+    """
+    labels = tensor_of(examples["label"])
+    folds = tensor_of(examples["fold"])
+    lengths = notes.texts.lengths
+    held_out = (folds == TEST_FOLD) | (folds == VALIDATION_FOLD)
+    [training] = torch.where(~held_out & (lengths < TOO_MANY_TOKENS))
+    [validation] = torch.where(folds == VALIDATION_FOLD)
+    [test] = torch.where(folds == TEST_FOLD)
+    optimizer = torch.optim.AdamW(network.parameters(), lr=method.detector_learning_rate)
+
+    def train_until_next_check() -> None:
+        count = STEPS_PER_CHECK * method.sizes.notes_per_step
+        drawn = training[torch.randint(len(training), (count,))]
+        # Notes of like length share a step, to save padding.
+        batches = drawn[lengths[drawn].argsort(stable=True)].view(STEPS_PER_CHECK, -1)
+        for batch in batches[torch.randperm(STEPS_PER_CHECK)]:
+            logits = network(notes, batch)
+            descend(optimizer, binary_cross_entropy_with_logits(logits, labels[batch].float()))
+
+    def validation_loss() -> float:
+        logits = network.logits(notes, validation)
+        return float(binary_cross_entropy_with_logits(logits, labels[validation].float()))
+
+    fit_until_no_gain(network, train_until_next_check, validation_loss, MAX_CHECKS, PATIENCE)
+    calibration = Calibration.fit(
+        network.logits(notes, validation).numpy(),
+        labels[validation].numpy(),
+        np.ones(len(validation)),
+    )
+    return calibration, calibration(network.logits(notes, test).numpy())

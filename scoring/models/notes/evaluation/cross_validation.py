@@ -1,0 +1,104 @@
+"""Cross-validating the detector by patient, beside its baselines and ablations."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import torch
+
+from scoring.contract.evidence import Row, Table
+from scoring.contract.progress import Progress
+from scoring.evaluation.logistic import Array
+from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
+from scoring.models.notes.corpus import Corpus
+from scoring.models.notes.detector.inputs import DetectorInput
+from scoring.models.notes.detector.network import Classifier, Detector
+from scoring.models.notes.detector.training import train_classifier
+from scoring.models.notes.evaluation import baselines
+from scoring.models.notes.extractor import Extracted
+from scoring.models.notes.extractor_training import train_extractor
+from scoring.models.notes.methods import Method, Sizes
+from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.rules.terms import Terms
+from scoring.models.training import FOLDS, TEST_FOLD, rotated, seeded
+
+F1_CUT = 0.5
+FIGURES = {
+    "AUROC": Tally.auroc,
+    "weighted F1": at_cut(F1_CUT, Confusion.weighted_f1),
+    "F1": at_cut(F1_CUT, Confusion.f1),
+    "Brier": Tally.brier,
+}
+
+
+def cross_validate(
+    corpus: Corpus,
+    rules: Rules,
+    method: Method,
+    thorough: bool,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Table:
+    labelled = corpus.labelled
+    probabilities: dict[str, Array] = defaultdict(lambda: np.zeros(labelled.height))
+    for fold in range(FOLDS):
+        progress("Evaluating notes", fold / FOLDS)
+        examples = rotated(labelled, fold)
+        test = (examples["fold"] == TEST_FOLD).to_numpy()
+        predictions = _predict_test_fold(examples, corpus, rules, method, thorough, random)
+        for name, predicted in predictions.items():
+            probabilities[name][test] = predicted
+    probabilities["keyword rules"] = baselines.keywords(rules(labelled["text"]), labelled.height)
+
+    rows: list[Row] = [
+        {"method": name, **estimate(labelled, predicted, FIGURES)}
+        for name, predicted in probabilities.items()
+    ]
+    note = (
+        f"Five folds by patient: {labelled.height:,} notes, {labelled['label'].sum():,} with "
+        f"present or past cardiovascular disease. It is no forecast. F1 is at {F1_CUT}."
+    )
+    return Table("cvd", rows, note)
+
+
+def _predict_test_fold(
+    examples: pl.DataFrame,
+    corpus: Corpus,
+    rules: Rules,
+    method: Method,
+    thorough: bool,
+    random: np.random.Generator,
+) -> dict[str, Array]:
+    """By each model, trained afresh on the other folds, embeddings and all, as `train` would."""
+    seen = corpus.without_patients(examples.filter(fold=TEST_FOLD))
+    extractor = train_extractor(seen, rules, method.sizes, random)
+    extracted = extractor(examples["text"])
+    predictions = {}
+    # Seeded apart, so that asking for more models changes none of the others.
+    with seeded(int(random.integers(2**32))):
+        for name, network, notes in _networks(extracted, rules.terms, method.sizes, thorough):
+            _, predictions[name] = train_classifier(network, notes, examples, method)
+    predictions["TF-IDF"] = baselines.logistic_regression(examples)
+    if thorough:
+        predictions["SVM"] = baselines.linear_svm(examples)
+    return predictions
+
+
+def _networks(
+    extracted: Extracted, terms: Terms, sizes: Sizes, thorough: bool
+) -> Iterator[tuple[str, Classifier, DetectorInput]]:
+    """Each untrained network, with its name and what it reads."""
+    notes = DetectorInput.of(extracted, sizes)
+    yield "RFAB", Detector(terms, sizes), notes
+    if not thorough:
+        return
+    yield "RFAB, no attention", Detector(terms, sizes, use_attention=False), notes
+    yield "RFAB, no labels", Detector(terms, sizes, use_labels=False), notes
+    random_vectors = torch.randn_like(extracted.vectors) * extracted.vectors.std()
+    at_random = DetectorInput.of(replace(extracted, vectors=random_vectors), sizes)
+    yield "RFAB, random embeddings", Detector(terms, sizes), at_random
+    whole_text = DetectorInput.of(extracted, sizes.model_copy(update={"whole_text": True}))
+    yield "ConvNet", baselines.ConvNet(sizes), whole_text
+    yield "LSTM", baselines.TextLSTM(sizes), whole_text

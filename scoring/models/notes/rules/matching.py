@@ -1,0 +1,164 @@
+"""Finding the lexicon's phrases among tokens, with a trie that is walked from every token at once.
+
+>>> dictionary = Dictionary(Lexicon.shipped())
+>>> matcher = Matcher(dictionary, [["heart"], ["heart {attack|failure}"]])
+>>> tokens = tokenize(pl.Series(["Heart failure, big heart"]))
+>>> words = dictionary.look_up(tokens.vocabulary)[tokens.form]
+>>> matcher(tokens, words).to_dicts()
+[{'entry': 1, 'first': 0, 'last': 1}, {'entry': 0, 'first': 4, 'last': 4}]
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
+
+from scoring.evaluation.logistic import Array
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.text.patterns import ANY_NUMBER
+from scoring.models.notes.text.tokenizer import tokenize
+from scoring.models.notes.text.tokens import Tokens
+
+# A word of so many letters may be misspelt by one edit, or by two. Shorter ones are other words.
+ONE_TYPO_FROM = 8
+TWO_TYPOS_FROM = 13
+
+_UNKNOWN_WORD = 0
+_NUMBER_WORD = 1
+
+_ROOT = 0
+_NO_ENTRY = -1
+# An edge of the trie is one integer: its node in the high bits, and its word in these low ones.
+_WORD_BITS = 32
+
+
+class Dictionary:
+    """A number for each word of the lexicon. All other words share one, as do all numbers."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.ids = dict.fromkeys((ANY_NUMBER, *lexicon.numbers), _NUMBER_WORD)
+
+    def add(self, entries: Sequence[list[str]]) -> list[tuple[int, list[int]]]:
+        """Every phrase of some entries, as its entry's position and its words' numbers."""
+        phrases: list[str] = []
+        entry_of_phrase: list[int] = []
+        for entry, patterns in enumerate(entries):
+            spelled_out = self.lexicon.spell_out(patterns)
+            phrases += spelled_out
+            entry_of_phrase += [entry] * len(spelled_out)
+        tokens = tokenize(pl.Series(phrases, dtype=pl.String))
+        ids = [self.ids.setdefault(form, len(self.ids) + 1) for form in tokens.vocabulary]
+        words = pl.DataFrame({"phrase": tokens.note, "word": np.array(ids)[tokens.form]})
+        by_phrase = words.group_by("phrase", maintain_order=True).agg("word")
+        return [(entry_of_phrase[phrase], numbers) for phrase, numbers in by_phrase.iter_rows()]
+
+    @cached_property
+    def lower_case(self) -> Array:
+        """By each word's number, that of its lower case. Ask only once all words are added."""
+        lowered = [self.ids.get(word.lower(), _UNKNOWN_WORD) for word in self.ids]
+        numbers = np.full(len(self.ids) + 1, _UNKNOWN_WORD)
+        numbers[list(self.ids.values())] = lowered
+        return numbers
+
+    def look_up(self, vocabulary: pl.Series) -> Array:
+        """The number of each form as it is written, or else in lower case."""
+        ids = self.ids
+        numbers = [ids.get(form) or ids.get(form.lower(), _UNKNOWN_WORD) for form in vocabulary]
+        return np.array(numbers, dtype=np.int64)
+
+    def respell(self, vocabulary: pl.Series, ids: Array, targets: list[str]) -> Array:
+        """`ids`, with each unknown word that is a typo away from a target counted as that."""
+        # A typo may have dropped a letter.
+        long_enough = vocabulary.str.len_chars().to_numpy() >= ONE_TYPO_FROM - 1
+        unknown = np.flatnonzero((ids == _UNKNOWN_WORD) & long_enough)
+        written = vocabulary.gather(unknown).str.to_lowercase().to_list()
+        # Optimal string alignment counts two swapped letters as one edit.
+        edits = cdist(written, targets, scorer=OSA.distance, score_cutoff=2, dtype=np.uint8)
+        allowed = np.array([2 if len(target) >= TWO_TYPOS_FROM else 1 for target in targets])
+        respelled = ids.copy()
+        for row in np.flatnonzero((edits <= allowed).any(1)):
+            nearest = targets[edits[row].argmin()]
+            # People seldom mistype the first letter, and "dysphagia" is not "aphagia".
+            if nearest[0] == written[row][0]:
+                respelled[unknown[row]] = self.ids[nearest]
+        return respelled
+
+
+class Matcher:
+    def __init__(self, dictionary: Dictionary, entries: Sequence[list[str]]) -> None:
+        """Each entry is a list of patterns. Where two have a phrase, it is the later one's."""
+        children: dict[int, int] = {}
+        entry_ending_at: dict[int, int] = {}
+        for entry, words in dictionary.add(entries):
+            node = _ROOT
+            for word in words:
+                node = children.setdefault(node << _WORD_BITS | word, len(children) + 1)
+            entry_ending_at[node] = entry
+
+        self.dictionary = dictionary
+        edges = sorted(children)
+        # The last edge matches nothing, and keeps a binary search within the array.
+        self.edges = np.array([*edges, np.iinfo(np.int64).max])
+        self.child_of_edge = np.array([children[edge] for edge in edges])
+        nodes = range(len(children) + 1)
+        self.entry_of_node = np.array([entry_ending_at.get(node, _NO_ENTRY) for node in nodes])
+        self.first_words = self.edges[self.edges >> _WORD_BITS == _ROOT]
+
+    def __call__(self, tokens: Tokens, words: Array, among: Array | None = None) -> pl.DataFrame:
+        """`entry`, `first` and `last` token of each match that starts `among` some tokens.
+
+        Of two that overlap, the earlier wins, and then the longer.
+        """
+        lower_case = self.dictionary.lower_case
+        # Each walk began at token `first`, has come to `node`, and reads token `last` next.
+        first = self._starts(words, among)
+        last = first
+        node = np.full_like(first, _ROOT)
+        found = [np.zeros((3, 0), dtype=np.int64)]
+        while len(first):
+            # A walk forks at capitals: "DM" is a word of its own, and also the "dm" of "t2dm".
+            word = words[last]
+            forks = np.flatnonzero(lower_case[word] != word)
+            first, last, node = (np.append(part, part[forks]) for part in (first, last, node))
+            word = np.append(word, lower_case[word[forks]])
+
+            wanted = node << _WORD_BITS | word
+            edge = np.searchsorted(self.edges, wanted)
+            exists = self.edges[edge] == wanted
+            first, last = first[exists], last[exists]
+            node = self.child_of_edge[edge[exists]]
+
+            entry = self.entry_of_node[node]
+            found.append(np.stack([entry, first, last])[:, entry != _NO_ENTRY])
+
+            # A phrase never runs into the next sentence.
+            same_sentence = tokens.sentence.take(last + 1, mode="clip") == tokens.sentence[last]
+            goes_on = same_sentence & (last + 1 < len(tokens))
+            first, last, node = first[goes_on], last[goes_on] + 1, node[goes_on]
+        return _without_overlaps(*np.concatenate(found, axis=1))
+
+    def _starts(self, words: Array, among: Array | None) -> Array:
+        """The tokens with which some phrase begins."""
+        lower_case = self.dictionary.lower_case
+        begins = np.isin(np.arange(len(lower_case)), self.first_words)
+        begins |= begins[lower_case]
+        if among is None:
+            return np.flatnonzero(begins[words])
+        return np.asarray(among[begins[words[among]]])
+
+
+def _without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:
+    # By the earliest start, then the longest match, then the latest entry.
+    order = np.lexsort((-entry, -last, first))
+    rows = zip(order.tolist(), first[order].tolist(), last[order].tolist(), strict=True)
+    kept = []
+    taken_up_to = -1
+    for row, start, end in rows:
+        if start > taken_up_to:
+            kept.append(row)
+            taken_up_to = end
+    return pl.DataFrame({"entry": entry[kept], "first": first[kept], "last": last[kept]})

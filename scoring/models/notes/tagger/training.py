@@ -1,0 +1,36 @@
+"""Training the tagger: a fixed number of AdamW steps, on a one-cycle schedule."""
+
+import numpy as np
+import torch
+
+from scoring.models.notes.tagger.network import Tagger
+from scoring.models.notes.tagger.training_set import TrainingSet
+from scoring.models.training import descend
+
+STEPS = 700
+TOKENS_PER_BATCH = 640
+WARM_UP_SHARE = 0.1
+# Wider layers need smaller steps, so the peak rate is this over their width, up to a limit.
+RATE_TIMES_WIDTH = 1.5
+MAX_RATE = 0.02
+# With larger steps the embeddings would forget their pre-training.
+EMBEDDING_RATE = 0.004
+
+
+def train_tagger(tagger: Tagger, examples: TrainingSet, random: np.random.Generator) -> None:
+    table = tagger.embedding.table
+    layers = [parameter for parameter in tagger.parameters() if parameter is not table]
+    optimizer = torch.optim.AdamW([{"params": layers}, {"params": [table]}], fused=True)
+    rate = min(MAX_RATE, RATE_TIMES_WIDTH / tagger.emit.in_features)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, [rate, EMBEDDING_RATE], total_steps=STEPS, pct_start=WARM_UP_SHARE
+    )
+    windows = examples.windows
+    batches = list(windows.batches(torch.randperm(len(windows)), TOKENS_PER_BATCH))
+    for number in np.resize(random.permutation(len(batches)), STEPS):
+        rows, mask = windows.padded(batches[number])
+        emissions = tagger(examples.inputs, rows, mask)
+        losses = tagger.crf.loss(emissions, examples.tags[rows], mask)
+        descend(optimizer, losses.sum() / TOKENS_PER_BATCH)
+        schedule.step()
+    tagger.eval()

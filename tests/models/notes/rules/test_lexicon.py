@@ -1,0 +1,38 @@
+"""A site's own phrases."""
+
+import polars as pl
+import pytest
+
+from scoring.errors import NightroundsError
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.rules.pipeline import Rules
+
+
+def test_a_site_can_add_cues_and_words_and_take_a_phrase_away():
+    ours = """
+    words.kin = ["nana"]
+    terms = [{phrases = ["DM"]}]
+    cues = [{assertion = "absent", ahead = 2, phrases = ["nix"]}]
+    """
+    mentions = Rules(Lexicon.shipped(ours))(pl.Series(["DM. Nix HTN. Nana has CKD."]))
+    assert mentions["text", "assertion", "subject"].rows() == [
+        ("HTN", "absent", "patient"),
+        ("CKD", "present", "relative"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ours", "cause"),
+    [
+        ("terms = [{factor = 'asthma', phrases = ['x']}]", "terms.factor"),
+        ("terms = [{factor = 'ckd', phrase = ['x']}]", "terms.phrase"),
+        ("terms = [{factor = 'ckd', phrases = ['{a|b']}]", "stray brace"),
+        ("terms = [{factor = 'ckd', phrases = ['<kin> <kin> <kin>']}]", "stands for over"),
+        ("terms = [{factor = 'ckd', kind = 'reading', phrases = ['egfr']}]", "needs a measure"),
+        ("[terms]\nfactor = 'ckd'", r"write \[\[terms\]\]"),
+        ("[[terms]", "line 1"),
+    ],
+)
+def test_a_bad_lexicon_is_refused_with_the_cause(ours, cause):
+    with pytest.raises(NightroundsError, match=cause):
+        Rules(Lexicon.shipped(ours))
