@@ -1,4 +1,8 @@
-"""The diagnosis codes that define each disease. A site can replace them in its settings."""
+"""The diagnosis codes that define each disease. A site can replace them in its settings.
+
+`icd10cm` serves the WHO's ICD-10 and the Chinese edition too. docs/code-sets.md compares each set
+with public definitions.
+"""
 
 from typing import Annotated
 
@@ -24,17 +28,34 @@ def _codes(icd9cm: str, icd10cm: str) -> CodeSet:
     return CodeSet(icd9cm=tuple(icd9cm.split()), icd10cm=tuple(icd10cm.split()))
 
 
+# G45.4, transient global amnesia, is filed among the TIAs and is not one.
+_TIA_ICD9 = "362.34 435"
+_TIA_ICD10 = "G45.0 G45.1 G45.2 G45.3 G45.8 G45.9 H34.0"
+
+
 class CodeSets(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    hypertension: CodeSet = _codes("401 402 403 404 405", "I10 I11 I12 I13 I15 I16 I1A")
-    diabetes: CodeSet = _codes("249 250", "E08 E09 E10 E11 E13")
+    # For both, a complication shows the disease, and so does disease from before a pregnancy.
+    # Disease that arises in a pregnancy does not count.
+    hypertension: CodeSet = _codes(
+        "362.11 401 402 403 404 405 437.2 642.0 642.1 642.2 642.7",
+        "H35.03 I10 I11 I12 I13 I15 I16 I1A I67.4 N26.2 O10 O11",
+    )
+    diabetes: CodeSet = _codes(
+        "249 250 357.2 362.0 366.41 648.0",
+        "E08 E09 E10 E11 E13 O24.0 O24.1 O24.3 O24.8 "
+        # ICD-10-CM has none of these.
+        "E12 E14 G59.0 G63.2 H28.0 H36.0 M14.2 N08.3 O24.2",
+    )
     # Valve disease other than rheumatic is left out: its codes do not tell mild from severe.
     cvd: CodeSet = _codes(
-        "393 394 395 396 397 398 410 411 412 413 414 425 427.3 428 430 431 433 434 435 436 438 "
-        "440.2 441 443.9 745 746 V12.54 V45.81 V45.82",
-        "G45 I05 I06 I07 I08 I09 I11.0 I13.0 I13.2 I20 I21 I22 I23 I24 I25 I42 I48 I50 I60 I61 "
-        "I63 I65.2 I69 I70.2 I71 I73.9 Q20 Q21 Q22 Q23 Q24 Z86.73 Z95.1 Z95.5",
+        "393 394 395 396 397 398 402.01 402.11 402.91 404.01 404.03 404.11 404.13 404.91 404.93 "
+        "410 411 412 413 414 425 427.3 428 429.2 429.5 429.6 429.7 430 431 433 434 436 438 "
+        f"440.2 440.3 440.4 441 443.9 745 746 V12.54 V45.81 V45.82 {_TIA_ICD9}",
+        "G46 I05 I06 I07 I08 I09 I11.0 I13.0 I13.2 I20 I21 I22 I23 I24 I25 I42 I43 I48 I50 "
+        "I51.0 I51.1 I51.2 I60 I61 I63 I64 I65 I66 I69 I70.2 I70.3 I70.4 I70.5 I70.6 I70.7 I70.92 "
+        f"I71 I73.9 I79.0 Q20 Q21 Q22 Q23 Q24 Z86.73 Z95.1 Z95.5 Z98.61 {_TIA_ICD10}",
     )
     # These four serve only to tell whether what a note states was ever coded.
     dyslipidemia: CodeSet = _codes(
@@ -42,13 +63,15 @@ class CodeSets(BaseModel):
     )
     ckd: CodeSet = _codes("403 404 585", "I12 I13 N18")
     obesity: CodeSet = _codes("278.0", "E66")
-    sleep_apnea: CodeSet = _codes("327.20 327.23 327.29 780.57", "G47.30 G47.33 G47.39")
-    # 435, a TIA, is missing on purpose: ICD-10 files it outside I60-I69.
+    # The WHO's ICD-10 does not divide G47.3.
+    sleep_apnea: CodeSet = _codes("327.2 780.51 780.53 780.57", "G47.3")
+    # A TIA is missing on purpose: these patients get no stroke score, and a TIA calls for one.
     cerebrovascular: CodeSet = _codes(
-        "430 431 432 433 434 436 437 438", "I60 I61 I62 I63 I64 I65 I66 I67 I68 I69"
+        "430 431 432 433 434 436 437 438", "G46 I60 I61 I62 I63 I64 I65 I66 I67 I68 I69"
     )
-    # A history of stroke or TIA. These patients are scored, with a flag.
-    past_stroke: CodeSet = _codes("V12.54", "Z86.73")
+    # A TIA, or a history of stroke or TIA. These patients are scored, with a flag.
+    past_stroke: CodeSet = _codes(f"V12.54 {_TIA_ICD9}", f"Z86.73 {_TIA_ICD10}")
+    # A stroke of no stated kind is 434.91 in ICD-9-CM, I63.9 in ICD-10-CM and I64 in the WHO's.
     stroke: CodeSet = _codes(
-        "433.01 433.11 433.21 433.31 433.81 433.91 434.01 434.11 434.91", "I63"
+        "433.01 433.11 433.21 433.31 433.81 433.91 434.01 434.11 434.91", "I63 I64"
     )

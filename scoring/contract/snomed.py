@@ -39,6 +39,7 @@ _BY_ICD10 = {
     "G47.33": "78275009",
     # These lie under a disease above in some releases, and must not count as it.
     "O24.419": "11687002",
+    "G45.4": "230736007",
     "O13.9": "48194001 398254007",
     "R73.03": "714628002 15777000",
 }
