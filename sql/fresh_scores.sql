@@ -1,8 +1,9 @@
 -- A version's first score for each patient and index date, if the records were fresh then.
 -- The clock is the data's own: the date of the latest record that the runs had found.
 SELECT DISTINCT ON (h.patient_id, h.outcome, h.index_date)
-    h.patient_id AS subject_id, h.patient_id, h.outcome, h.index_date, h.probability, h.category
-FROM reporting.risk_history h
+    h.patient_id AS subject_id, h.patient_id, h.outcome, h.index_date, h.probability,
+    h.stored_category AS category
+FROM nightrounds.all_scores h
 JOIN (
     SELECT max(data_through) OVER (ORDER BY run_id) AS data_through, started_at,
         lead(started_at, 1, 'infinity') OVER (ORDER BY run_id) AS until

@@ -1,9 +1,8 @@
 -- This month's count of each category becomes what some outcomes' current scores show.
 WITH counted AS (
     SELECT outcome, category, category_label, count(*) AS patients, avg(probability) AS mean
-    FROM nightrounds.scores s
-    WHERE outcome = ANY({outcomes}) AND probability IS NOT NULL
-        AND NOT nightrounds.expired(index_date, horizon_years)
+    FROM nightrounds.current_scores s
+    WHERE outcome = ANY({outcomes}) AND category IS NOT NULL
         AND NOT EXISTS (
             SELECT FROM nightrounds.patients p
             WHERE p.patient_id = s.patient_id AND p.death_date <= current_date

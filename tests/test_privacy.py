@@ -6,10 +6,11 @@ import psycopg
 import pytest
 from nights import meddle, reasons
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from support import command, refusal
+from support import ROOT, command, refusal
 
 from scoring.cli.summaries import log_runs, runs_as_json
 from scoring.db.files import query
+from scoring.db.migration import migrate
 from scoring.db.schema import metadata
 from scoring.errors import NightroundsError
 from scoring.jobs.forget import forget
@@ -68,6 +69,26 @@ def test_the_job_scores_and_cannot_change_a_source_or_the_record_of_activations(
         assert job.command("models", "retire", "notes-1").returncode == 0
         for table in ("ehr.patients", "ehr.notes", "nightrounds.activations"):
             assert not allowed(job, f"DELETE FROM {table}")
+
+
+def test_an_upgrade_keeps_who_may_read_each_view(blank):
+    command("upgrade", "0002", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
+    blank.rows(query("roles").as_string())
+    blank.rows("GRANT SELECT ON reporting.model_card TO PUBLIC")
+    grants = (
+        "SELECT grantee, table_name, column_name FROM information_schema.column_privileges "
+        "WHERE table_schema = 'reporting' AND privilege_type = 'SELECT'"
+    )
+    before = set(blank.rows(grants))
+
+    migrate(blank.connection)
+
+    assert ("nightrounds_analyst", "note_mentions", "factor") in before
+    assert set(blank.rows(grants)) == before
+    for role in ("job", "aggregates"):
+        with blank.login(f"nightrounds_{role}") as reader:
+            for view in ("current_scores", "all_scores", "patients"):
+                assert allowed(reader, f"TABLE nightrounds.{view}") == (role == "job")
 
 
 def holding(database, text):

@@ -89,7 +89,10 @@ def test_the_wide_view_agrees_with_the_long_ones(busy):
 
 def test_history_says_when_each_score_held_and_why_it_changed(scored, other_version):
     where = "WHERE patient_id = 'p' AND outcome = 'hypertension' ORDER BY score_id"
-    scored.rows("UPDATE ehr.visits SET systolic_bp = 160, bmi = 40 WHERE visit_id = 'v2'")
+    scored.rows(
+        "UPDATE ehr.visits SET systolic_bp = 160, bmi = 40, visit_date = current_date - 1 "
+        "WHERE visit_id = 'v2'"
+    )
     scored.run("exams")
     scored.run("exams", full=True)
     activate(scored.connection, other_version(scored, "exams").model_version)
@@ -135,31 +138,3 @@ def test_each_care_gap_opens_and_closes(scored):
         "VALUES ('d', 'p', current_date - 1, '{N18.3, I10}')"
     )
     assert gaps() == set()
-
-
-def test_a_small_cell_is_hidden_and_no_subtraction_gives_it_back(busy):
-    busy.rows("UPDATE ehr.patients SET clinic = 'Tiny' WHERE patient_id < 'demo-0000009'")
-    counted = busy.rows(
-        "SELECT outcome, clinic, category, count(*) FROM reporting.current_risk "
-        "JOIN ehr.patients USING (patient_id) WHERE NOT expired GROUP BY 1, 2, 3"
-    )
-    true = {row[:3]: row[3] for row in counted}
-    cells = busy.rows(
-        "SELECT outcome, group_name, category, patients, remark FROM reporting.population_summary "
-        "WHERE dimension = 'clinic'"
-    )
-    assert set(true) <= {cell[:3] for cell in cells}
-    totals = busy.rows(
-        "SELECT outcome, category FROM reporting.population_summary "
-        "WHERE dimension = 'all' AND patients IS NOT NULL"
-    )
-    hidden = {}
-    for outcome, clinic, category, patients, remark in cells:
-        count = true.get((outcome, clinic, category), 0)
-        assert (patients, remark) == (None, "too few") or patients == count >= 11
-        if patients is None and count and (outcome, category) in totals:
-            hidden.setdefault((outcome, category), []).append(count)
-    assert len(hidden) > 3
-    assert all(sum(counts) >= 11 for counts in hidden.values())
-    for view in ("coverage_summary", "risk_monthly", "model_performance"):
-        assert busy.value(f"SELECT min(patients) FROM reporting.{view}") >= 11

@@ -102,7 +102,7 @@ def _show_score(score: dict[str, Any], reasons: list[dict[str, Any]]) -> None:
         )
     heading(f"{score['outcome']}: {score['probability']:.1%} {meaning}, {score['category_label']}")
     since = f"{score['model_version']}, run {score['run_id']}"
-    say("; ".join(filter(None, (score["expired"] and "expired", score["flags"], since))))
+    say("; ".join(filter(None, (score["flags"], since))))
     rows = ((r["reason"], r["value"], f"{r['contribution']:+.2f}") for r in reasons)
     show_table(("reason", "value", "log odds"), rows, (False, False, True))
 

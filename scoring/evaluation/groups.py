@@ -5,11 +5,10 @@ import polars as pl
 from scipy.stats import chi2
 
 from scoring.contract.evidence import Estimate, Row
+from scoring.contract.privacy import SMALLEST_CELL
 from scoring.contract.validation import Group, Validation
 from scoring.evaluation.metrics import Tally, estimate, tally
 
-# No figure is given that rests on fewer patients than this.
-SMALLEST_CELL = 11
 TOO_FEW = "too few"
 DIMENSIONS = ("all", "category", "sex", "age", "race", "clinic")
 _AGE_BANDS = {85: "85+", 75: "75-84", 65: "65-74", 55: "55-64", 45: "45-54", 0: "0-44"}
@@ -27,7 +26,7 @@ def validate(tested: pl.DataFrame) -> Validation:
     if groups[0].auroc is None:
         return Validation(groups=groups, roc=[], precision_recall=[], calibration=[])
     found = tally(tested, tested["probability"].to_numpy())
-    having = tested.filter("label")["patient_id"].n_unique()
+    having, _ = _counts(tested)
     # A calibration bin holds a cell's worth of outcomes. The other curves are read at fixed
     # sensitivities, which count nobody.
     cells = having // SMALLEST_CELL
@@ -51,12 +50,16 @@ def validate(tested: pl.DataFrame) -> Validation:
 def by_group(tested: pl.DataFrame, dimension: str) -> list[Group]:
     parts = tested.sort(dimension, nulls_last=True, maintain_order=True).partition_by(dimension)
     groups = [_group(part, dimension) for part in parts]
-    shown = [group for group in groups if group.patients]
-    if shown and len(shown) < len(groups):
-        # Or the total, less the groups that are shown, would be the hidden one.
-        least = min(shown, key=lambda group: group.patients or 0)
-        hidden = least.model_copy(update={"patients": None, "with_outcome": None})
-        groups[groups.index(least)] = hidden
+    hidden = [part for part, group in zip(parts, groups, strict=True) if not group.patients]
+    # The total less the shown groups is the sum of the hidden ones, so more are hidden until that
+    # sum could be split in many ways. They go by name: a choice by size would bound their counts.
+    for at, group in enumerate(groups):
+        if group.patients and hidden and min(_counts(pl.concat(hidden))) < 2 * SMALLEST_CELL:
+            hidden.append(parts[at])
+            # A rate would give the counts back. These two figures do not.
+            groups[at] = Group(
+                dimension=dimension, name=group.name, auroc=group.auroc, slope=group.slope
+            )
     return groups
 
 
@@ -66,7 +69,7 @@ def rows_of(groups: list[Group]) -> list[Row]:
         {
             "by": group.dimension,
             "group": group.name,
-            "patients": group.patients or ("hidden" if group.observed else TOO_FEW),
+            "patients": group.patients or ("hidden" if group.auroc else TOO_FEW),
             "with outcome": group.with_outcome,
             "predicted": group.predicted,
             "observed": group.observed,
@@ -80,9 +83,8 @@ def rows_of(groups: list[Group]) -> list[Row]:
 
 def _group(tested: pl.DataFrame, dimension: str) -> Group:
     name = tested[dimension].cast(pl.String).fill_null("unknown")[0]
-    patients = tested["patient_id"].n_unique()
-    having = tested.filter("label")["patient_id"].n_unique()
-    if min(having, patients - having) < SMALLEST_CELL:
+    having, without = _counts(tested)
+    if min(having, without) < SMALLEST_CELL:
         return Group(dimension=dimension, name=name)
     figures = {"observed": Tally.rate, "observed_over_expected": Tally.observed_over_expected}
     if dimension != "category":
@@ -92,15 +94,21 @@ def _group(tested: pl.DataFrame, dimension: str) -> Group:
     return Group(
         dimension=dimension,
         name=name,
-        patients=patients,
+        patients=having + without,
         with_outcome=having,
         predicted=_rough(np.average(probabilities, weights=tested["weight"])),
         **{figure: Estimate(*map(_rough, values)) for figure, values in found.items()},
     )
 
 
+def _counts(tested: pl.DataFrame) -> tuple[int, int]:
+    """The patients with the outcome, and those without it."""
+    having = tested.filter("label")["patient_id"].n_unique()
+    return having, tested["patient_id"].n_unique() - having
+
+
 def _rough(value: float) -> float:
-    """With more digits, a rate would give away the counts behind it."""
+    """Further digits would only be noise, and would tell of single patients."""
     return float(f"{value:.3g}")
 
 

@@ -5,6 +5,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
+from scoring.contract.privacy import SMALLEST_CELL, rounded
 from scoring.report.plots import plots_of
 
 
@@ -14,16 +15,17 @@ def render(content: Mapping[str, object]) -> str:
     )
     environment.filters |= {
         "count": _count,
+        "rounded": rounded,
         "percent": _percent,
         "interval": _interval,
         "plots": plots_of,
     }
     template = (files(__package__) / "report.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(content)
+    return environment.from_string(template).render(content, smallest_cell=SMALLEST_CELL)
 
 
 def _count(value: int | None) -> str:
-    return "too few" if value is None or 0 < value < 11 else f"{value:,}"
+    return "too few" if value is None else f"{value:,}"
 
 
 def _percent(value: float | None) -> str:

@@ -53,7 +53,8 @@ def _rates(validation: Validation) -> str:
     axes = _axes("Category", "Observed")
     groups = [group for group in validation.groups if group.dimension == "category"]
     for at, group in enumerate(groups):
-        if rate := group.observed:
+        # Older versions stored a rate beside a hidden count, which it would give back.
+        if group.patients and (rate := group.observed):
             errors = [[max(rate.value - rate.low, 0)], [max(rate.high - rate.value, 0)]]
             axes.bar(at, rate.value, color=_INK, yerr=errors, ecolor=_FAINT, capsize=3)
         else:

@@ -5,7 +5,7 @@ FROM (
         row_number() OVER (PARTITION BY p.clinician ORDER BY r.probability DESC, r.patient_id) AS place
     FROM reporting.current_risk r
     JOIN reporting.patient_risk p USING (patient_id)
-    WHERE r.outcome = 'stroke' AND r.category >= 4 AND NOT r.expired
+    WHERE r.outcome = 'stroke' AND r.category >= 4
 ) AS ranked,
     LATERAL (
         SELECT reason, value FROM reporting.score_reasons s

@@ -3,6 +3,6 @@ SELECT patient_id, valid_from, valid_to, probability, category_label, cause
 FROM reporting.risk_history
 WHERE outcome = 'stroke' AND patient_id = (
     SELECT patient_id FROM reporting.current_risk
-    WHERE outcome = 'stroke' ORDER BY probability DESC, patient_id LIMIT 1
+    WHERE outcome = 'stroke' ORDER BY expired, probability DESC, patient_id LIMIT 1
 )
 ORDER BY valid_from;

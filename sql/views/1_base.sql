@@ -58,12 +58,61 @@ CREATE FUNCTION nightrounds.expired(index_date date, horizon_years smallint) RET
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN coalesce(index_date + make_interval(years => horizon_years) < current_date, false);
 
--- A count, or NULL if it is under 11. Where one of the counts that add up to a total is from 1 to
--- 10, the next smallest is hidden too, or subtraction would give it away.
-CREATE FUNCTION nightrounds.shown(patients bigint, siblings bigint[]) RETURNS bigint
+-- Nobody must be called on an expired score, so it has no category. The views read current scores
+-- from here.
+CREATE VIEW nightrounds.current_scores AS
+SELECT
+    s.score_id,
+    s.patient_id,
+    s.outcome,
+    s.probability,
+    CASE WHEN NOT e.expired THEN s.category END AS category,
+    CASE WHEN e.expired THEN 'expired' ELSE s.category_label END AS category_label,
+    s.category AS stored_category,
+    s.horizon_years,
+    s.index_date,
+    e.expired,
+    s.flags,
+    s.note_id,
+    s.facts,
+    s.scored_at,
+    s.previous_probability,
+    s.previous_category,
+    s.cause,
+    s.model_version,
+    s.run_id
+FROM nightrounds.scores s,
+    LATERAL (
+        SELECT CASE
+            WHEN s.probability IS NOT NULL THEN nightrounds.expired(s.index_date, s.horizon_years)
+        END AS expired
+    ) AS e;
+
+-- Current and past scores. A past one is history, and keeps the category that it had.
+CREATE VIEW nightrounds.all_scores AS
+SELECT *
+FROM (
+    SELECT score_id, patient_id, outcome, probability, category, category_label, stored_category,
+        index_date, scored_at AS valid_from, NULL::timestamptz AS valid_to,
+        previous_probability, previous_category, cause, model_version, run_id
+    FROM nightrounds.current_scores
+    UNION ALL
+    SELECT score_id, patient_id, outcome, probability, category, category_label, category,
+        index_date, scored_at, replaced_at,
+        previous_probability, previous_category, cause, model_version, run_id
+    FROM nightrounds.score_history
+) AS either
+WHERE probability IS NOT NULL;
+
+-- These two are the SQL of scoring/contract/privacy.py, which gives the reasons.
+CREATE FUNCTION nightrounds.smallest_cell() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 11;
+
+CREATE FUNCTION nightrounds.rounded(patients bigint) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (
-    SELECT patients FROM unnest(siblings) AS n
-    HAVING patients >= 11
-        AND NOT (bool_or(n BETWEEN 1 AND 10) AND patients = min(n) FILTER (WHERE n >= 11))
+    SELECT (patients - 1) / width * width + width / 2
+    FROM (SELECT nightrounds.smallest_cell() - 1 AS width) AS band
+    WHERE patients >= nightrounds.smallest_cell()
 );

@@ -8,14 +8,14 @@ SELECT
     s.category_label,
     s.horizon_years,
     s.index_date,
-    nightrounds.expired(s.index_date, s.horizon_years) AS expired,
+    s.expired,
     s.flags,
     s.note_id,
     s.scored_at,
     s.model_version,
     s.model_version LIKE '%-synthetic' AS synthetic,
     s.run_id
-FROM nightrounds.scores s
+FROM nightrounds.current_scores s
 JOIN nightrounds.people p USING (patient_id)
 WHERE s.probability IS NOT NULL AND NOT p.deceased;
 
@@ -68,16 +68,13 @@ SELECT
     p.deceased,
     h.probability AS hypertension_probability,
     h.category AS hypertension_category,
-    CASE WHEN h.probability IS NOT NULL THEN nightrounds.expired(h.index_date, h.horizon_years) END
-        AS hypertension_expired,
+    h.expired AS hypertension_expired,
     d.probability AS diabetes_probability,
     d.category AS diabetes_category,
-    CASE WHEN d.probability IS NOT NULL THEN nightrounds.expired(d.index_date, d.horizon_years) END
-        AS diabetes_expired,
+    d.expired AS diabetes_expired,
     s.probability AS stroke_probability,
     s.category AS stroke_category,
-    CASE WHEN s.probability IS NOT NULL THEN nightrounds.expired(s.index_date, s.horizon_years) END
-        AS stroke_expired,
+    s.expired AS stroke_expired,
     c.probability AS cvd_probability,
     c.category AS cvd_category,
     c.facts -> 'obesity' ->> 0 AS obesity_in_notes,
@@ -92,13 +89,13 @@ SELECT
     c.facts -> 'family_history_cvd' ->> 0 AS family_history_cvd_in_notes,
     c.facts -> 'smoking' ->> 1 AS smoking_status
 FROM nightrounds.people p
-LEFT JOIN nightrounds.scores h
+LEFT JOIN nightrounds.current_scores h
     ON (h.patient_id, h.outcome) = (p.patient_id, 'hypertension') AND NOT p.deceased
-LEFT JOIN nightrounds.scores d
+LEFT JOIN nightrounds.current_scores d
     ON (d.patient_id, d.outcome) = (p.patient_id, 'diabetes') AND NOT p.deceased
-LEFT JOIN nightrounds.scores s
+LEFT JOIN nightrounds.current_scores s
     ON (s.patient_id, s.outcome) = (p.patient_id, 'stroke') AND NOT p.deceased
-LEFT JOIN nightrounds.scores c
+LEFT JOIN nightrounds.current_scores c
     ON (c.patient_id, c.outcome) = (p.patient_id, 'cvd') AND NOT p.deceased;
 
 COMMENT ON VIEW reporting.patient_risk IS
@@ -107,32 +104,21 @@ COMMENT ON VIEW reporting.patient_risk IS
 
 CREATE VIEW reporting.risk_history AS
 SELECT
-    s.score_id,
-    s.patient_id,
-    s.outcome,
-    s.probability,
-    s.category,
-    s.category_label,
-    s.index_date,
-    s.scored_at AS valid_from,
-    s.replaced_at AS valid_to,
-    s.previous_probability,
-    s.previous_category,
-    s.cause,
-    s.model_version,
-    s.run_id
-FROM (
-    SELECT score_id, patient_id, outcome, probability, category, category_label, index_date,
-        scored_at, NULL::timestamptz AS replaced_at, previous_probability, previous_category, cause,
-        model_version, run_id
-    FROM nightrounds.scores
-    UNION ALL
-    SELECT score_id, patient_id, outcome, probability, category, category_label, index_date,
-        scored_at, replaced_at, previous_probability, previous_category, cause,
-        model_version, run_id
-    FROM nightrounds.score_history
-) AS s
-WHERE s.probability IS NOT NULL;
+    score_id,
+    patient_id,
+    outcome,
+    probability,
+    category,
+    category_label,
+    index_date,
+    valid_from,
+    valid_to,
+    previous_probability,
+    previous_category,
+    cause,
+    model_version,
+    run_id
+FROM nightrounds.all_scores;
 
 COMMENT ON VIEW reporting.risk_history IS
     'One row per score, current or past, with when it held. Patients who have left stay in it.';
@@ -152,8 +138,8 @@ SELECT
     cause,
     model_version,
     run_id
-FROM reporting.risk_history
-WHERE category <> previous_category;
+FROM nightrounds.all_scores
+WHERE stored_category <> previous_category;
 
 COMMENT ON VIEW reporting.risk_changes IS
     'One row per score that moved its patient to another category.';

@@ -37,12 +37,11 @@ FROM (
         format('Risk is %s, and there has been no visit for a year.', s.category_label),
         seen.last_visit,
         NULL
-    FROM nightrounds.scores s
+    FROM nightrounds.current_scores s
     LEFT JOIN nightrounds.scores e ON (e.patient_id, e.outcome) = (s.patient_id, 'hypertension'),
         LATERAL (SELECT greatest((s.facts ->> 'last_visit')::date, e.index_date) AS last_visit) seen
     WHERE s.outcome = 'stroke'
         AND s.category >= 4
-        AND NOT nightrounds.expired(s.index_date, s.horizon_years)
         AND coalesce(seen.last_visit < current_date - interval '1 year', true)
 ) AS g
 JOIN nightrounds.people p USING (patient_id)

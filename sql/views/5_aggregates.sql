@@ -1,55 +1,34 @@
+-- These views count the same patients in many ways, so every count goes through rounded().
+
 CREATE VIEW reporting.population_summary AS
-SELECT
-    outcome,
-    dimension,
-    group_name,
-    category,
-    category_label,
-    patients,
-    CASE WHEN patients IS NULL THEN 'too few' END AS remark
-FROM (
+WITH cells AS (
     SELECT
-        outcome, dimension, group_name, category, category_label,
-        -- The parts of a hidden total are hidden, or they would add up to it.
-        CASE WHEN bool_and(shown IS NOT NULL OR dimension <> 'all') OVER by_category THEN shown END
+        s.outcome, s.category, s.category_label, p.sex, p.race, p.clinic,
+        (ARRAY['0-44', '45-54', '55-64', '65-74', '75-84', '85+'])[
+            1 + width_bucket(p.age, ARRAY[45, 55, 65, 75, 85])
+        ] AS band,
+        count(*) AS patients
+    FROM nightrounds.current_scores s
+    JOIN nightrounds.people p USING (patient_id)
+    WHERE s.category IS NOT NULL AND NOT p.deceased
+    GROUP BY 1, 2, 3, 4, 5, 6, 7
+), categories AS (
+    SELECT outcome, category, max(category_label) AS category_label FROM cells GROUP BY 1, 2
+), counted AS (
+    -- Each group gets a row for every category, so that none looks the same as a few.
+    SELECT
+        outcome, dimension, coalesce(group_name, 'unknown') AS group_name,
+        categories.category, categories.category_label,
+        nightrounds.rounded(sum(patients) FILTER (WHERE cells.category = categories.category)::bigint)
             AS patients
-    FROM (
-        SELECT
-            outcome, dimension, group_name, category::smallint,
-            max(label) OVER (PARTITION BY outcome, category) AS category_label,
-            nightrounds.shown(counted, array_agg(counted) OVER (
-                PARTITION BY outcome, dimension, CASE WHEN dimension <> 'all' THEN category END
-            )) AS shown
-        FROM (
-            SELECT
-                outcome, dimension, coalesce(group_name, 'unknown') AS group_name, grid.category,
-                coalesce(sum(patients) FILTER (WHERE cells.category = grid.category), 0)::bigint
-                    AS counted,
-                max(category_label) FILTER (WHERE cells.category = grid.category) AS label
-            FROM (
-                SELECT
-                    s.outcome, s.category, s.category_label, p.sex, p.race, p.clinic,
-                    (ARRAY['0-44', '45-54', '55-64', '65-74', '75-84', '85+'])[
-                        1 + width_bucket(p.age, ARRAY[45, 55, 65, 75, 85])
-                    ] AS band,
-                    count(*) AS patients
-                FROM nightrounds.scores s
-                JOIN nightrounds.people p USING (patient_id)
-                WHERE s.probability IS NOT NULL
-                    AND NOT p.deceased
-                    AND NOT nightrounds.expired(s.index_date, s.horizon_years)
-                GROUP BY 1, 2, 3, 4, 5, 6, 7
-            ) AS cells,
-                LATERAL (VALUES
-                    ('all', 'all'), ('sex', sex), ('age', band), ('race', race), ('clinic', clinic)
-                ) AS groups (dimension, group_name),
-                generate_series(1, 5) AS grid (category)
-            GROUP BY 1, 2, 3, 4
-        ) AS counted
-    ) AS suppressed
-    WINDOW by_category AS (PARTITION BY outcome, category)
-) AS cascaded
-WHERE category_label IS NOT NULL;
+    FROM cells
+    JOIN categories USING (outcome),
+        LATERAL (VALUES
+            ('all', 'all'), ('sex', sex), ('age', band), ('race', race), ('clinic', clinic)
+        ) AS groups (dimension, group_name)
+    GROUP BY 1, 2, 3, 4, 5
+)
+SELECT *, CASE WHEN patients IS NULL THEN 'too few' END AS remark FROM counted;
 
 COMMENT ON VIEW reporting.population_summary IS
     'One row per outcome, group and category: the patients with a score that has not expired.';
@@ -60,7 +39,7 @@ FROM (
     SELECT
         outcome,
         reason,
-        nightrounds.shown(count(*), array_agg(count(*)) OVER (PARTITION BY outcome)) AS patients
+        nightrounds.rounded(count(*)) AS patients
     FROM (
         SELECT outcome, CASE WHEN expired THEN 'scored, now expired' ELSE 'scored' END AS reason
         FROM reporting.current_risk
@@ -83,10 +62,7 @@ SELECT
     CASE WHEN shown IS NOT NULL THEN round(mean_probability::numeric, 3)::float8 END
         AS mean_probability,
     CASE WHEN shown IS NULL THEN 'too few' END AS remark
-FROM (
-    SELECT *, nightrounds.shown(patients, array_agg(patients) OVER (PARTITION BY month, outcome)) AS shown
-    FROM nightrounds.months
-) AS counted;
+FROM nightrounds.months, nightrounds.rounded(patients) AS shown;
 
 COMMENT ON VIEW reporting.risk_monthly IS
     'One row per month, outcome and category, as the month''s last successful run left it.';

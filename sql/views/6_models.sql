@@ -8,14 +8,14 @@ SELECT
     g.name AS group_name,
     g.patients,
     g.with_outcome,
-    g.predicted AS predicted_rate,
-    (g.observed ->> 0)::float8 AS observed_rate,
+    rates.predicted AS predicted_rate,
+    (rates.observed ->> 0)::float8 AS observed_rate,
     (g.auroc ->> 0)::float8 AS auroc,
     (g.auroc ->> 1)::float8 AS auroc_low,
     (g.auroc ->> 2)::float8 AS auroc_high,
-    (g.observed_over_expected ->> 0)::float8 AS observed_over_expected,
-    (g.observed_over_expected ->> 1)::float8 AS observed_over_expected_low,
-    (g.observed_over_expected ->> 2)::float8 AS observed_over_expected_high,
+    (rates.observed_over_expected ->> 0)::float8 AS observed_over_expected,
+    (rates.observed_over_expected ->> 1)::float8 AS observed_over_expected_low,
+    (rates.observed_over_expected ->> 2)::float8 AS observed_over_expected_high,
     (g.slope ->> 0)::float8 AS slope,
     (g.slope ->> 1)::float8 AS slope_low,
     (g.slope ->> 2)::float8 AS slope_high,
@@ -30,7 +30,10 @@ FROM (
     jsonb_to_recordset(o.value -> 'groups') AS g (
         dimension text, name text, patients integer, with_outcome integer, predicted float8,
         observed jsonb, auroc jsonb, observed_over_expected jsonb, slope jsonb
-    );
+    )
+    -- Rates would give a hidden count back, and older evaluations stored them beside it.
+    LEFT JOIN LATERAL (SELECT g.predicted, g.observed, g.observed_over_expected) AS rates
+        ON g.patients IS NOT NULL;
 
 COMMENT ON VIEW reporting.model_performance IS
     'One row per version, outcome, evaluation and group: discrimination and calibration.';
@@ -42,14 +45,25 @@ SELECT
     r.model_version,
     r.as_of,
     d.input,
-    CASE WHEN d.subjects >= 11 THEN d.subjects END AS subjects,
-    CASE WHEN d.subjects >= 11 THEN d.mean END AS mean,
+    nightrounds.rounded(d.subjects) AS subjects,
+    -- With all their digits, the mean and the index would give the exact counts back.
+    CASE
+        WHEN too_few THEN NULL
+        WHEN is_share THEN round(nightrounds.rounded(having_it)::numeric / nightrounds.rounded(d.subjects), 3)
+        ELSE to_char(d.mean, '9.99EEEE')::numeric
+    END::float8 AS mean,
     d.training_mean,
-    CASE WHEN d.subjects >= 11 THEN d.psi END AS psi,
+    CASE WHEN NOT too_few THEN round(d.psi::numeric, 2)::float8 END AS psi,
     d.shifted,
-    CASE WHEN d.subjects < 11 THEN 'too few' END AS remark
+    CASE WHEN too_few THEN 'too few' END AS remark
 FROM nightrounds.drift d
-JOIN nightrounds.runs r USING (run_id);
+JOIN nightrounds.runs r USING (run_id),
+    -- The mean of a yes-or-no input is a count in disguise.
+    LATERAL (SELECT d.mean > 0 AND d.mean < 1 AND d.input NOT LIKE '% probability' AS is_share) AS kind,
+    LATERAL (SELECT CASE WHEN is_share THEN round(d.mean * d.subjects)::bigint END AS having_it) AS yes,
+    LATERAL (
+        SELECT least(d.subjects, having_it, d.subjects - having_it) < nightrounds.smallest_cell() AS too_few
+    ) AS cell;
 
 COMMENT ON VIEW reporting.model_drift IS
     'One row per run and input or score: the subjects scored on new or changed records, against training.';
