@@ -12,6 +12,7 @@ from support import refusal
 from scoring.errors import NightroundsError
 from scoring.jobs.report import export, report
 from scoring.jobs.train import train
+from scoring.jobs.versions import export_version
 
 AWKWARD = ["=1+1", "+44 clinic", "-north", "@home", "http://example.org", "00123", "诊所"]
 
@@ -106,3 +107,8 @@ def test_the_report_stands_alone_names_no_patient_and_keeps_text_as_text(busy, t
 def test_a_report_before_any_training_says_so(empty, tmp_path):
     assert empty.command("report", "--out", tmp_path / "r.html").returncode == 0
     assert "No version has been trained yet" in (tmp_path / "r.html").read_text()
+
+
+def test_an_exported_version_is_for_its_owner_alone(trained, tmp_path):
+    export_version(trained.connection, "claims-1", tmp_path / "version.zip")
+    assert stat.S_IMODE((tmp_path / "version.zip").stat().st_mode) == 0o600

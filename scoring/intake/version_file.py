@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -35,10 +36,18 @@ def write_version(path: Path, model: Model, artifact: Artifact, synthetic: bool)
         card=artifact.card,
         state=artifact.state,
     )
+    packed = BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED) as file:
+        file.writestr(_HEAD, head.model_dump_json())
+        file.writestr(_WEIGHTS, artifact.weights)
     try:
-        with ZipFile(path, "x", ZIP_DEFLATED) as file:
-            file.writestr(_HEAD, head.model_dump_json())
-            file.writestr(_WEIGHTS, artifact.weights)
+        # A version is learned from patients' records, so only its owner may read it.
+        path.touch(mode=0o600, exist_ok=False)
+        try:
+            path.write_bytes(packed.getbuffer())
+        except OSError:
+            path.unlink()
+            raise
     except OSError as error:
         raise NightroundsError(f"{path} cannot be written. {error.strerror}.") from None
 
