@@ -99,9 +99,10 @@ def sql(
 ) -> None:
     """Run a read-only query."""
     from scoring.db.readonly import ask
+    from scoring.db.unprivileged import unprivileged
 
-    with session() as (connection, _):
-        answer = ask(connection, query)
+    with session() as (connection, settings), unprivileged(connection, settings) as reader:
+        answer = ask(reader, query)
     if not as_csv:
         show_table(answer.columns, answer.rows, answer.numeric)
         return

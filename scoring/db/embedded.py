@@ -21,6 +21,7 @@ from scoring.db.account import Account, server_account
 from scoring.db.programs import programs_for
 from scoring.errors import NightroundsError
 
+SOCKETS_PREFIX = "/tmp/nightrounds-"
 CONFIGURATION = """
 listen_addresses = ''
 unix_socket_permissions = 0700
@@ -65,7 +66,7 @@ class EmbeddedServer:
         # A socket's path is limited to about 100 bytes, so it cannot live under the home folder.
         # The name survives restarts, and nobody can guess it before the first one.
         identity = os.fsencode(self.folder) + self.password_file.read_bytes()
-        return Path("/tmp") / f"nightrounds-{hashlib.sha256(identity).hexdigest()[:16]}"
+        return Path(SOCKETS_PREFIX + hashlib.sha256(identity).hexdigest()[:16])
 
     def start(self) -> str:
         """Create and start the server as far as needed, and give its URL."""
@@ -136,7 +137,9 @@ class EmbeddedServer:
     def _launch(self) -> None:
         # A server may be up without its socket, if /tmp was cleaned.
         self._halt()
-        options = f"--options=-k {self.sockets}" + f" -h 127.0.0.1 -p {self.port}" * bool(self.port)
+        options = f"--options=-k {self.sockets}"
+        if self.port:
+            options += f" -h 127.0.0.1 -p {self.port}"
         done = self._run("pg_ctl", self.data, "start", "--log=server.log", "--timeout=600", options)
         if done.returncode:
             log = self.data / "server.log"
