@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from io import BytesIO
 from typing import Literal, cast
 
@@ -12,7 +12,7 @@ from psycopg.copy import QueuedLibpqWriter
 from psycopg.errors import error_from_result
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGconn
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Table, event
 
 from scoring.db.connection import driver
 
@@ -46,6 +46,23 @@ def read_parts(
     connection: Connection, select: sql.Composable, schema: pl.Schema
 ) -> Iterator[pl.DataFrame]:
     """At least one frame. The schema is given, never inferred: the id 00123 would become 123."""
+    parts = _copy_out(connection, select, schema)
+
+    # Between parts the COPY still holds the connection. If the caller fails there, its rollback
+    # would wait for ever.
+    def abandon(_: Connection) -> None:
+        parts.close()
+
+    event.listen(connection, "rollback", abandon)
+    try:
+        yield from parts
+    finally:
+        event.remove(connection, "rollback", abandon)
+
+
+def _copy_out(
+    connection: Connection, select: sql.Composable, schema: pl.Schema
+) -> Generator[pl.DataFrame, None, None]:
     # Postgres writes its text format a quarter faster than CSV.
     statement = sql.SQL("COPY (SELECT * FROM ({}) AS t ({})) TO STDOUT (HEADER)").format(
         select, column_list(schema)

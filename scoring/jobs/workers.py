@@ -6,20 +6,20 @@ import os
 import signal
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import (
+    FIRST_COMPLETED,
     BrokenExecutor,
     Executor,
+    Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
-    as_completed,
     wait,
 )
-from contextlib import ExitStack, contextmanager
-from ipaddress import ip_address
+from contextlib import ExitStack, closing
 from threading import Thread
-from typing import Any, TypeVar, cast
-from urllib.parse import urlsplit
+from typing import TypeVar
 
-from scoring.errors import NightroundsError, TryAgain
+from scoring.errors import TryAgain
+from scoring.jobs.cluster import Cluster
 
 # While one scores, the others read and write.
 THREADS = 3
@@ -29,8 +29,13 @@ T = TypeVar("T")
 class Workers(ExitStack):
     def __init__(self, processes: int | None, cluster: str | None) -> None:
         super().__init__()
-        self.choice = processes, cluster
-        self.executor = self.enter_context(_executor(*self.choice))
+        self.processes = processes
+        self.cluster = self.enter_context(closing(Cluster(cluster))) if cluster else None
+        try:
+            self.executor = self._new_executor()
+        except BaseException:
+            self.close()
+            raise
 
     def meanwhile(self, work: Callable[[], None]) -> None:
         """Start something that a worker would have to do anyway."""
@@ -42,11 +47,11 @@ class Workers(ExitStack):
         try:
             for number in numbers:
                 pending.append(self.executor.submit(work, number))
-            for future in as_completed(pending):
-                yield future.result()
+            for future in self._as_completed(pending):
+                yield self.cluster.result(future) if self.cluster else future.result()
         except BrokenExecutor:
             # The next model gets new ones.
-            self.executor = self.enter_context(_executor(*self.choice))
+            self.executor = self._new_executor()
             raise TryAgain(
                 "A worker died, perhaps for lack of memory. The next run carries on from here."
             ) from None
@@ -54,20 +59,23 @@ class Workers(ExitStack):
             # Those under way finish, so that nothing is written after the run has ended.
             wait([future for future in pending if not future.cancel()])
 
+    def _as_completed(self, futures: list[Future[T]]) -> Iterator[Future[T]]:
+        waiting = set(futures)
+        while waiting:
+            done, waiting = wait(waiting, timeout=1, return_when=FIRST_COMPLETED)
+            yield from done
+            # Dask itself would wait for a new worker for ever.
+            if self.cluster and not done:
+                self.cluster.require_workers()
 
-@contextmanager
-def _executor(processes: int | None, cluster: str | None) -> Iterator[Executor]:
-    if cluster:
-        with _cluster(cluster) as executor:
-            yield executor
-    elif processes and processes > 1:
-        # Polars hangs after a fork.
-        spawn = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(processes, spawn, _become_a_worker) as pool:
-            yield pool
-    else:
-        with ThreadPoolExecutor(THREADS) as threads:
-            yield threads
+    def _new_executor(self) -> Executor:
+        if self.cluster:
+            return self.cluster.executor()
+        if self.processes and self.processes > 1:
+            # Polars hangs after a fork.
+            spawn = multiprocessing.get_context("spawn")
+            return self.enter_context(ProcessPoolExecutor(self.processes, spawn, _become_a_worker))
+        return self.enter_context(ThreadPoolExecutor(THREADS))
 
 
 def die_with_parent() -> None:
@@ -86,36 +94,3 @@ def _become_a_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable()
     die_with_parent()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    parts = urlsplit(address if "://" in address else f"tcp://{address}")
-    if parts.scheme != "tls" and not _is_loopback(parts.hostname or ""):
-        raise NightroundsError(
-            "Dask has no authentication of its own, and workers are sent the database's URL. "
-            "Use a cluster on 127.0.0.1, or a tls:// address."
-        )
-    try:
-        from distributed import Client
-    except ImportError:
-        raise NightroundsError("--dask needs the dask extra: pip install '.[dask]'.") from None
-    try:
-        client = cast(Any, Client)(address, set_as_default=False, timeout=15)
-    except (OSError, ValueError, TypeError):
-        raise TryAgain(
-            "The Dask scheduler did not answer. Check its address and TLS settings."
-        ) from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise TryAgain("The Dask cluster has no workers. Start some.") from None
-        yield client.get_executor(pure=False)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
