@@ -15,7 +15,7 @@ from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
 from scoring.db.staging import Written
 from scoring.errors import NightroundsError
-from scoring.intake import cells
+from scoring.intake import cells, delimited
 from scoring.intake.files import ImportOptions, SourceFile
 from scoring.models import MODELS
 
@@ -314,9 +314,9 @@ def test_the_fast_reader_and_the_careful_one_agree(tmp_path, monkeypatch, rows, 
     file = SourceFile(tmp_path / "patients.csv", PATIENTS, ImportOptions())
     file.path.write_bytes(("\r\n" if crlf else "\n").join(lines).encode())
     with monkeypatch.context() as patch:
-        patch.setattr(cells, "_CHARACTERS_PER_FRAME", 3)
+        patch.setattr(delimited, "CHARACTERS_PER_FRAME", 3)
         fast = read()
-        patch.setattr(cells, "_plain_rows", lambda *_: None)
+        patch.setattr(delimited, "plain_rows", lambda *_: None)
         assert fast == read()
 
 

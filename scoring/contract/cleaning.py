@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from scoring.contract.frames import schema_of
+from scoring.contract.missing import OPEN_ENDED
 from scoring.contract.sources import Column, Source
 from scoring.contract.values import read_cells
 
@@ -68,6 +69,4 @@ def _values(source: Source, column: Column, cells: pl.Series) -> tuple[pl.Series
     if column.kind in ("number", "money"):
         bad |= cells.eq_missing("NaN")
     # Many warehouses write an open end as infinity.
-    return values, bad & (
-        cells.ne_missing("infinity") | (column.name not in ("end_date", "death_date"))
-    )
+    return values, bad & (cells.ne_missing("infinity") | (column.name not in OPEN_ENDED))

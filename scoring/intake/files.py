@@ -8,6 +8,7 @@ from scoring.contract.values import Style
 from scoring.errors import NightroundsError
 
 ENDINGS = ("csv", "csv.gz", "tsv", "tsv.gz", "xlsx", "parquet")
+_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst")
 
 _NAMING = (
     f"Name each file after its table ({', '.join(SOURCES)}), ending in "
@@ -54,10 +55,14 @@ def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFi
                     entry: _source_of(entry, options.table) for entry in sorted(path.iterdir())
                 }
                 if not any(entries.values()):
+                    if archives := list(filter(is_archive, entries)):
+                        raise packed(archives[0])
                     raise NightroundsError(f"{path} holds no file to import. {_NAMING}")
                 sources |= entries
             elif not path.exists():
                 raise NightroundsError(f"{path} does not exist. Check the path.")
+            elif is_archive(path):
+                raise packed(path)
             elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
                 raise NightroundsError(
                     f"{path} is in a format that is not read. Save it as .xlsx or CSV."
@@ -72,6 +77,14 @@ def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFi
     files = [SourceFile(path, source, options) for path, source in sources.items() if source]
     skipped = [path for path, source in sources.items() if not source]
     return sorted(files, key=lambda file: order.index(file.source)), skipped
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(_ARCHIVES)
+
+
+def packed(path: Path) -> NightroundsError:
+    return NightroundsError(f"{path} is an archive. Unpack it, and import the files in it.")
 
 
 def unreadable(path: Path, error: OSError) -> NightroundsError:

@@ -1,6 +1,7 @@
 """From a file's header to our columns."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -48,4 +49,5 @@ def _spellings(source: Source) -> dict[str, tuple[str, Conversion]]:
 
 def _plain(cell: str) -> str:
     """ "Weight (lb)", "WEIGHT_LB" and "weightLb" are one name."""
-    return re.sub(r"[\W_]", "", cell.lower().replace("%", "pct").replace("²", "2"))
+    folded = unicodedata.normalize("NFKC", cell).lower()
+    return re.sub(r"[\W_]", "", folded.replace("%", "pct"))

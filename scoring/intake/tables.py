@@ -1,5 +1,6 @@
 """A file as frames of one source table's columns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -9,13 +10,16 @@ import polars as pl
 
 from scoring.contract import values
 from scoring.contract.frames import schema_of
+from scoring.contract.missing import MISSING, is_missing
 from scoring.contract.sources import Column
 from scoring.contract.units import Conversion
 from scoring.contract.values import Style
 from scoring.errors import NightroundsError
-from scoring.intake.cells import Cells, read_cells
+from scoring.intake.cells import read_cells
 from scoring.intake.files import SourceFile
 from scoring.intake.headers import read_header
+from scoring.intake.lost_zeros import LostZeros
+from scoring.intake.rows import MAX_CELL_CHARACTERS, TOO_LONG, Cells
 
 # By the two styles: what is in doubt, and the option that settles it.
 _DOUBTS = {
@@ -46,15 +50,40 @@ class TableReader:
             raise NightroundsError(f"{file.path} has the column {twice} twice. Remove one.")
         self.columns = tuple(n for n in source.names if n in self.header.places or n in source.key)
         self._evident = cache(self._find_evident)
+        self._footers = 0
+        self._emptied = Counter[str]()
 
     def frames(self, progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
+        """Some faults show only in the whole file, so the last step may still refuse it."""
+        self._footers = 0
+        self._emptied.clear()
+        lost_zeros = LostZeros(self.file)
         for cells in _read_ahead(read_cells(self.file)):
+            self._footers += cells.footers
             if cells.frame.height:
                 columns = (
                     self._values(self.file.source[name], cells.frame) for name in self.columns
                 )
-                yield pl.DataFrame([cells.frame["file_line"], *columns])
+                records = pl.DataFrame([cells.frame["file_line"], *columns])
+                lost_zeros.count(records)
+                yield records
             progress(cells.share_read)
+        lost_zeros.refuse_if_plain()
+
+    def notices(self) -> list[str]:
+        """What the last reading passed over."""
+        notices = []
+        if self._footers:
+            notices.append(
+                f"Rulers, totals and other lines of {self.file.path} that are no record: "
+                f"{self._footers:,}. They were skipped."
+            )
+        if counts := [f"{name} ({cells:,})" for name, cells in self._emptied.items() if cells]:
+            notices.append(
+                f"Read as missing in {self.file.path}, as unknown, a failed formula or a vague "
+                f"bound: {', '.join(counts)}."
+            )
+        return notices
 
     def _values(self, column: Column, cells: pl.DataFrame) -> pl.Series:
         def refuse(where: pl.Series, fault: str) -> None:
@@ -63,18 +92,22 @@ class TableReader:
                 raise NightroundsError(f"{place}, column {column.name}: {fault}.")
 
         text = self._as_text(column, cells)
+        # Bytes are counted at no cost, and characters are not.
+        if (text.str.len_bytes() > MAX_CELL_CHARACTERS).any():
+            refuse(text.str.len_chars() > MAX_CELL_CHARACTERS, TOO_LONG)
         refuse(
             text.str.contains("\0", literal=True),
             "the value holds a NUL character, which Postgres cannot store",
         )
-        empty, *meanings = values.read_cells(column, text)
+        unit = self.header.conversions.get(column.name, Conversion())
+        empty, *meanings = values.read_cells(column, text, unit)
         if column.required:
-            refuse(empty, "the value is empty, and is required")
+            refuse(empty, "the value is missing, and is required")
         found = meanings[0]
         if len(meanings) == 2:
             styles = meanings[0].name, meanings[1].name
             style = self._stated(column, cells)
-            if style is None and (doubtful := meanings[0] != meanings[1]).any():
+            if style is None and (doubtful := (meanings[0] != meanings[1]) & ~empty).any():
                 style = self._evident(styles)
                 if style is None and styles[0] == "point" and self.delimiter != ";":
                     # Outside a file with semicolons, 1.234 is taken as it is written.
@@ -82,10 +115,10 @@ class TableReader:
                 refuse(doubtful & (style is None), _DOUBTS[styles])
             found = meanings[styles.index(style)] if style else meanings[0].fill_null(meanings[1])
         if found.has_nulls() and (unread := found.is_null() & ~empty).any():
-            refuse(unread, f"the value is not {values.read_column(column, pl.lit('')).expected}")
-        if (how := self.header.conversions.get(column.name, Conversion())) != Conversion():
-            found = (found * how.factor + how.offset).round(4)
+            refuse(unread, f"the value is not {values.read_column(column, text.head(1)).expected}")
         if empty.any():
+            said = text.filter(empty & (text != "")).str.strip_chars().str.to_lowercase()
+            self._emptied[column.name] += int((~said.is_in(MISSING)).sum())
             kind = schema_of(self.file.source, [column.name])[column.name]
             found = pl.Series([column.default]).cast(kind).zip_with(empty, found)
         return found.alias(column.name)
@@ -120,9 +153,8 @@ class TableReader:
             return parts[0]
         listed = pl.repeat("", cells.height, eager=True)
         for part in parts:
-            listed += " " + part.set(
-                part.str.strip_chars().str.to_lowercase().is_in(values.MISSING), ""
-            )
+            word = part.str.strip_chars().str.to_lowercase()
+            listed += " " + part.set(is_missing(column, word), "")
         return listed
 
     def _cast(self, column: Column, cell: pl.Series) -> pl.Series:

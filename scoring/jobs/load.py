@@ -14,7 +14,7 @@ from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
 from scoring.db.sources import count_orphans
 from scoring.errors import NightroundsError
-from scoring.intake.files import ImportOptions, SourceFile, find_files
+from scoring.intake.files import ImportOptions, SourceFile, find_files, is_archive
 from scoring.intake.tables import TableReader
 from scoring.settings import Settings
 
@@ -37,7 +37,7 @@ def import_files(
     progress: Progress = silent,
 ) -> Imported:
     files, skipped = find_files(paths, options)
-    imported = Imported(notices=[f"Skipped {path}: not a source file." for path in skipped])
+    imported = Imported(notices=[_why_skipped(path) for path in skipped])
     files_by_source = Counter(file.source for file in files)
     staged: dict[SourceFile, staging.Staged] = {}
     with connection.begin():
@@ -58,14 +58,22 @@ def import_files(
                 added := staging.append(connection, file.source, reader.columns, frames())
             ):
                 imported.files[file] = added
-                continue
-            staged[file] = staging.stage(connection, number, file.source, reader.columns, frames())
-            _refuse_clashes(connection, file, staged)
-            imported.files[file] = staging.upsert(connection, staged[file])
+            else:
+                staged[file] = staging.stage(
+                    connection, number, file.source, reader.columns, frames()
+                )
+                _refuse_clashes(connection, file, staged)
+                imported.files[file] = staging.upsert(connection, staged[file])
+            imported.notices += reader.notices()
         for source in files_by_source:
             bulk.analyze(connection, source_tables[source.name])
             imported.notices += _notices(connection, settings, source)
     return imported
+
+
+def _why_skipped(path: Path) -> str:
+    cause = "an archive, which must be unpacked first" if is_archive(path) else "not a source file"
+    return f"Skipped {path}: {cause}."
 
 
 def _notices(connection: Connection, settings: Settings, source: Source) -> list[str]:

@@ -1,0 +1,32 @@
+"""A short cut for CSV text with no fault in it.
+
+Polars parses faster than Python's reader, but it fills a short row with nulls and cannot name the
+line of a fault. So it gets only text that a pattern has found to be whole rows.
+"""
+
+import polars as pl
+
+
+def plain_rows(block: str, delimiter: str, width: int, first_line: int) -> pl.DataFrame | None:
+    """The cells with their `file_line`, or None if the block needs the careful reader."""
+    mark = f"\\x{ord(delimiter):02x}"
+    cell = rf'(?:[^"\r\n{mark}]*|"(?:[^"\r]|""|\r\n)*")'
+    whole = rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}\r?\n)+\z"
+    try:
+        rows = block.encode()
+    except UnicodeError:
+        return None
+    if not 1 < width <= 100 or not pl.Series([rows]).cast(pl.String).str.contains(whole).item():
+        return None
+    names = [str(at) for at in range(width)]
+    frame = pl.read_csv(
+        f"{delimiter.join(names)}\n".encode() + rows,
+        separator=delimiter,
+        schema=dict.fromkeys(names, pl.String),
+        empty_string_is_null=False,
+    )
+    numbers = pl.int_range(pl.len()) + first_line
+    if block.count("\n") > frame.height:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        numbers += breaks.cum_sum() - breaks
+    return frame.with_columns(file_line=numbers).rechunk()
