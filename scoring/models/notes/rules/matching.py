@@ -161,4 +161,5 @@ def _without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:
         if start > taken_up_to:
             kept.append(row)
             taken_up_to = end
-    return pl.DataFrame({"entry": entry[kept], "first": first[kept], "last": last[kept]})
+    chosen = np.array(kept, dtype=np.int64)
+    return pl.DataFrame({"entry": entry[chosen], "first": first[chosen], "last": last[chosen]})

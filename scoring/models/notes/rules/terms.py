@@ -94,11 +94,13 @@ class Terms:
 
     def _meet_conditions(self, tokens: Tokens, words: Array, matches: pl.DataFrame) -> Array:
         entry = matches["entry"].to_numpy()
-        conditional = np.isin(entry, [condition.entry for condition in self.conditions])
-        among = tokens.in_sentences(matches["first"].to_numpy()[conditional])
+        first = matches["first"].to_numpy()
         met = np.ones(matches.height, dtype=bool)
         for condition in self.conditions:
             rows = np.flatnonzero(entry == condition.entry)
+            if not len(rows):
+                continue
+            among = tokens.in_sentences(first[rows])
             phrases = condition.matcher(tokens, words, among)["first"].to_numpy()
             low, high = tokens.around(matches[rows], condition.within)
             one_is_near = phrases.searchsorted(high, "right") > phrases.searchsorted(low)

@@ -94,9 +94,7 @@ def _viterbi(emissions: Array, mask: Array, transitions: Array) -> Array:
         unfinished = np.flatnonzero(mask[:, token])
         for start in range(0, len(unfinished), _SEQUENCES_AT_ONCE):
             rows = unfinished[start : start + _SEQUENCES_AT_ONCE]
-            # [from, to, sequence]
-            extended = np.add(best[rows].T[:, None], transitions[..., None], order="C")
-            best[rows] = extended.max(0).T + emissions[rows, token]
+            best[rows] = _best_arrivals(best[rows], transitions) + emissions[rows, token]
         scores.append(best)
 
     path = np.zeros(mask.shape, np.int64)
@@ -105,3 +103,10 @@ def _viterbi(emissions: Array, mask: Array, transitions: Array) -> Array:
         path[:, token] = (scores[token] + to_next_tag).argmax(1)
         to_next_tag = np.where(mask[:, token, None], transitions.T[path[:, token]], 0)
     return np.where(mask, path, OUTSIDE)
+
+
+def _best_arrivals(scores: Array, transitions: Array) -> Array:
+    """[sequence, tag]: the best score with which each tag is reached from the token before."""
+    # [from, to, sequence]
+    arrivals = np.add(scores.T[:, None], transitions[..., None], order="C")
+    return np.asarray(arrivals.max(0).T)

@@ -25,7 +25,8 @@ _MODULUS = 2**31 - 1
 
 def hashes(vocabulary: pl.Series) -> Array:
     # CRC-32, since Python's and Polars' hashes change between runs and releases.
-    return np.array([crc32(form.encode()) for form in vocabulary.str.to_lowercase()], np.int64)
+    in_utf8 = vocabulary.str.to_lowercase().cast(pl.Binary).to_list()
+    return np.fromiter(map(crc32, in_utf8), np.int64)
 
 
 @dataclass(frozen=True)

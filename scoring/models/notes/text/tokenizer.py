@@ -70,7 +70,8 @@ def _normalize(words: pl.Series) -> pl.Series:
     # A row of dots leads to an answer, as a colon does.
     forms = forms.str.replace(patterns.ROW_OF_DOTS, ":").replace(patterns.PLAIN_CHARACTERS)
     chinese = forms.filter(forms.str.contains(patterns.CHINESE_CHARACTER)).unique()
-    return forms.replace(chinese, pl.Series(map(_simplified, chinese), dtype=pl.String))
+    simplified = [_simplified(character) for character in chinese]
+    return forms.replace(chinese, pl.Series(simplified, dtype=pl.String))
 
 
 @cache
