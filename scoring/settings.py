@@ -1,19 +1,20 @@
-"""Settings: the environment first, then `nightrounds.toml` in the working folder."""
+"""Settings: the environment first, then the settings file."""
 
+import os
 import tomllib
 from datetime import date, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
+    InitSettingsSource,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
-    TomlConfigSettingsSource,
 )
 from tzlocal import get_localzone_name
 
@@ -26,9 +27,7 @@ SourceName = Literal["patients", "coverage", "visits", "notes", "claims", "drug_
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="NIGHTROUNDS_", env_ignore_empty=True, toml_file="nightrounds.toml", frozen=True
-    )
+    model_config = SettingsConfigDict(env_prefix="NIGHTROUNDS_", env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr | None = None
     home: Path = Field(default_factory=lambda: user_data_path("nightrounds"))
@@ -78,7 +77,29 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_file())
+
+
+def settings_file() -> Path:
+    return Path(os.environ.get("NIGHTROUNDS_CONFIG") or "nightrounds.toml").expanduser()
+
+
+def _read_file() -> dict[str, Any]:
+    path = settings_file()
+    # Only a file that was asked for has to be there.
+    if not os.environ.get("NIGHTROUNDS_CONFIG") and not path.exists():
+        return {}
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        message = f"The settings file {path} cannot be read. {error.strerror}."
+        raise NightroundsError(message) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise NightroundsError(f"{path} is not valid UTF-8 TOML: {error}") from None
+    for name in ("home", "lexicon"):
+        if isinstance(values.get(name), str):
+            values[name] = path.absolute().parent / Path(values[name]).expanduser()
+    return values
 
 
 def load_settings(**options: object) -> Settings:
@@ -86,13 +107,11 @@ def load_settings(**options: object) -> Settings:
     given = {name: value for name, value in options.items() if value is not None}
     try:
         return Settings(**given)  # type: ignore[arg-type]
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise NightroundsError(f"nightrounds.toml is not valid UTF-8 TOML: {error}") from None
     except SettingsError as error:
         raise NightroundsError(f"A setting cannot be read: {error}") from None
     except ValidationError as error:
         # Pydantic's own text quotes the value, which may be a password.
         faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
         raise NightroundsError(
-            f"Check the options, NIGHTROUNDS_ variables and nightrounds.toml. {'; '.join(faults)}."
+            f"Check the options, NIGHTROUNDS_ variables and {settings_file()}. {'; '.join(faults)}."
         ) from None

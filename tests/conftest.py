@@ -8,6 +8,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from nights import PATIENT
 from support import TODAY, hospital, new_database
+from warehouse import SOURCES, WAREHOUSE
 
 from scoring.db import registry
 from scoring.db.embedded import EmbeddedServer
@@ -119,6 +120,14 @@ def scored(scored_template):
     """With one more patient, p, and after a run."""
     with scored_template.copy() as database:
         yield database
+
+
+@pytest.fixture
+def site(scored):
+    """The same records, moved to the hospital's own tables."""
+    scored.rows(WAREHOUSE)
+    scored.configure(sources=SOURCES)
+    return scored
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
 from scoring.contract.sources import CORRECTIONS, SOURCES
+from scoring.db import sources_in_use
 from scoring.db.connection import connect
 from scoring.demo.hospital import generate
 from scoring.intake.files import ImportOptions
@@ -93,7 +94,11 @@ class Database:
         return import_files(self.connection, self.settings, list(paths), ImportOptions(**options))
 
     def configure(self, **settings):
+        """A change of sources is taken to be meant."""
         self.settings = Settings(**self.settings.model_dump(exclude_unset=True) | settings)
+        if {"sources", "omop_schema"} & set(settings):
+            with self.connection.begin():
+                sources_in_use.store(self.connection, self.settings)
 
     def command(self, *arguments, **others):
         return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url, **others)
@@ -104,10 +109,10 @@ def _new_name():
 
 
 @contextmanager
-def new_database(server_url, template="template0"):
+def new_database(server_url, template="template0", options=""):
     database = Database(server_url, _new_name())
     with psycopg.connect(server_url, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {database.name} TEMPLATE {template}")
+        admin.execute(f"CREATE DATABASE {database.name} TEMPLATE {template} {options}")
         try:
             yield database
         finally:

@@ -12,6 +12,7 @@ from scoring.db.demo import OMOP_SCHEMA, create_omop
 from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
 from scoring.demo.omop import as_omop
+from scoring.jobs.run import run
 from scoring.models.diagnoses import dated_diagnoses, first_coded
 
 CDM = """
@@ -93,6 +94,13 @@ def test_values_worked_by_hand(empty):
     }
 
 
+def test_a_number_too_large_for_a_float_is_read_as_missing(empty):
+    empty.rows(CDM + "UPDATE measurement SET value_as_number = 1e400 WHERE measurement_id = 1")
+    empty.configure(omop_schema="cdm")
+    visits = read(empty)["visits"]
+    assert (visits["weight_kg"].count(), visits["systolic_bp"].count()) == (0, 1)
+
+
 def test_conditions_in_snomed_alone_exclude_a_patient(trained):
     trained.rows(CDM)
     trained.configure(omop_schema="cdm")
@@ -119,4 +127,13 @@ def test_the_synthetic_hospital_scores_the_same_in_omop_form(trained):
         create_omop(trained.connection, as_omop(records, TODAY))
     trained.configure(omop_schema=OMOP_SCHEMA)
     trained.run(full=True, accept_loss=True)
+    assert_same(views(trained), expected)
+
+    trained.rows(
+        f"UPDATE {OMOP_SCHEMA}.measurement SET unit_concept_id = 0, unit_source_value = '?'"
+    )
+    trained.rows(f"UPDATE {OMOP_SCHEMA}.drug_exposure SET drug_concept_id = -1")
+    failed = run(trained.connection, trained.settings).failed
+    assert "usable values of visits." in failed["exams"]
+    assert "claims.drug_codes" in failed["claims"]
     assert_same(views(trained), expected)

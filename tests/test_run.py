@@ -143,6 +143,43 @@ def test_future_records_wait_until_they_are_due(trained):
     assert trained.value(index, "diabetes") == trained.value(index, "cvd") == date(2024, 1, 1)
 
 
+@pytest.mark.parametrize("end", ["9999-12-31", "2024-05-09"])
+def test_a_stay_that_has_not_ended_is_read(scored, end):
+    scored.rows(
+        "INSERT INTO ehr.claims "
+        "(claim_id, patient_id, setting, start_date, end_date, diagnosis_codes) "
+        f"VALUES ('stay', 'p', 'inpatient', '2024-05-01', '{end}', '{{I63.9, I10}}')"
+    )
+    scored.run("claims", "exams", as_of=date(2024, 5, 2), accept_loss=True)
+    assert reasons(scored)["stroke"].startswith("earlier cerebrovascular disease")
+    assert reasons(scored)["hypertension"] == "already diagnosed"
+
+
+def test_a_stay_is_scored_again_on_the_day_it_ends(scored):
+    index = (
+        "SELECT index_date FROM nightrounds.scores WHERE patient_id = 'p' AND outcome = 'stroke'"
+    )
+    scored.rows("UPDATE ehr.claims SET end_date = '2025-08-09' WHERE claim_id = 'c'")
+    scored.run("claims", as_of=date(2025, 8, 8))
+    assert scored.value(index) == date(2024, 2, 1)
+    assert touched(scored.run("claims", as_of=date(2025, 8, 9))) == {"claims": 1}
+    assert scored.value(index) == date(2025, 8, 9)
+
+
+def test_every_run_counts_the_records_that_wait(scored):
+    scored.rows("""
+        UPDATE ehr.visits SET visit_date = '9999-12-31' WHERE patient_id = 'p';
+        UPDATE ehr.notes SET note_date = current_date + 2 WHERE patient_id = 'p';
+        INSERT INTO ehr.claims VALUES ('later', 1, 'p', 'pharmacy', '2999-01-01')
+    """)
+    scored.run()
+    assert {model: done.remarks for model, done in scored.run().items()} == {
+        "claims": {"claims that wait for their date to come": 1},
+        "exams": {"visits that wait for their date to come": 2},
+        "notes": {"notes that wait for their date to come": 1},
+    }
+
+
 def test_a_score_expires_after_its_horizon_and_cvd_never(scored):
     scored.rows("UPDATE ehr.notes SET note_date = '2000-01-01' WHERE note_id = 'n'")
     scored.rows("UPDATE ehr.claims SET start_date = '2015-01-01' WHERE claim_id = 'c'")

@@ -16,51 +16,12 @@ from nights import (
     views,
 )
 from support import ROOT, command, hospital, refusal
+from warehouse import PERSON, SOURCES
 
-from scoring.contract.sources import VISITS
 from scoring.db.files import query
 from scoring.jobs.check import check
 from scoring.jobs.run import run
 from scoring.settings import Settings
-
-WAREHOUSE = f"""
-CREATE SCHEMA "Ware House";
-CREATE TABLE "Ware House"."Person" AS
-SELECT patient_id AS "MRN", birth_date::timestamp AS "Date Of Birth", upper(left(sex, 1)) AS gender,
-    death_date, clinic AS "CLINIC", clinician
-FROM ehr.patients;
-UPDATE "Ware House"."Person" SET gender = 'Other' WHERE gender = 'O';
-CREATE TABLE vitals AS
-SELECT row_number() OVER () AS id, patient_id AS mrn, visit_date + time '23:30' AS seen,
-    {", ".join(VISITS.names[3:])}
-FROM ehr.visits;
-ALTER TABLE vitals ALTER bmi TYPE numeric;
-CREATE TABLE documents AS TABLE ehr.notes;
-CREATE VIEW signed AS SELECT note_id, patient_id, note_date, text AS body FROM documents;
-CREATE TABLE billing AS TABLE ehr.claims;
-ALTER TABLE billing ALTER diagnosis_codes TYPE text USING array_to_string(diagnosis_codes, ',');
-TRUNCATE ehr.patients, ehr.coverage, ehr.visits, ehr.notes, ehr.claims;
-"""
-SOURCES = {
-    "patients": {
-        "table": "Ware House.Person",
-        "columns": {"patient_id": "mrn", "birth_date": "Date Of Birth", "sex": "gender"},
-    },
-    "visits": {
-        "table": "vitals",
-        "columns": {"visit_id": "id", "patient_id": "mrn", "visit_date": "seen"},
-    },
-    "notes": {"table": "public.signed", "columns": {"text": "body"}},
-    "claims": {"query": "SELECT * FROM billing WHERE claim_id NOT LIKE 'test%' -- {real}\n;"},
-}
-PERSON = '"Ware House"."Person"'
-
-
-@pytest.fixture
-def site(scored):
-    scored.rows(WAREHOUSE)
-    scored.configure(sources=SOURCES)
-    return scored
 
 
 def findings(database, level):
@@ -138,6 +99,13 @@ def test_ids_of_any_type_work_with_few_columns_and_sources(trained, kind):
             "BMI",
         ),
         (
+            "ALTER TABLE vitals ALTER bmi TYPE text; "
+            "UPDATE vitals SET bmi = repeat('9', 400) WHERE mrn = 'p'",
+            "visits.bmi values not understood, read as missing",
+            "diabetes",
+            "BMI",
+        ),
+        (
             "UPDATE vitals SET smoking = 'pipe' WHERE mrn = 'p'",
             "visits.smoking values not understood, read as missing",
             "diabetes",
@@ -162,7 +130,10 @@ def test_ids_of_any_type_work_with_few_columns_and_sources(trained, kind):
             "set aside: note_date is missing",
         ),
     ],
-    ids=["twins", "one key", "infinite", "NaN", "category", "status", "two patients", "no date"],
+    ids=[
+        *("twins", "one key", "infinite", "NaN", "400 digits"),
+        *("category", "status", "two patients", "no date"),
+    ],
 )
 def test_a_bad_row_is_set_aside_and_counted(site, mess, remark, outcome, said):
     site.rows(mess)

@@ -74,7 +74,7 @@ def run(
         str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
     ] = None,
     accept_loss: Annotated[
-        bool, typer.Option("--accept-loss", help="Go on though over 20% of a source has vanished.")
+        bool, typer.Option("--accept-loss", help="Go on though over 20% of an input has vanished.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Commands for unattended nights: schedule, status and forget."""
+"""Commands for unattended nights: schedule, status, sources and forget."""
 
 from __future__ import annotations
 
@@ -55,13 +55,14 @@ def do_job(settings: Settings, job: Job, due: datetime) -> int:
 
 def _do_other_job(connection: Connection, settings: Settings, job: Job, due: datetime) -> int:
     from scoring.contract.version import EvaluationOptions
-    from scoring.db import runs, scheduled
+    from scoring.db import runs, scheduled, sources_in_use
     from scoring.jobs.evaluate import evaluate
     from scoring.jobs.train import train
 
     name = f"scheduled {job.kind} {job.model}"
     with runs.job_lock(connection, name):
         with connection.begin():
+            sources_in_use.require_same(connection, settings)
             if not scheduled.is_due(connection, name, due):
                 return 0
         summary: Summary[Any]
@@ -121,6 +122,23 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
     if inactive := all(m["health"] == "inactive" for m in models):
         tell("No model is active, so nothing is scored. Run `nightrounds train --activate`.")
     raise typer.Exit(inactive or any(m["health"] in _UNWELL for m in models))
+
+
+def sources(
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Score from the settings' sources from now on.")
+    ] = False,
+) -> None:
+    """Show the sources that the database is scored from, or change them."""
+    from scoring.jobs.sources import accept_sources, compare_sources
+
+    with session() as (connection, settings):
+        if accept:
+            accept_sources(connection, settings)
+        rows = compare_sources(connection, settings)
+    show_table(("source", "in use", "in the settings", "differs"), rows)
+    if accept:
+        say("The next run reads these. If `nightrounds schedule` is up, restart it.")
 
 
 def forget(patient: Annotated[str, typer.Argument(help="The patient's id.")]) -> None:

@@ -22,6 +22,8 @@ class Column:
     plausible: tuple[float, float] | None = None
     # Where the median of any population lies. A column whose median does not is in another unit.
     usual: tuple[float, float] | None = None
+    # A date that has not come, such as 9999-12-31, is read as missing until it does.
+    once_past: bool = False
     # In a clinician's words.
     words: str = ""
     unit: str = ""
@@ -36,7 +38,7 @@ class Source:
     name: str
     key: tuple[str, ...]
     columns: tuple[Column, ...]
-    # A record is invisible to the models until the latest of these dates has come.
+    # A record's dates. It is invisible to the models until the first of them has come.
     due: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Column:
@@ -68,7 +70,7 @@ PATIENTS = Source(
         _PATIENT_ID,
         Column("birth_date", "date"),
         Column("sex", "choice", choices=("male", "female", "other")),
-        Column("death_date", "date"),
+        Column("death_date", "date", once_past=True),
         Column("race", "text"),
         Column("clinic", "text"),
         Column("clinician", "text"),
@@ -139,7 +141,7 @@ CLAIMS = Source(
         _PATIENT_ID,
         Column("setting", "choice", choices=("outpatient", "inpatient", "pharmacy", "other")),
         Column("start_date", "date", required=True),
-        Column("end_date", "date"),
+        Column("end_date", "date", once_past=True),
         Column("paid_amount", "money"),
         Column("status", "choice", default="paid", choices=("paid", "denied", "reversed")),
         Column("diagnosis_system", "system"),

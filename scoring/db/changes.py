@@ -8,7 +8,9 @@ from psycopg import sql
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import PATIENTS
 from scoring.db.bulk import read_frame
+from scoring.db.connection import safe_errors
 from scoring.db.sources import Snapshot, needed
+from scoring.db.texts import sendable
 
 _ID, _WHOLE = pl.String(), pl.Int64()
 
@@ -65,25 +67,23 @@ def find_changes(
 def _listed(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.DataFrame:
     """One source's records, with as little as will do sent for each subject."""
     source, key = read.source, sql.Identifier("t", model.subject_key)
-    found: dict[str, sql.Composable] = {"subject_id": key}
+    connection = sources.connection
+    found = {"subject_id": sendable(connection, source[model.subject_key], key)}
     if source == model.subjects:
         rows = sources.rows(source)
         if source != PATIENTS:
             rows = sources.rows(source, " LEFT JOIN nightrounds.patients p USING (patient_id)")
-            found["patient_id"] = sql.SQL("p.patient_id")
+            known = sql.SQL("p.patient_id")
+            found["patient_id"] = sendable(connection, source["patient_id"], known)
         if long := [sql.Identifier(n) for n in read.columns if source[n].kind == "prose"]:
             found["bytes"] = sql.SQL("octet_length({})").format(*long)
         if hashed:
             found["fingerprint"] = sources.hash(read)
     else:
         found["records"] = sql.SQL("count(*)")
-        # Where only the sizes are wanted, an index alone can give them.
-        rows = sql.SQL("FROM {} t").format(sources.relations[source].select)
         if hashed:
             found["fingerprint"] = sql.SQL("sum({})").format(sources.hash(read))
-        if hashed or read.needs:
-            rows = sources.rows(source) + needed(read)
-        rows += sql.SQL(" GROUP BY 1")
+        rows = sources.rows(source) + needed(read) + sql.SQL(" GROUP BY {}").format(key)
 
     select = sql.SQL("SELECT {} {}").format(sql.SQL(", ").join(found.values()), rows)
     kinds = pl.Schema({name: _ID if name.endswith("_id") else _WHOLE for name in found})
@@ -93,7 +93,9 @@ def _listed(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.Da
         "bytes": pl.lit(0, _WHOLE),
         "fingerprint": pl.lit(0, _WHOLE),
     }
-    return read_frame(sources.connection, select, kinds).select(
+    with safe_errors(source.name):
+        listed = read_frame(connection, select, kinds)
+    return listed.select(
         "subject_id",
         *(name if name in found else value.alias(name) for name, value in unsent.items()),
     )

@@ -20,6 +20,12 @@ OLDEST_POSTGRES = 15
 # transaction state, rollback, access, resources, object state, operator, system.
 _QUOTABLE = ("08", "23", "25", "3F", "40", "42501", "53", "55", "57", "58")
 _LOST, _CONTENDED = ("08", "57P"), ("40", "55P03")
+# A job holds its lock, or its snapshot, while it computes. These limits would end the session
+# then, and leave it no word of why. A limit on statements stands, and its error names it.
+_NO_IDLE_LIMITS = (
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN "
+    "('idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')"
+)
 
 
 def database_url(settings: Settings) -> str:
@@ -52,8 +58,8 @@ def driver(connection: Connection) -> psycopg.Connection[Any]:
 
 
 @contextmanager
-def safe_errors() -> Iterator[None]:
-    """Replace database errors, whose details can quote a row."""
+def safe_errors(source: str | None = None) -> Iterator[None]:
+    """Replace database errors, whose details can quote a row. `source` is what is being read."""
     try:
         yield
     except (DBAPIError, psycopg.Error) as wrapped:
@@ -66,11 +72,12 @@ def safe_errors() -> Iterator[None]:
             raise TryAgain(
                 f"The database gave way to another job: {type(error).__name__}."
             ) from None
+        refused = f"The database refused to read {source}" if source else "The database refused"
         # An error that points into the statement was raised before any row was read.
         if state.startswith(_QUOTABLE) or (state[:2] == "42" and error.diag.statement_position):
-            message = f"The database refused: {error.diag.message_primary}."
+            message = f"{refused}: {error.diag.message_primary}."
         else:
-            message = f"The database refused: {type(error).__name__} (SQLSTATE {error.sqlstate})."
+            message = f"{refused}: {type(error).__name__} (SQLSTATE {error.sqlstate})."
         raise NightroundsError(message) from None
 
 
@@ -99,6 +106,7 @@ def _open(url: str) -> psycopg.Connection[Any]:
     connection.execute("SET DateStyle = ISO; SET IntervalStyle = postgres")
     # Compiling takes longer than our queries. Writes rely on seeing what others have committed.
     connection.execute("SET jit = off; SET default_transaction_isolation = 'read committed'")
+    connection.execute(_NO_IDLE_LIMITS)
     connection.commit()
     return connection
 

@@ -12,7 +12,7 @@ from psycopg.postgres import types
 from sqlalchemy import Connection
 
 from scoring.contract.sources import CORRECTIONS, Column, Source
-from scoring.db import omop
+from scoring.db import omop, sources_in_use
 from scoring.db.bulk import text_array
 from scoring.db.connection import driver
 from scoring.db.files import query
@@ -64,7 +64,13 @@ class Relation:
 class Relations:
     """Looks each source up once, in a transaction of its own."""
 
-    def __init__(self, connection: Connection, settings: Settings) -> None:
+    def __init__(
+        self, connection: Connection, settings: Settings, in_use_only: bool = True
+    ) -> None:
+        """Whoever reads a source comes through here, so here other sources are refused."""
+        if in_use_only:
+            with connection.begin():
+                sources_in_use.require_same(connection, settings)
         self.connection, self.settings = connection, settings
         self.of = cache(self._look_up)
 

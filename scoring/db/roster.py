@@ -2,17 +2,27 @@
 
 import polars as pl
 from psycopg import sql
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, exists, func, select
 
 from scoring.contract.sources import PATIENTS
-from scoring.db.bulk import analyze, column_list, write_frame
+from scoring.db.bulk import analyze, column_list, read_frame, write_frame
 from scoring.db.connection import driver
 from scoring.db.files import query
-from scoring.db.schema import roster
+from scoring.db.schema import roster, scores
 
 
 def size(connection: Connection) -> int:
     return connection.execute(select(func.count()).select_from(roster)).scalar_one()
+
+
+def shown(connection: Connection) -> pl.Series:
+    """The ids of the patients that the views show now."""
+    listed = sql.SQL("SELECT patient_id FROM nightrounds.patients")
+    return read_frame(connection, listed, pl.Schema({"patient_id": pl.String})).to_series()
+
+
+def any_is_scored(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists(scores.select()))))
 
 
 def refresh(connection: Connection, patients: pl.DataFrame | None) -> None:

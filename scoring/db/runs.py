@@ -1,8 +1,8 @@
 """The record of runs, and the lock that lets one job at a time change a model's results."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -46,6 +46,14 @@ def job_lock(connection: Connection, name: str) -> Iterator[None]:
         # A broken connection has given the lock up already.
         with suppress(SQLAlchemyError, psycopg.Error), connection.begin():
             connection.execute(select(func.pg_advisory_unlock(*key)))
+
+
+@contextmanager
+def job_locks(connection: Connection, names: Iterable[str]) -> Iterator[None]:
+    with ExitStack() as locks:
+        for name in names:
+            locks.enter_context(job_lock(connection, name))
+        yield
 
 
 def start(
@@ -93,12 +101,6 @@ def add_counts(
     record(
         connection, run_id, remarks=Counter(so_far) + Counter(remarks), data_through=latest, **sums
     )
-
-
-def source_sizes(connection: Connection, model: str) -> dict[str, int]:
-    """The rows in each source, as the last run to get that far found them."""
-    known = select(runs.c.source_rows).where(runs.c.model == model, runs.c.source_rows.is_not(None))
-    return dict(connection.scalar(known.order_by(runs.c.run_id.desc()).limit(1)) or {})
 
 
 def succeeded_since(connection: Connection, model: str, due: datetime) -> bool:

@@ -145,6 +145,25 @@ runs = sa.Table(
     _one_of("status", "running", "succeeded", "failed", "interrupted"),
 )
 
+# Where the records that are scored come from. A command with other settings stops.
+sources_in_use = sa.Table(
+    "sources_in_use",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    _required("place", sa.Text),
+    sa.Column("checksum", sa.Text),
+)
+
+# How much was usable in the sources at each recent run. The reader is a model, or the roster.
+source_counts = sa.Table(
+    "source_counts",
+    metadata,
+    sa.Column("number", sa.BigInteger, sa.Identity(), primary_key=True),
+    _required("reader", sa.Text),
+    _now("counted_at"),
+    _required("counts", JSONB),
+)
+
 # How the subjects that a run scored compare with the training data.
 drift = sa.Table(
     "drift",

@@ -16,8 +16,9 @@ from scoring.contract.frames import Records, schema_of
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import CODE_PATTERN, PATIENTS, Column, Source
 from scoring.db.bulk import read_parts
-from scoring.db.connection import driver
+from scoring.db.connection import driver, safe_errors
 from scoring.db.relations import Relation, Relations
+from scoring.db.texts import REPLACEMENT, may_hold_bad_bytes, sendable
 
 # A value's text, and so what is read of it, depends on these.
 _PINNED = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1"
@@ -28,6 +29,12 @@ _HASH = "hashint4extended({}, hash_record_extended(ROW({}), 0)) >> 22"
 _KNOWN_PATIENT = sql.SQL(
     " AND EXISTS (SELECT FROM nightrounds.patients p WHERE p.patient_id = t.patient_id OFFSET 0)"
 )
+# Postgres hashes -9 as 9, and a float's 0 as NULL. It adds up an array's hash as it does a row's,
+# so that a code could change places with another column unseen.
+_EXACT = {"number": "float8send({})", "money": "{}::text", "codes": "hash_array_extended({}, 1)"}
+# A site's own collation may take two texts for the same.
+_EXACT_TEXT = '{} COLLATE "C"'
+_TEXTS = ("id", "text", "prose", "system", "codes")
 _HASHES = pl.Schema({"hash": pl.Int64})
 
 
@@ -43,6 +50,13 @@ class Batch:
     counts: Counter[str]
     # How many records were read, whether they could be used or not.
     size: int
+
+
+@dataclass(frozen=True)
+class Size:
+    rows: int
+    # Those that a model would read, had their date come.
+    waiting: int
 
 
 @dataclass(frozen=True)
@@ -111,67 +125,97 @@ class Snapshot:
 
     def count(self, source: Source) -> int:
         select = sql.SQL("SELECT count(*) FROM {} t").format(self.relations[source].select)
-        return int(self.value(select))
+        with safe_errors(source.name):
+            return int(self.value(select))
+
+    def size(self, read: Input) -> Size:
+        select = sql.SQL("SELECT count(*), count(*) FILTER (WHERE NOT ({}){}) FROM {} t").format(
+            self._due(read.source), needed(read), self.relations[read.source].select
+        )
+        with safe_errors(read.source.name):
+            [counts] = driver(self.connection).execute(select)
+        return Size(*counts)
 
     def holds_patient(self, source: Source, patient: str) -> bool:
         relation = self.relations[source]
         select = sql.SQL("SELECT EXISTS (SELECT FROM {} t WHERE {})")
-        return bool(
-            self.value(select.format(relation.select, relation.holding("patient_id", [patient])))
-        )
+        holding = relation.holding("patient_id", [patient])
+        with safe_errors(source.name):
+            return bool(self.value(select.format(relation.select, holding)))
 
     def value(self, select: sql.Composed) -> Any:
         return driver(self.connection).execute(select).fetchall()[0][0]
 
     def rows(self, source: Source, joined: str = "") -> sql.Composed:
-        """FROM and WHERE. A date that is missing or infinite never comes due, so it is due now."""
-        due: sql.Composable = sql.SQL("true")
-        if source.due:
-            template = "({0} > {1} AND {0} < 'infinity') IS NOT TRUE"
-            ours = self.relations[source].ours
-            due = sql.SQL("{0} <= {1}" if ours else template).format(_latest(source), self.as_of)
-        return sql.SQL(f"FROM {{}} t{joined} WHERE {{}}").format(self.relations[source].select, due)
+        """FROM and WHERE."""
+        select = self.relations[source].select
+        return sql.SQL(f"FROM {{}} t{joined} WHERE {{}}").format(select, self._due(source))
 
     def hash(self, read: Input) -> sql.Composed:
-        values = sql.SQL(", ").join(self._value(read.source[name]) for name in self._names(read))
-        return sql.SQL(_HASH).format(sql.SQL("hashtext({})").format(read.source.name), values)
+        values = []
+        for column in (read.source[name] for name in self.names(read)):
+            if self.relations[read.source].ours:
+                template = _EXACT.get(column.kind, "{}")
+            else:
+                template = "{}" if column.kind == "date" else _EXACT_TEXT
+            values.append(sql.SQL(template).format(self.cell(column)))
+        source = sql.SQL("hashtext({})").format(read.source.name)
+        return sql.SQL(_HASH).format(source, sql.SQL(", ").join(values))
 
-    def _names(self, read: Input) -> list[str]:
+    def names(self, read: Input) -> list[str]:
         """In a site's table the key counts too, since a record whose key is taken is set aside."""
         key = read.source.key if self.relations[read.source].keyed else ()
         return list(dict.fromkeys((*read.columns, *key)))
 
+    def cell(self, column: Column) -> sql.Composable:
+        name = sql.Identifier("t", column.name)
+        if column.once_past:
+            return sql.SQL("CASE WHEN {0} <= {1} THEN {0} END").format(name, self.as_of)
+        return name
+
+    def _due(self, source: Source) -> sql.Composable:
+        """A date that is missing or infinite never comes due, so it is due now."""
+        if not source.due:
+            return sql.SQL("true")
+        template = "({0} > {1} AND {0} < 'infinity') IS NOT TRUE"
+        if self.relations[source].ours:
+            template = "{0} <= {1}"
+        return sql.SQL(template).format(sql.Identifier("t", source.due[0]), self.as_of)
+
     def _parts(self, read: Input, where: sql.Composable, hashed: bool) -> Iterator[pl.DataFrame]:
-        source, names = read.source, self._names(read)
+        source, names = read.source, self.names(read)
         schema: dict[str, pl.DataType] = dict.fromkeys(names, pl.String())
-        values = [self._value(source[name]) for name in names]
         if self.relations[source].ours:
             schema = {
                 n: pl.String() if k == pl.List else k for n, k in schema_of(source, names).items()
             }
-            values = [
-                _as_csv(source[name], value) for name, value in zip(names, values, strict=True)
-            ]
+        values = [self._sent(source, source[name]) for name in names]
         if hashed:
             schema, values = {**schema, **_HASHES}, [*values, self.hash(read)]
         select = sql.SQL("SELECT {} {} AND {}").format(
             sql.SQL(", ").join(values), self.rows(source), where
         )
-        return read_parts(self.connection, select, pl.Schema(schema))
+        with safe_errors(source.name):
+            yield from read_parts(self.connection, select, pl.Schema(schema))
+
+    def _sent(self, source: Source, column: Column) -> sql.Composable:
+        value, is_text = self.cell(column), column.kind != "date"
+        if self.relations[source].ours:
+            value, is_text = _as_csv(column, value), column.kind in _TEXTS
+        return sendable(self.connection, column, value) if is_text else value
 
     def _clean(self, source: Source, rows: pl.DataFrame, keyed: bool = True) -> Cleaned:
         relation = self.relations[source]
-        if not relation.ours:
-            return clean(source, rows, keyed and relation.keyed)
-        codes = [name for name in rows.columns if source[name].kind == "codes"]
-        records = rows.with_columns(_split(rows[name]) for name in codes)
-        return Cleaned(records, rows.clear().with_columns(why=pl.lit("")), Counter())
-
-    def _value(self, column: Column) -> sql.Composable:
-        name = sql.Identifier("t", column.name)
-        if column.name == "death_date":
-            return sql.SQL("CASE WHEN {0} <= {1} THEN {0} END").format(name, self.as_of)
-        return name
+        if relation.ours:
+            cleaned = _clean_ours(source, rows)
+        else:
+            cleaned = clean(source, rows, keyed and relation.keyed)
+        if may_hold_bad_bytes(self.connection):
+            for column in rows.select(pl.selectors.string()):
+                if mended := int(column.str.contains(REPLACEMENT).sum()):
+                    remark = f"{source.name}.{column.name} values with bytes that are not UTF-8"
+                    cleaned.counts[remark] = mended
+        return cleaned
 
 
 @contextmanager
@@ -200,6 +244,17 @@ def count_orphans(connection: Connection, rows: sql.Composable, patients: sql.Co
     return int(driver(connection).execute(select.format(rows, patients)).fetchall()[0][0])
 
 
+def _clean_ours(source: Source, rows: pl.DataFrame) -> Cleaned:
+    """Our tables' constraints leave one fault: an id that could not be sent."""
+    ids = [name for name in rows.columns if source[name].kind == "id"]
+    codes = [name for name in rows.columns if source[name].kind == "codes"]
+    records = rows.with_columns(_split(rows[name]) for name in codes).drop_nulls(ids)
+    lacking = rows.select(ids).filter(pl.any_horizontal(pl.all().is_null()))
+    why = "an id is not UTF-8, or is too long"
+    counts = Counter({f"{source.name} rows set aside, as {why}": lacking.height})
+    return Cleaned(records, lacking.with_columns(why=pl.lit(why)), +counts)
+
+
 def _split(codes: pl.Series) -> pl.Series:
     """Splitting is much the faster, and is right unless a code is empty or holds a separator."""
     plain = codes.str.contains(r"^[0-9A-Za-z.-]+(?: [0-9A-Za-z.-]+)*$").all()
@@ -207,13 +262,13 @@ def _split(codes: pl.Series) -> pl.Series:
 
 
 def needed(read: Input) -> sql.Composable:
-    return sql.SQL(f" AND t.{read.needs} IS NOT NULL" if read.needs else "")
-
-
-def _latest(source: Source) -> sql.Composed:
-    return sql.SQL("greatest({})").format(
-        sql.SQL(", ").join(sql.Identifier("t", n) for n in source.due)
-    )
+    if not read.needs:
+        return sql.SQL("")
+    test = "{} IS NOT NULL"
+    if "status" in read.columns:
+        # A void cancels its original, whatever else it holds. A site may pad it, in any case.
+        test += """ OR t.status <> 'paid' AND t.status COLLATE "C" ILIKE '%reversed%'"""
+    return sql.SQL(f" AND ({test})").format(sql.Identifier("t", read.needs))
 
 
 def _as_csv(column: Column, value: sql.Composable) -> sql.Composable:

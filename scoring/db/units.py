@@ -6,7 +6,7 @@ from psycopg import sql
 
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import Column
-from scoring.db.connection import driver
+from scoring.db.connection import driver, safe_errors
 from scoring.db.sources import Snapshot
 from scoring.errors import NightroundsError
 
@@ -45,7 +45,11 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
         return []
     number = "t.{0}"
     if not sources.relations[read.source].ours:
-        number = r"CASE WHEN t.{0} ~ '^[0-9]+([.][0-9]+)?$' THEN t.{0}::float8 END"
+        # With hundreds of digits it would not fit a float, and the cast would fail the query.
+        number = (
+            "CASE WHEN octet_length(t.{0}) < 100 "
+            """AND t.{0} COLLATE "C" ~ '^[0-9]+([.][0-9]+)?$' THEN t.{0}::float8 END"""
+        )
     values = sql.SQL(", ").join(
         sql.SQL(number + " AS {0}").format(sql.Identifier(c.name)) for c in columns
     )
@@ -62,7 +66,8 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
         values,
         sources.rows(read.source) + sampled,
     )
-    [row] = driver(sources.connection).execute(select)
+    with safe_errors(read.source.name):
+        [row] = driver(sources.connection).execute(select)
     return [
         Misfit(read.source.name, column, high > low)
         for column, (known, low, high) in zip(columns, row, strict=True)

@@ -19,7 +19,7 @@ from scoring.db.sources import Batch, snapshot
 from scoring.errors import NightroundsError, describe
 from scoring.evaluation.drift import Monitor
 from scoring.evaluation.gate import withheld
-from scoring.jobs.shrinkage import guard
+from scoring.jobs.shrinkage import count_inputs, guard
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -39,8 +39,8 @@ class Task:
     # The first run whose results may stand, if any do.
     standing: int | None
     as_of: date
-    # The rows in each source when the run began.
-    source_rows: dict[str, int]
+    # The most that has been usable in the sources of late.
+    high_point: dict[str, int]
     token: UUID = field(default_factory=uuid4)
 
 
@@ -72,8 +72,8 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
                 connection, model, subjects, task.version, task.standing
             )
             fresh = fresh.join(earlier, on=earlier.columns, how="anti")
-        if task.source_rows and batch.size < 0.95 * listed_size:
-            guard(task.source_rows, {s.name: sources.count(s) for s in model.sources})
+        if batch.size < 0.95 * listed_size:
+            guard(task.high_point, count_inputs(sources, model, keys=False))
     made, monitor, failed = Results(), Monitor({}), pl.Series(dtype=pl.String)
     if batch.fingerprints.height:
         scorer, card = open_version(connection, task)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import CLAIMS, PATIENTS, SOURCES, VISITS, Source
-from scoring.db import inspection, migration, registry
+from scoring.db import inspection, migration, registry, sources_in_use
 from scoring.db.connection import safe_errors
 from scoring.db.relations import Relations, UnusableSource
 from scoring.db.sources import Snapshot, count_orphans, snapshot
@@ -53,11 +53,19 @@ def check(connection: Connection, settings: Settings, progress: Progress = silen
     findings = findings or [
         Finding("ok", "database", "The schema is current, and this role may write results.")
     ]
-    relations, broken = Relations(connection, settings), set()
+    in_use = True
+    try:
+        with connection.begin():
+            sources_in_use.require_same(connection, settings)
+    except sources_in_use.OtherSources as error:
+        findings.append(Finding("problem", "settings", error.finding, error.remedy))
+        in_use = False
+    # Sources that are not in use are checked too, since that is when they are being written.
+    relations, broken = Relations(connection, settings, in_use_only=False), set()
     for source in SOURCES.values():
         progress(f"Checking {source.name}", None)
         try:
-            with safe_errors(), snapshot(relations, [source], date.max) as sources:
+            with safe_errors(source.name), snapshot(relations, [source], date.max) as sources:
                 found = list(_check_source(sources, source, settings.today()))
         except UnusableSource as error:
             found = [Finding("problem", source.name, error.finding, error.remedy)]
@@ -68,6 +76,8 @@ def check(connection: Connection, settings: Settings, progress: Progress = silen
             broken.add(source)
             if source == PATIENTS:
                 return findings
+    if not in_use:
+        return findings
     for model in MODELS.values():
         if not broken & {*model.sources, *(read.source for read in model.training_inputs)}:
             progress(f"Checking the {model.name} model", None)

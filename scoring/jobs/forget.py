@@ -1,11 +1,9 @@
 """`forget`: erase all that we hold on a patient who has left the sources."""
 
-from contextlib import ExitStack
-
 from sqlalchemy import Connection
 
-from scoring.contract.sources import SOURCES
-from scoring.db import results, runs
+from scoring.contract.sources import PATIENTS, SOURCES
+from scoring.db import results, runs, sources_in_use
 from scoring.db.relations import Relations
 from scoring.db.sources import snapshot
 from scoring.errors import NightroundsError
@@ -16,11 +14,14 @@ from scoring.settings import Settings
 def forget(connection: Connection, settings: Settings, patient: str) -> tuple[int, list[str]]:
     """How many rows were erased, and the sources that still hold records of the patient."""
     personal = [source for source in SOURCES.values() if "patient_id" in source.names]
-    with ExitStack() as locks:
-        for name in MODELS:
-            locks.enter_context(runs.job_lock(connection, name))
+    with runs.job_locks(connection, MODELS):
         with snapshot(Relations(connection, settings), personal, settings.today()) as sources:
             holding = [source.name for source in personal if sources.holds_patient(source, patient)]
+            if not sources_in_use.stored(connection) and not sources.count(PATIENTS):
+                raise NightroundsError(
+                    "The source of patients is empty, so it cannot show that this one has left. "
+                    "Name the right settings with --config. Nothing was erased."
+                )
         if "patients" in holding:
             raise NightroundsError(
                 f"This patient is still in {', '.join(holding)}, so the next run would score "

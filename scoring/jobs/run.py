@@ -10,21 +10,22 @@ import polars as pl
 from pydantic import SecretStr
 from sqlalchemy import Connection
 
-from scoring.contract.model import Input, Model
+from scoring.contract.model import Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
-from scoring.db import bulk, registry, results, roster, runs, schema, work
+from scoring.db import bulk, high_points, registry, results, runs, schema, sources_in_use, work
 from scoring.db.changes import Changes, find_changes
 from scoring.db.connection import database_url, safe_errors
 from scoring.db.relations import Relations
-from scoring.db.sources import snapshot
+from scoring.db.sources import Size, snapshot
 from scoring.db.units import require_units
 from scoring.errors import NightroundsError, NotReady, describe
 from scoring.evaluation.drift import Monitor
 from scoring.jobs.batch import Task, score_batch
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.nights import next_due
-from scoring.jobs.shrinkage import guard
+from scoring.jobs.roster import refresh_roster
+from scoring.jobs.shrinkage import count_input, guard, highest
 from scoring.jobs.workers import THREADS, Workers
 from scoring.models import MODELS
 from scoring.settings import Settings
@@ -33,6 +34,8 @@ _BYTES_PER_RECORD = 30
 # A subject costs memory and result rows even when it has no records.
 _BYTES_PER_SUBJECT = 200
 _SMALLEST_SHARE = 500_000
+# Keys that clash change their subjects, so where few changed, few records were lost that way.
+_FEW_CHANGED = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,17 @@ class RunOptions:
     unless_since: datetime | None = None
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """The sources as a model's run found them."""
+
+    changes: Changes
+    sizes: dict[str, Size]
+    # How much is usable now, and the most that has been of late.
+    counts: dict[str, int]
+    high_point: dict[str, int]
+
+
 def run(
     connection: Connection,
     settings: Settings,
@@ -56,8 +70,9 @@ def run(
 ) -> Summary[runs.Run]:
     """Score with each model's active version."""
     settings = settings.model_copy(update={"database_url": SecretStr(database_url(settings))})
+    relations = Relations(connection, settings)
     with Workers(options.workers, options.dask) as workers:
-        night = _Night(Relations(connection, settings), options, workers, progress)
+        night = _Night(relations, options, workers, progress)
         summary = for_each_model(names, night.run_model, lenient=bool(options.unless_since))
     if outcomes := [outcome for done in summary.done for outcome in MODELS[done.model].outcomes]:
         try:
@@ -112,15 +127,20 @@ class _Night:
         with connection.begin():
             card = registry.load(connection, model, version).card
             hashed = results.any_can_stand(connection, model, version, since_run)
-        self._refresh_roster()
-        changes, sizes = self._find(model, version, since_run, hashed)
+        if not self.roster_is_fresh:
+            refresh_roster(self.relations, self.as_of, self.options.accept_loss)
+            self.roster_is_fresh = True
+        survey = self._survey(model, version, since_run, hashed)
+        changes = survey.changes
         batches = split_into_batches(changes.subjects, int(self.settings.batch_megabytes * 1e6))
         with connection.begin():
             work.plan(connection, run_id, batches)
-            runs.record(connection, run_id, source_rows=sizes, orphans=changes.orphans)
+            self._record(model, run_id, survey)
 
         standing = since_run if hashed else None
-        task = Task(self.settings, model.name, version, run_id, standing, self.as_of, sizes)
+        task = Task(
+            self.settings, model.name, version, run_id, standing, self.as_of, survey.high_point
+        )
         monitor, numbers = Monitor(card.spreads), batches["batch"].to_list()
         with closing(self.workers.each(partial(score_batch, task), numbers)) as parts:
             for done, part in enumerate(parts, start=1):
@@ -137,45 +157,48 @@ class _Night:
             runs.add_counts(connection, run_id, {}, None, unchanged=changes.unchanged)
             return runs.finish(connection, run_id, "succeeded")
 
-    def _refresh_roster(self) -> None:
-        if self.roster_is_fresh:
-            return
-        patients = None
-        if not self.relations.of(PATIENTS).ours:
-            # With no limit on dates, so that the views learn of a death on its day.
-            with snapshot(self.relations, (), date.max) as sources:
-                parts = list(sources.parts(Input(PATIENTS, PATIENTS.names)))
-            # A patient on two different rows is listed by id alone, and the run says why.
-            patients = pl.concat(part.records for part in parts).unique()
-            alone = pl.col("patient_id").is_unique()
-            patients = patients.select(
-                "patient_id", pl.when(alone).then(pl.exclude("patient_id"))
-            ).unique()
-        with self.connection.begin():
-            if patients is not None and not self.options.accept_loss:
-                guard({"patients": roster.size(self.connection)}, {"patients": patients.height})
-            roster.refresh(self.connection, patients)
-        self.roster_is_fresh = True
-
-    def _find(
-        self, model: Model, version: str, since_run: int, hashed: bool
-    ) -> tuple[Changes, dict[str, int]]:
-        """The changes, unless they look like a fault, and the rows in each source."""
+    def _survey(self, model: Model, version: str, since_run: int, hashed: bool) -> _Survey:
+        """The changes, unless they look like a fault."""
+        accept_loss, name = self.options.accept_loss, model.subjects.name
         with snapshot(self.relations, model.sources, self.as_of) as sources:
-            sizes = {source.name: sources.count(source) for source in model.sources}
-            earlier, name = runs.source_sizes(self.connection, model.name), model.subjects.name
-            if not self.options.accept_loss:
-                guard(earlier, sizes)
-            if sizes[name] and (sizes != earlier or not hashed):
+            history = [] if accept_loss else high_points.recent(self.connection, model.name)
+            last, high_point = history[-1] if history else {}, highest(history)
+            sizes = {read.source.name: sources.size(read) for read in model.inputs}
+            counts = {source: size.rows for source, size in sizes.items()}
+            guard(high_point, counts)
+            if counts[name] and (last | counts != last or not hashed):
                 # There will be scoring to do, so its libraries can load while Postgres works.
                 self.workers.meanwhile(model.import_scorer)
             changes = find_changes(sources, model, version, since_run, hashed)
-            if not self.options.accept_loss:
-                gone = changes.subjects.height - changes.rescored
-                guard({name: changes.stored}, {name: changes.stored - gone})
+            changed = changes.subjects.height
+            # Where no fingerprint changed, nothing that the model uses did.
+            if changed or not history:
+                keys = not history or changed > _FEW_CHANGED * changes.stored
+                for read in model.inputs:
+                    counts |= count_input(sources, read, sizes[read.source.name], keys)
             if changes.rescored:
+                # Before the guard, to which a column in another unit is only one that was lost.
                 require_units(sources, model)
-        return changes, sizes
+        guard(high_point, counts)
+        if not accept_loss:
+            gone = changed - changes.rescored
+            guard({name: changes.stored}, {name: changes.stored - gone})
+        # What was not counted tonight is as it was.
+        return _Survey(changes, sizes, last | counts, highest([high_point, counts]))
+
+    def _record(self, model: Model, run_id: int, survey: _Survey) -> None:
+        connection, changes = self.connection, survey.changes
+        if changes.rescored or changes.unchanged:
+            sources_in_use.require_same(connection, self.settings)
+            sources_in_use.store(connection, self.settings)
+        high_points.remember(connection, model.name, survey.counts, self.options.accept_loss)
+        rows = {name: size.rows for name, size in survey.sizes.items()}
+        waiting = {
+            f"{name} that wait for their date to come": size.waiting
+            for name, size in survey.sizes.items()
+            if size.waiting
+        }
+        runs.record(connection, run_id, source_rows=rows, orphans=changes.orphans, remarks=waiting)
 
 
 def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:

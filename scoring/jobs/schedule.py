@@ -15,6 +15,8 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
+from scoring.db import sources_in_use
+from scoring.db.migration import open_database
 from scoring.errors import NightroundsError, TryAgain
 from scoring.jobs.nights import last_time, next_time
 from scoring.jobs.stopping import exit_on_sigterm
@@ -73,6 +75,7 @@ class Scheduler:
     def serve(self) -> None:
         """Until SIGTERM or Ctrl-C."""
         jobs, zone, now = jobs_of(self.settings), self.settings.zone, datetime.now(UTC)
+        _refuse_other_sources(self.settings)
         scheduler = BackgroundScheduler(
             timezone=UTC,
             executors={"default": ThreadPoolExecutor(len(jobs))},
@@ -135,6 +138,17 @@ class Scheduler:
                 process.terminate()
             process.join()
             return process.exitcode or 0
+
+
+def _refuse_other_sources(settings: Settings) -> None:
+    """Any other fault may pass, and each job reports it."""
+    try:
+        with open_database(settings) as connection, connection.begin():
+            sources_in_use.require_same(connection, settings)
+    except sources_in_use.OtherSources:
+        raise
+    except NightroundsError:
+        return
 
 
 def _child(work: Work, settings: Settings, job: Job, due: datetime) -> None:

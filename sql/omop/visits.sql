@@ -43,7 +43,7 @@ FROM (
         loinc.attribute,
         -- A value in a unit that we cannot convert is counted as not understood.
         CASE WHEN written.unit = '' THEN m.value_as_number::text
-            ELSE coalesce((m.value_as_number::float8 * u.factor + u.shift)::text, 'unknown unit')
+            ELSE coalesce((m.value_as_number::numeric * u.factor + u.shift)::text, 'unknown unit')
         END AS value
     FROM {measurement} m
     JOIN {concept} c ON c.concept_id = m.measurement_concept_id AND c.vocabulary_id = 'LOINC'

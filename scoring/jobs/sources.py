@@ -1,0 +1,34 @@
+"""`sources`: where the database is scored from, and changing that on purpose."""
+
+from sqlalchemy import Connection
+
+from scoring.contract.sources import SOURCES
+from scoring.db import runs, sources_in_use
+from scoring.db.relations import Relations
+from scoring.models import MODELS
+from scoring.settings import Settings
+
+
+def compare_sources(connection: Connection, settings: Settings) -> list[tuple[str, str, str, str]]:
+    """Each source, its place in use, its place in the settings, and whether the two agree."""
+    with connection.begin():
+        in_use = sources_in_use.stored(connection)
+        differing = sources_in_use.differences(connection, settings)
+    return [
+        (
+            source,
+            in_use[source].place if source in in_use else "none yet",
+            sources_in_use.named(settings, source).place,
+            "yes" if source in differing else "",
+        )
+        for source in SOURCES
+    ]
+
+
+def accept_sources(connection: Connection, settings: Settings) -> None:
+    """Make the settings' sources those in use, if each of them can be read."""
+    relations = Relations(connection, settings, in_use_only=False)
+    for source in SOURCES.values():
+        relations.of(source)
+    with runs.job_locks(connection, MODELS), connection.begin():
+        sources_in_use.store(connection, settings)
