@@ -13,14 +13,17 @@ from scoring.contract.sources import DRUG_MAP
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.evaluation.groups import by_group, hosmer_lemeshow
 from scoring.models import MODELS
+from scoring.models.ages import AgeRange
 from scoring.models.claims import baselines, experiments, learning
-from scoring.models.claims.cohort import Enrolment, enrolled, stroke_examples
+from scoring.models.claims.cohort import Enrolment, at_risk, enrolled, stroke_dates, stroke_examples
 from scoring.models.claims.concepts import Coded, Maps
 from scoring.models.claims.conversion import icd9_categories
 from scoring.models.claims.features import claim_lines, features_of
-from scoring.models.claims.fitting import derive_cut_points, operating_points
+from scoring.models.claims.fitting import derive_cut_points, operating_points, within_the_bulk
 from scoring.models.claims.learning import correlations
 from scoring.models.claims.study import Study
+from scoring.models.observation import Observation, contacts_in
+from scoring.models.span import Span
 
 MAPS = Maps(icd9=icd9_categories(), drugs={}, past_stroke=CodeSets().past_stroke)
 YEAR_2010 = Enrolment(date(2010, 1, 1), date(2010, 12, 31))
@@ -39,6 +42,17 @@ def features(claims, examples, maps=MAPS, look_back=1096):
         }
         for row in found.matrix.toarray()
     ]
+
+
+def followed_for_two_years(records, lines):
+    patients, span = records["patients"], Span(date(2009, 1, 1), date(2012, 12, 31))
+    # Others who come every day, so that a contact reaches a year.
+    crowd = pl.select(patient_id=pl.lit("crowd"), day=pl.date_range(span.first, span.last))
+    crowds = [crowd.with_columns(patient_id=pl.lit(str(number))) for number in range(5)]
+    contacts = pl.concat([contacts_in(lines, records["visits"]), *crowds])
+    observation = Observation.of(patients, records["coverage"], contacts, span)
+    eligible = at_risk(enrolled(lines, YEAR_2010), patients, stroke_dates(lines, CodeSets()))
+    return stroke_examples(eligible, observation, 2)
 
 
 def concepts(kind, system, code, maps=MAPS):
@@ -179,9 +193,7 @@ def test_who_is_followed_and_what_counts_as_a_stroke():
         "patient_id", start_date=date(2010, 6, 1), status=pl.lit("paid")
     )
     lines = claim_lines(pl.concat([records["claims"], visits], how="diagonal"))
-    found = stroke_examples(
-        enrolled(lines, YEAR_2010), records["patients"], records["coverage"], lines, CodeSets(), 2
-    )
+    found = followed_for_two_years(records, lines)
     assert {
         p: (label, weight) for p, label, weight in found["patient_id", "label", "weight"].rows()
     } == {
@@ -208,9 +220,7 @@ def test_without_coverage_a_stroke_is_no_more_visible_than_a_quiet_year():
         """,
     )
     lines = claim_lines(records["claims"])
-    found = stroke_examples(
-        enrolled(lines, YEAR_2010), records["patients"], records["coverage"], lines, CodeSets(), 2
-    )
+    found = followed_for_two_years(records, lines)
     assert found["patient_id", "label"].rows() == [("regular", False), ("seen", True)]
     assert found["weight"].to_list() == pytest.approx([3, 1])
 
@@ -312,7 +322,7 @@ def test_a_run_says_when_patients_are_unlike_the_training_data(trained):
         "SELECT min(probability), max(probability), min(flags) FROM reporting.current_risk"
     )
     assert 1e-4 < lowest < highest < 0.9
-    assert flags == "more claims than any training patient"
+    assert flags == "more claims than nearly every training patient"
 
 
 @pytest.fixture(scope="module")
@@ -323,7 +333,9 @@ def records():
 def test_the_enrolment_allows_for_claims_still_to_come(records):
     study = Study.of(records, TrainingOptions(horizon_years=5, claims_lag_days=91))
     assert study.enrolment() == Enrolment(date(2019, 4, 1), date(2020, 3, 31))
-    assert study.look_back_days(study.enrolment()) == (date(2020, 3, 31) - study.first_day).days + 1
+    assert (
+        study.look_back_days(study.enrolment()) == (date(2020, 3, 31) - study.span.first).days + 1
+    )
 
 
 def test_the_papers_method_is_one_network_on_plain_outpatient_features(records):
@@ -397,3 +409,10 @@ def test_hosmer_lemeshow_and_small_groups():
         None,
         20,
     ]
+
+
+def test_one_mistyped_cost_or_age_sets_no_range():
+    values = np.array([[3.2, 1e9], [3.4, 1e9], [50.5, 70], [60.5, 90], [95.5, 0]], np.float32)
+    ages, patients = AgeRange(youngest=50, oldest=61), np.array([1, 1, 2, 3, 4])
+    found = within_the_bulk(csr_array(values), ["age", "cost"], patients, ages)
+    assert found.toarray().tolist() == [[50, 90], [50, 90], [50.5, 70], [60.5, 90], [61, 0]]

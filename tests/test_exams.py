@@ -10,21 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import TODAY, hospital, tables, whole
 
-from scoring.contract.code_sets import CodeSets
 from scoring.contract.progress import silent
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.demo.people import true_risk
 from scoring.jobs.run import run
 from scoring.jobs.train import train
 from scoring.models import MODELS
-from scoring.models.diagnoses import dated_diagnoses
 from scoring.models.exams import baselines, learning, pretraining, rivals
-from scoring.models.exams.cohort import (
-    first_diagnosed,
-    labelled_exams,
-    onset_examples,
-    with_diagnoses,
-)
+from scoring.models.exams.cohort import followed_exams, labelled_exams
 from scoring.models.exams.features import Histories, exams_of
 from scoring.models.exams.linear import terms_of
 from scoring.models.tensors import tensor_of
@@ -73,16 +66,14 @@ def test_onset_is_read_near_the_horizon_or_from_an_earlier_diagnosis():
         """,
         claims="patient_id | start_date | diagnosis_codes \n coded | 2011-01-01 | E119",
     )
-    exams = exams_of(records).with_row_index("row")
-    diagnoses = dated_diagnoses(records["claims"])
-    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, CodeSets()))
-    found = onset_examples(exams, diagnoses, "diabetes", CodeSets().diabetes, 3)
-    assert found.select("patient_id", "label").rows() == [
-        ("coded", True),
-        ("falls ill", True),
-        ("well", False),
+    followed = followed_exams(records, TrainingOptions())
+    found = followed.onsets["diabetes"].examples(3).join(followed.exams, on="row").sort("row")
+    assert found.select("patient_id", "label", "weight").rows() == [
+        # Three of the five came back near the horizon.
+        ("coded", True, 0.6),
+        ("falls ill", True, 1),
+        ("well", False, 1),
     ]
-    assert found["weight"].to_list() == pytest.approx([5 / 3] * 3)
 
 
 def test_each_patient_has_a_score_or_the_reason(scorers):

@@ -9,8 +9,9 @@ from scoring.contract.code_sets import CodeSet, CodeSets
 from scoring.contract.version import Card, TrainingOptions
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.metrics import measure
-from scoring.models.diagnoses import dated_diagnoses, first_coded, label_from_claims
+from scoring.models.diagnoses import dated_diagnoses, first_coded
 from scoring.models.follow_up import weigh_known
+from scoring.models.labels import label_from_claims
 from scoring.models.scores import score_rows
 
 HEADER = "patient_id | start_date | status | diagnosis_system | diagnosis_codes\n"
@@ -47,22 +48,29 @@ def test_a_site_can_replace_a_code_set():
     assert first_coded(found, own)["patient_id"].to_list() == ["a"]
 
 
-def test_labels_from_claims():
-    found = diagnoses("""
-        coded    | 2015-01-01 |          | icd10cm | I10
-        that day | 2020-06-01 | denied   | icd10cm | I10
-        later    | 2020-01-01 |          | icd10cm | J06
-        later    | 2020-06-02 |          | icd10cm | I10
-        long ago | 2019-05-31 |          | icd10cm | J06
-        reversed | 2020-01-01 | reversed | icd10cm | I10
-        no codes | 2020-01-01 |          |         |
-    """)
-    expected = {"coded": True, "that day": True, "later": False}
-    expected |= dict.fromkeys(("long ago", "reversed", "no codes", "no claims"))
-    records = pl.DataFrame({"patient_id": list(expected), "date": date(2020, 6, 1)})
-    assert label_from_claims(records, found, CodeSets().hypertension).to_list() == list(
-        expected.values()
+def test_labels_from_claims_are_known_under_observation_alone():
+    expected = {"coded": True, "that day": True, "later": False, "covered": False}
+    unknown = ("coded long ago", "long ago", "reversed", "no codes", "no claims", "foreign")
+    expected |= dict.fromkeys(unknown)
+    records = tables(
+        patients="\n".join(["patient_id", *expected]),
+        coverage="patient_id | start_date \n covered | 2015-01-01 \n foreign | 2015-01-01",
+        claims=HEADER
+        + """\
+        coded          | 2019-09-01 |          | icd10cm | I10
+        that day       | 2020-06-01 | denied   | icd10cm | I10
+        later          | 2020-01-01 |          | icd10cm | J06
+        later          | 2020-06-02 |          | icd10cm | I10
+        coded long ago | 2015-01-01 |          | icd10cm | I10
+        long ago       | 2019-05-31 |          | icd10cm | J06
+        reversed       | 2020-01-01 | reversed | icd10cm | I10
+        no codes       | 2020-01-01 |          |         |
+        foreign        | 2020-01-01 |          | read    | G20..
+        """,
     )
+    days = pl.DataFrame({"patient_id": list(expected), "date": date(2020, 6, 1)})
+    found = label_from_claims(days, records, CodeSets().hypertension)
+    assert dict(zip(expected, found, strict=True)) == expected
 
 
 def test_the_lost_hand_their_weight_to_those_followed_longer():

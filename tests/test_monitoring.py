@@ -10,8 +10,11 @@ from scipy.special import logit
 from support import TODAY, hospital, notes, whole
 
 from scoring.contract.version import EvaluationOptions
+from scoring.db import registry
+from scoring.jobs import recalibrate as recalibration
 from scoring.jobs.evaluate import evaluate
-from scoring.jobs.monitoring import recalibrate
+from scoring.jobs.recalibrate import recalibrate
+from scoring.jobs.train import train
 from scoring.jobs.versions import activate
 from scoring.models import MODELS
 from scoring.models.exams.features import HABITS, MEASURES
@@ -196,3 +199,41 @@ def test_recalibration_mends_risks_that_are_too_high(followed, other_version, ar
     assert slope * typical + intercept == pytest.approx(typical, abs=0.4)
     ratio = mended.card.metrics["stroke"].observed_over_expected
     assert ratio.low < 1 < ratio.high
+
+
+def test_recalibration_is_tested_on_patients_whom_the_version_never_saw(trained, monkeypatch):
+    records = hospital(5000, seed=0).records
+    trained.replace_records({name: rows for name, rows in records.items() if name != "notes"})
+    tested, measure = [], recalibration.measure
+    monkeypatch.setattr(
+        recalibration, "measure", lambda rows, risks: tested.append(rows) or measure(rows, risks)
+    )
+    card = recalibrate(trained.connection, trained.settings, MODELS["claims"]).card
+
+    with trained.connection.begin():
+        first, second = (
+            registry.fitted_patients(trained.connection, f"claims-{n}") for n in (1, 2)
+        )
+    patients = set(tested[0]["patient_id"])
+    assert len(first) == pytest.approx(0.8 * records["claims"]["patient_id"].n_unique(), abs=5)
+    assert len(patients) > 400
+    assert not patients & (first | second)
+    assert "whom nothing was fitted to" in card.about["validation"]
+
+    trained.rows("TRUNCATE nightrounds.fitted_patients")
+    card = recalibrate(trained.connection, trained.settings, MODELS["claims"]).card
+    assert "whom nothing was fitted to" not in card.about["validation"]
+
+
+def test_risks_far_from_the_count_of_new_diagnoses_are_not_served(empty):
+    """With flags alone, and a second exam mostly for those who fall ill, the labels mislead."""
+    part = hospital(4000, seed=0)
+    records = {name: part.records[name] for name in ("patients", "coverage", "visits")}
+    falls_ill = pl.col("hypertension").any().over("patient_id")
+    by_chance = pl.col("patient_id").str.ends_with("0")
+    first = pl.col("patient_id").is_first_distinct()
+    visits = records["visits"].filter(falls_ill | by_chance | first).drop("diabetes")
+    empty.replace_records(records | {"visits": visits})
+
+    failed = train(empty.connection, empty.settings, ["exams"], activate=True).failed
+    assert "far from the rate of new diagnoses" in failed["exams"]

@@ -6,8 +6,10 @@ from nights import reasons
 from safetensors.numpy import load
 
 from scoring.contract.evidence import Estimate
+from scoring.contract.version import TrainingOptions
 from scoring.db import registry
 from scoring.errors import NightroundsError
+from scoring.jobs.cards import description
 from scoring.jobs.run import run
 from scoring.jobs.versions import activate, export_version, import_version, retire
 from scoring.models import MODELS
@@ -50,6 +52,7 @@ def test_retiring_a_candidate_leaves_the_scores(trained, candidate):
     [
         ("weights = set_byte(weights, 9000, 255 - get_byte(weights, 9000))", "is damaged"),
         ("state = replace(state, 'slope\": ', 'slope\": -')", "is damaged"),
+        ("card = jsonb_set(card, '{metrics,stroke,auroc,1}', '0.99')", "is damaged"),
         ("format = 99", "has format 99"),
     ],
 )
@@ -130,3 +133,32 @@ def test_a_version_moves_as_one_file_and_stays_marked(scored, tmp_path):
     path.write_bytes(path.read_bytes()[:5000] + b"x" + path.read_bytes()[5001:])
     with pytest.raises(NightroundsError, match="is damaged"):
         import_version(scored.connection, path)
+
+
+def test_a_version_holds_no_age_but_in_whole_years(artifacts):
+    exams, claims = artifacts["exams"].state, artifacts["claims"].state
+    age, weights = claims["features"].index("age"), load(artifacts["claims"].weights)
+    place = weights["registered.0.columns"] == age
+    ages = [
+        *exams["ages"].values(),
+        *exams["bins"]["edges"]["age"],
+        *claims["ages"].values(),
+        claims["explainer"]["highest"][age],
+        *weights["registered.0.low"][place],
+        *weights["registered.0.span"][place],
+    ]
+    assert len(ages) > 10
+    assert ages == [round(one) for one in ages]
+
+
+def test_a_card_gives_its_own_codes_and_both_rates(artifacts):
+    card = artifacts["claims"].card
+    assert "ischemic stroke (ICD-9-CM 43301" in card.about["outcome"]
+    assert "per 1,000 person-years" in card.about["validation"]
+    check = card.rate_checks["stroke"]
+    assert check.mean_risk == pytest.approx(check.incidence.risk(3), rel=0.3)
+
+    own = TrainingOptions(code_sets={"stroke": {"icd9cm": [], "icd10cm": ["I21"]}})
+    about = description(MODELS["claims"], card.model_copy(update={"options": own}))
+    assert "own stroke codes (ICD-9-CM none; ICD-10 I21)" in about["outcome"]
+    assert "ischemic" not in str(about)

@@ -54,7 +54,7 @@ def train(
 def recalibrate(models: Models = None) -> None:
     """Make a candidate from the active version, rescaled to the latest known outcomes."""
     from scoring.jobs.each import for_each_model
-    from scoring.jobs.monitoring import recalibrate
+    from scoring.jobs.recalibrate import recalibrate
 
     with session() as (connection, settings):
         summary = for_each_model(models or (), partial(recalibrate, connection, settings))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
-from scoring.contract.sources import CLAIMS, Source
+from scoring.contract.sources import CLAIMS, COVERAGE, VISITS, Source
 
 if TYPE_CHECKING:
     import polars as pl
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scoring.contract.evidence import Table
     from scoring.contract.frames import Records, Results
     from scoring.contract.progress import Progress
-    from scoring.contract.version import Artifact, EvaluationOptions, TrainingOptions
+    from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,15 @@ class Input:
 # What it takes to tell from claims who has a disease, and since when.
 DIAGNOSES = Input(
     CLAIMS,
-    ("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes"),
+    (
+        *("patient_id", "start_date", "status", "diagnosis_system", "diagnosis_codes"),
+        # A void finds its original by these.
+        *("claim_id", "paid_amount"),
+    ),
     needs="diagnosis_codes",
 )
+# With the claims and the deaths, these tell when each patient was under observation.
+OBSERVATION = (Input(COVERAGE, COVERAGE.names), Input(VISITS, ("patient_id", "visit_date")))
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,8 @@ class Model:
     package: str
     # Raised whenever an artifact's contents, or their meaning, change.
     format: int
-    # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in.
+    # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in,
+    # and so is the name of a code set.
     about: Mapping[str, str] = field(hash=False)
 
     def __post_init__(self) -> None:
@@ -95,6 +102,10 @@ class Model:
         """Those of some scores whose outcome is known by now, with `label` and `weight`."""
         outcomes = import_module(f"{self.package}.outcomes")
         return cast("pl.DataFrame", outcomes.outcomes_of(records, options, scores))
+
+    def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+        """For each outcome of a model that forecasts, a plain count of its new diagnoses."""
+        return dict(import_module(f"{self.package}.outcomes").incidence(records, options))
 
     def train(self, records: Records, options: TrainingOptions) -> Artifact:
         """Raises NotReady if the records are too few."""

@@ -1,5 +1,6 @@
 """What training is given, and what it leaves behind."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
@@ -40,7 +41,8 @@ class TrainingOptions(BaseModel, frozen=True):
     code_sets: CodeSets = CodeSets()
     cut_points: CutPoints = CutPoints()
     # The last so many days of claims are not all in yet, so no outcome is read from them.
-    claims_lag_days: int = 0
+    # None leaves it to the claims themselves.
+    claims_lag_days: int | None = None
     # The site's additions to the lexicon of the notes model, as TOML.
     lexicon: str = ""
 
@@ -57,6 +59,34 @@ class Metrics(BaseModel, frozen=True):
     observed_over_expected: Estimate
     observed_rate: float
     predicted_rate: float
+
+
+class Incidence(BaseModel, frozen=True):
+    """New diagnoses, and the time under observation in which they could have been made."""
+
+    cases: int
+    person_years: float
+
+    def risk(self, years: int, cases: float | None = None) -> float:
+        """The share diagnosed within so many years at this rate, or at that of other `cases`."""
+        rate = (self.cases if cases is None else cases) / self.person_years
+        return 1 - math.exp(-rate * years)
+
+
+class RateCheck(BaseModel, frozen=True):
+    """A check that does not use the labels, whose faults the test patients would share."""
+
+    incidence: Incidence
+    # Over the patients that a run would score.
+    mean_risk: float
+
+    def in_words(self, years: int) -> str:
+        counted = self.incidence
+        return (
+            f"New diagnoses come at {1000 * counted.cases / counted.person_years:.1f} per 1,000 "
+            f"person-years under observation, which is {counted.risk(years):.1%} in {years} years. "
+            f"The mean predicted risk is {self.mean_risk:.1%}."
+        )
 
 
 class EvaluationOptions(BaseModel, frozen=True):
@@ -98,6 +128,7 @@ class Card(BaseModel, frozen=True):
     about: dict[str, str] = {}
     # The date of the last record that training read.
     data_through: date | None = None
+    rate_checks: dict[str, RateCheck] = {}
 
 
 @dataclass(frozen=True)
@@ -110,3 +141,7 @@ class Artifact:
     weights: bytes
     # Never stored: the test patients' scores, with their labels and weights.
     tested: pl.DataFrame = field(default_factory=pl.DataFrame, compare=False)
+    # The ids of the patients whom anything was fitted to. They stay in the database they are from.
+    fitted_to: frozenset[str] = field(default=frozenset(), compare=False)
+    # Never stored: the ids of the test fold, whether their outcomes are known or not.
+    held_out: frozenset[str] = field(default=frozenset(), compare=False)

@@ -6,13 +6,16 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
+import polars as pl
 from pydantic import ValidationError
 from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.model import Model
 from scoring.contract.version import Artifact, Card, TrainingOptions
+from scoring.db.bulk import identifier, write_frame
 from scoring.db.schema import activations, outcomes
+from scoring.db.schema import fitted_patients as fitted
 from scoring.db.schema import model_versions as table
 from scoring.errors import NightroundsError, NotReady
 
@@ -48,6 +51,7 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
             checksum=_checksum(card, state, artifact.weights),
         )
     )
+    _store_fitted_patients(connection, name, artifact)
     # So that a new model's outcomes reach the views without a migration.
     rows = [(outcome, model.name, model.subjects.name) for outcome in model.outcomes]
     connection.execute(insert(outcomes).values(rows).on_conflict_do_nothing())
@@ -95,6 +99,12 @@ def load(connection: Connection, model: Model, name: str) -> Artifact:
     return Artifact(Card.model_validate(row.card), json.loads(row.state), row.weights)
 
 
+def fitted_patients(connection: Connection, *names: str) -> frozenset[str]:
+    """Empty if that is not known, as for a version from another database."""
+    chosen = select(fitted.c.patient_id).where(fitted.c.model_version.in_(names))
+    return frozenset(connection.scalars(chosen))
+
+
 def set_status(connection: Connection, name: str, status: str, user: str) -> None:
     """Make a version active or retired, and record who did."""
     since = {"activated_at": func.now()} if status == "active" else {}
@@ -124,10 +134,19 @@ def _card(stored: object) -> Card:
 
 
 def _checksum(card: dict[str, Any], state: str, weights: bytes) -> str:
-    """It covers the parts of the card that bear on scores."""
-    scoring = [card.get(part) for part in ("options", "cut_points", "recalibration")]
-    # jsonb reorders keys, and may write 1.0 for 1.
-    alike = json.loads(json.dumps(scoring), parse_int=float)
+    """It covers the whole card, since the metrics decide what is served."""
+    # jsonb reorders keys, may write 1.0 for 1, and has no negative zero.
+    alike = json.loads(json.dumps(card), parse_int=float, parse_float=lambda n: float(n) + 0.0)
     return hashlib.sha256(
         (json.dumps(alike, sort_keys=True) + state).encode() + weights
     ).hexdigest()
+
+
+def _store_fitted_patients(connection: Connection, name: str, artifact: Artifact) -> None:
+    """A version that left as a file and came back has the patients of its twin."""
+    patients = artifact.fitted_to
+    if not patients:
+        twins = select(table.c.model_version).where(table.c.weights == artifact.weights)
+        patients = fitted_patients(connection, *connection.scalars(twins))
+    rows = pl.DataFrame({"patient_id": sorted(patients)}, {"patient_id": pl.String})
+    write_frame(connection, identifier(fitted), rows.with_columns(model_version=pl.lit(name)))

@@ -1,1 +1,12 @@
 """A seeded synthetic hospital whose true risks are known."""
+
+from enum import StrEnum
+
+
+class Habit(StrEnum):
+    """How a hospital's records can differ from tidy ones. `habits.py` says what each does."""
+
+    RECORDED_ONCE = "recorded-once"
+    EXAMS_OF_THE_ILL = "exams-of-the-ill"
+    OBSERVED_TO_LAST_EVENT = "observed-to-last-event"
+    STRAY_DATES = "stray-dates"

@@ -1,6 +1,6 @@
 """The whole hospital, a bounded number of patients at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -9,7 +9,9 @@ import polars as pl
 
 from scoring.contract.frames import Records, schema_of
 from scoring.contract.sources import SOURCES
+from scoring.demo import Habit
 from scoring.demo.claims import make_claims
+from scoring.demo.habits import HABITS
 from scoring.demo.notes import make_notes
 from scoring.demo.people import make_people
 from scoring.demo.visits import make_visits
@@ -24,7 +26,9 @@ class Part:
     records: Records
 
 
-def generate(patients: int, seed: int, last_day: date) -> Iterator[Part]:
+def generate(
+    patients: int, seed: int, last_day: date, habits: Collection[Habit] = ()
+) -> Iterator[Part]:
     """The same arguments give the same hospital."""
     for first in range(0, patients, PATIENTS_PER_PART):
         random = np.random.default_rng([seed, first])
@@ -38,7 +42,11 @@ def generate(patients: int, seed: int, last_day: date) -> Iterator[Part]:
             "notes": make_notes(people, random),
             "claims": make_claims(people, random),
         }
-        yield Part(people, {name: _fit(name, frame) for name, frame in tables.items()})
+        records: Records = {name: _fit(name, frame) for name, frame in tables.items()}
+        for habit, apply in HABITS.items():
+            if habit in habits:
+                records = apply(records, people, random)
+        yield Part(people, records)
 
 
 def _coverage(people: pl.DataFrame, last_day: date) -> pl.DataFrame:

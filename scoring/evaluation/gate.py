@@ -1,20 +1,30 @@
 """Whether validation allows an outcome to be served."""
 
-from scoring.contract.version import Card, Metrics
+import math
+
+from scoring.contract.version import Card, Metrics, RateCheck
 
 # Calibration is bad when its whole interval lies beyond one of these.
 RATIO_LIMITS, SLOPE_LIMITS = (2 / 3, 1.5), (0.5, 2.0)
 # Classes that barely overlap give a huge slope, however right the probabilities are.
 _SEPARATED = 0.95
+# The mean risk may be this many times the risk that a plain count gives, or this much less.
+RATE_LIMIT = 2
 
 
 def withheld(card: Card) -> dict[str, str]:
     """The outcomes that must not be served, each with the reason."""
-    faults = {outcome: _fault(metrics) for outcome, metrics in card.metrics.items()}
-    return {outcome: fault for outcome, fault in faults.items() if fault}
+    faults = {}
+    for outcome, metrics in card.metrics.items():
+        fault = _fault_in_testing(metrics)
+        if not fault and outcome in card.rate_checks:
+            fault = _fault_in_rate(card.rate_checks[outcome], card.options.horizon_years)
+        if fault:
+            faults[outcome] = fault
+    return faults
 
 
-def _fault(metrics: Metrics) -> str | None:
+def _fault_in_testing(metrics: Metrics) -> str | None:
     auroc, ratio, slope = metrics.auroc, metrics.observed_over_expected, metrics.slope
     if auroc.low <= 0.5:
         return "no better than chance (AUROC {:.2f}, {:.2f} to {:.2f})".format(*auroc)
@@ -23,3 +33,18 @@ def _fault(metrics: Metrics) -> str | None:
     if slope.high < SLOPE_LIMITS[0] or (slope.low > SLOPE_LIMITS[1] and auroc.low < _SEPARATED):
         return "badly calibrated (slope {:.2f}, {:.2f} to {:.2f})".format(*slope)
     return None
+
+
+def _fault_in_rate(check: RateCheck, years: int) -> str | None:
+    """The difference is clear when it holds for the whole 95% interval of the count."""
+    counted = check.incidence
+    # The square root of a Poisson count has a standard deviation of a half.
+    fewest = max(math.sqrt(counted.cases) - 1, 0) ** 2
+    most = (math.sqrt(counted.cases + 1) + 1) ** 2
+    lowest, highest = counted.risk(years, fewest), counted.risk(years, most)
+    if lowest / RATE_LIMIT <= check.mean_risk <= highest * RATE_LIMIT:
+        return None
+    return (
+        f"far from the rate of new diagnoses (mean risk {check.mean_risk:.1%}, "
+        f"where they give {counted.risk(years):.1%})"
+    )

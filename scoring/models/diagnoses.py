@@ -4,6 +4,7 @@ import polars as pl
 
 from scoring.contract.code_sets import CodeSet
 from scoring.contract.snomed import SNOMED_TO_ICD10
+from scoring.models.voids import cancel_voids
 
 ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"
 UNKNOWN_SYSTEM = "unknown"
@@ -14,7 +15,7 @@ STANDS = pl.col("status").ne_missing("reversed")
 
 
 def standing(claims: pl.DataFrame) -> pl.DataFrame:
-    return claims.filter(STANDS)
+    return cancel_voids(claims).filter(STANDS)
 
 
 def codes_of(claims: pl.DataFrame, kind: str, *keep: str) -> pl.DataFrame:
@@ -83,35 +84,4 @@ def first_coded(diagnoses: pl.DataFrame, code_set: CodeSet) -> pl.DataFrame:
         .sort("start_date", "code")
         .unique("patient_id", keep="first")
         .select("patient_id", "code", coded_on="start_date")
-    )
-
-
-def label_from_claims(records: pl.DataFrame, diagnoses: pl.DataFrame, codes: CodeSet) -> pl.Series:
-    """For each record's patient_id and date: whether claims show the disease by then.
-
-    Silence means no only if there are diagnoses in the year before. Otherwise it is unknown.
-    """
-    # Codes in another system could name the disease without our knowing it.
-    readable = diagnoses.filter(pl.col("system").is_in([ICD9, ICD10, SNOMED]))
-    day = pl.col("date")
-    return (
-        records.select("patient_id", "date")
-        .with_row_index()
-        .sort("date")
-        .join_asof(
-            readable.select("patient_id", "start_date").unique().sort("start_date"),
-            left_on="date",
-            right_on="start_date",
-            by="patient_id",
-            check_sortedness=False,
-        )
-        .join(first_coded(diagnoses, codes), on="patient_id", how="left")
-        .sort("index")
-        .select(
-            label=pl.when(pl.col("coded_on") <= day)
-            .then(True)
-            .when(pl.col("start_date") >= day.dt.offset_by("-1y"))
-            .then(False)
-        )
-        .to_series()
     )

@@ -1,7 +1,42 @@
-"""Weights that make up for patients who were lost before their outcome was known."""
+"""Follow-up, for every model: whether an outcome is known never depends on what it was."""
 
 import numpy as np
 import polars as pl
+
+from scoring.models.observation import Observation
+
+_INDEX, _ONSET, _DUE = pl.col("index_date"), pl.col("onset"), pl.col("due")
+
+
+def follow(examples: pl.DataFrame, observation: Observation, death_competes: bool) -> pl.DataFrame:
+    """The examples whose outcome is known, with a `label`, and weighted to stand for them all.
+
+    `examples` has patient_id, index_date, weight, death_date, the day its horizon is `due`, and any
+    `onset`. The outcome is known if the patient stayed under observation until the onset
+    or the horizon. An onset after they were lost is not read, since its absence would not show.
+    With `death_competes`, dying without the disease is a known "no". Otherwise it is a loss.
+    """
+    until = pl.col("observed_until")
+    decided = pl.min_horizontal(_ONSET, _DUE, *(["death_date"] if death_competes else []))
+    followed = (
+        examples.with_columns(observation.until(examples, "index_date"))
+        # Later index dates could be known only by falling ill.
+        .filter(until.is_not_null(), observation.span.last >= _DUE)
+        .with_columns(
+            label=pl.when(decided <= until).then((_ONSET <= _DUE).fill_null(False)),
+            days=(pl.min_horizontal(decided, until) - _INDEX).dt.total_days(),
+        )
+    )
+    # Patients leave faster in some years than in others, so each year is weighted by itself.
+    years_back = (_INDEX.max() - _INDEX).dt.total_days() // 366
+    by_year = (
+        followed.with_row_index("order")
+        .with_columns(years_back=years_back)
+        # If nobody stayed to the horizon, there is nobody to stand for those who stayed well.
+        .filter((until >= _DUE).any().over("years_back"))
+    )
+    weighted = [weigh_known(part) for part in by_year.partition_by("years_back") or [by_year]]
+    return pl.concat(weighted).sort("order").select(*examples.columns, "label")
 
 
 def weigh_known(examples: pl.DataFrame) -> pl.DataFrame:

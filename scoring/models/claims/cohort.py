@@ -7,9 +7,9 @@ import polars as pl
 
 from scoring.contract.code_sets import CodeSets
 from scoring.models.diagnoses import codes_of, first_coded, in_set
-from scoring.models.follow_up import weigh_known
+from scoring.models.follow_up import follow
+from scoring.models.observation import Observation
 
-DAYS_SHOWN_BY_A_CLAIM = 366
 _LINES_AT_ONCE = 500_000
 
 
@@ -55,80 +55,35 @@ def enrolled(lines: pl.DataFrame, enrolment: Enrolment) -> pl.DataFrame:
     )
 
 
-def stroke_examples(
-    candidates: pl.DataFrame,
-    patients: pl.DataFrame,
-    coverage: pl.DataFrame,
-    lines: pl.DataFrame,
-    code_sets: CodeSets,
-    horizon_years: int,
-) -> pl.DataFrame:
-    """The eligible candidates whose outcome is known, with the patient's columns and a `label`."""
-    index, due, death, stroke = map(pl.col, ("index_date", "due", "death_date", "stroke_on"))
+def stroke_dates(lines: pl.DataFrame, code_sets: CodeSets) -> pl.DataFrame:
+    """For each patient with cerebrovascular disease: `coded_on`, and the `onset` of any stroke."""
     relevant = in_set(code_sets.stroke) | in_set(code_sets.cerebrovascular)
     diagnoses = pl.concat(
         codes_of(part, "diagnosis", "patient_id", "start_date", "setting").filter(relevant)
         for part in lines.iter_slices(_LINES_AT_ONCE)
     )
     strokes = diagnoses.filter(in_set(code_sets.stroke), setting="inpatient")
-    eligible = (
-        candidates.join(patients, on="patient_id")
-        .join(first_cerebrovascular(diagnoses, code_sets), on="patient_id", how="left")
-        .filter((pl.col("coded_on") > index).fill_null(True), (death > index).fill_null(True))
-        .join(
-            strokes.group_by("patient_id").agg(stroke_on=pl.col("start_date").min()),
-            on="patient_id",
-            how="left",
-        )
-        .with_columns(due=index.dt.offset_by(f"{horizon_years}y"))
-    )
-    # Death ends the risk, so it is a known "no stroke". The end of coverage is a loss.
-    ended = pl.min_horizontal(stroke, death, due)
-    until = pl.col("observed_until")
-    known = ended <= until
-    examples = _with_observed_until(eligible, coverage, lines).with_columns(
-        label=pl.when(known).then((stroke <= due).fill_null(False)),
-        days=(pl.min_horizontal(ended, until) - index).dt.total_days(),
-    )
-    weighed = weigh_known(examples.sort("patient_id", "index_date"))
-    return weighed.select(*candidates.columns, *patients.drop("patient_id").columns, "label")
+    onsets = strokes.group_by("patient_id").agg(onset=pl.col("start_date").min())
+    first_codes = first_cerebrovascular(diagnoses, code_sets).select("patient_id", "coded_on")
+    return first_codes.join(onsets, on="patient_id", how="left")
 
 
-def _with_observed_until(
-    examples: pl.DataFrame, coverage: pl.DataFrame, lines: pl.DataFrame
+def at_risk(
+    candidates: pl.DataFrame, patients: pl.DataFrame, strokes: pl.DataFrame
 ) -> pl.DataFrame:
-    """Add the end of the unbroken period of coverage in which each index date lies."""
-    end = pl.col("end_date")
-    # Without coverage rows, each claim shows a year of observation. Ending it at the last claim
-    # would overstate risk: a stroke is a claim and is always seen, and quiet years never are.
-    shown = (
-        lines["patient_id", "start_date", "ended"]
-        .join(coverage, on="patient_id", how="anti")
-        .drop_nulls("ended")
-        .select(
-            "patient_id",
-            "start_date",
-            end_date=pl.col("ended") + pl.duration(days=DAYS_SHOWN_BY_A_CLAIM),
-        )
-    )
-    reach = end.cum_max().shift().over("patient_id")
-    periods = (
-        pl.concat([coverage.with_columns(end.fill_null(date.max)), shown])
-        .sort("patient_id", "start_date")
-        .with_columns(
-            period=((pl.col("start_date") - reach).dt.total_days() > 1).fill_null(True).cum_sum()
-        )
-        .group_by("patient_id", "period")
-        .agg(pl.col("start_date").min(), end.max())
-    )
+    """Those alive and free of cerebrovascular disease on their `index_date`, with any `onset`."""
+    index = pl.col("index_date")
     return (
-        examples.sort("index_date")
-        .join_asof(
-            periods.sort("start_date"),
-            left_on="index_date",
-            right_on="start_date",
-            by="patient_id",
-            check_sortedness=False,
-        )
-        .with_columns(observed_until=pl.max_horizontal(end, "index_date"))
+        candidates.join(patients, on="patient_id")
+        .join(strokes, on="patient_id", how="left")
+        .filter((pl.col("coded_on") > index).fill_null(True))
+        .filter((pl.col("death_date") > index).fill_null(True))
+        .drop("coded_on")
+        .sort("patient_id", "index_date")
     )
+
+
+def stroke_examples(eligible: pl.DataFrame, observation: Observation, years: int) -> pl.DataFrame:
+    """Those whose outcome is known, with a `label`. Death ends the risk, so it is "no stroke"."""
+    dated = eligible.with_columns(due=pl.col("index_date").dt.offset_by(f"{years}y"))
+    return follow(dated, observation, death_competes=True).drop("onset", "due")

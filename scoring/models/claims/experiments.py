@@ -19,7 +19,7 @@ _TESTED = pl.col("fold") == TEST_FOLD
 
 def years_to_spare(study: Study) -> int:
     """How many years earlier the enrolment could lie, and still have a year of claims before it."""
-    return max(0, (study.enrolment().first - study.first_day).days // 365 - 1)
+    return max(0, (study.enrolment().first - study.span.first).days // 365 - 1)
 
 
 def curves(study: Study, sample: Sample, random: np.random.Generator) -> list[Table]:

@@ -5,6 +5,7 @@ import polars as pl
 import torch
 from scipy.sparse import csr_array
 
+from scoring.contract.privacy import SMALLEST_CELL
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
 from scoring.models.ages import AgeRange
@@ -19,7 +20,8 @@ from scoring.models.claims.study import Sample, Study
 from scoring.models.training import TRAINING_FOLDS
 
 # A rarer feature is noise, and its name in the version could point to a patient.
-MIN_PATIENTS_PER_FEATURE = 11
+MIN_PATIENTS_PER_FEATURE = SMALLEST_CELL
+_OUTLYING_SHARE = 0.001
 PAPERS_CUT_POINTS = (0.001, 0.004, 0.013, 0.039)
 _EXPLAINED_EXAMPLES = 40_000
 
@@ -28,7 +30,12 @@ def fit(study: Study, sample: Sample, design: Design, look_back_days: int) -> Pr
     """The sample holds training patients alone, in the training folds."""
     examples = sample.examples
     names = common_features(sample)
-    matrix = transformed(sample.features.select(names), names, design)
+    ages = AgeRange.of(examples)
+    patients = examples["patient_id"].rank("dense").to_numpy()
+    matrix = within_the_bulk(sample.features.select(names), names, patients, ages)
+    a_year = feature_name("all", "claims", 365)
+    most_claims = matrix[:, [names.index(a_year)]].max() if a_year in names else 0
+    matrix = transformed(matrix, names, design)
     design = design.model_copy(update={"features": min(design.features, len(names))})
     network, folds = Network(design), examples["fold"].to_numpy()
     logits = np.full(examples.height, np.nan)
@@ -59,8 +66,8 @@ def fit(study: Study, sample: Sample, design: Design, look_back_days: int) -> Pr
         features=names,
         words={concept: describe(concept) for concept in sorted(concepts)},
         families=_common_families(sample),
-        ages=AgeRange.of(examples["age"]),
-        most_claims_a_year=sample.features.select([feature_name("all", "claims", 365)]).max(),
+        ages=ages,
+        most_claims_a_year=most_claims,
         logits=(np.nanmin(logits), np.nanmax(logits)),
         calibration=calibration,
         explainer=_explainer(explained, names, served),
@@ -81,6 +88,24 @@ def common_features(sample: Sample) -> list[str]:
         for name, count in zip(sample.features.names, counts, strict=True)
         if count >= MIN_PATIENTS_PER_FEATURE
     ]
+
+
+def within_the_bulk(
+    matrix: csr_array, names: list[str], patients: Array, ages: AgeRange | None
+) -> csr_array:
+    """Each feature with its highest values cut down, so that one mistyped cost sets no range."""
+    columns = matrix.tocsc(copy=True)
+    for at, name in enumerate(names):
+        entries = slice(columns.indptr[at], columns.indptr[at + 1])
+        values, owners = columns.data[entries], patients[columns.indices[entries]]
+        if name == "age" and ages:
+            values.clip(ages.youngest, ages.oldest, out=values)
+        elif len(values):
+            # Each patient's highest, since one slip is in all of their examples.
+            highest = np.sort(np.maximum.reduceat(values, np.unique(owners, True)[1]))
+            outliers = min(1 + int(_OUTLYING_SHARE * len(highest)), len(highest) - 1)
+            values.clip(max=highest[-1 - outliers], out=values)
+    return columns.tocsr()
 
 
 def operating_points(probabilities: Array, labels: Array, weights: Array) -> tuple[float, float]:

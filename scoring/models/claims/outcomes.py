@@ -4,9 +4,10 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
-from scoring.contract.version import TrainingOptions
-from scoring.models.claims.cohort import enrolled
+from scoring.contract.version import Incidence, TrainingOptions
+from scoring.models.claims.cohort import at_risk, enrolled
 from scoring.models.claims.study import Study
+from scoring.models.incidence import count_onsets
 from scoring.models.training import census_of, require_outcomes
 
 
@@ -14,6 +15,14 @@ def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     study = Study.of(records, options)
     examples = study.followed(enrolled(study.lines, study.enrolment()), options.horizon_years)
     return {"stroke": census_of(examples, lambda: require_outcomes(examples, "a stroke"))}
+
+
+def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+    """From each patient's first claim."""
+    study = Study.of(records, options)
+    firsts = study.lines.group_by("patient_id").agg(index_date=pl.col("ended").min()).drop_nulls()
+    eligible = at_risk(firsts, records["patients"], study.strokes).rename({"index_date": "since"})
+    return {"stroke": count_onsets(eligible, study.observation.periods)}
 
 
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:

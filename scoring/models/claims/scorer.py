@@ -105,7 +105,7 @@ def _flags() -> pl.Expr:
     flags = {
         "past_stroke": "history of stroke or TIA",
         "ambiguous": "has diagnosis codes of no known system",
-        "busy": "more claims than any training patient",
+        "busy": "more claims than nearly every training patient",
     }
     raised = (pl.when(name).then(pl.lit(words)) for name, words in flags.items())
     return pl.concat_str(raised, separator="; ", ignore_nulls=True).replace("", None)

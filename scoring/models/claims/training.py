@@ -11,7 +11,7 @@ from scoring.models.claims.features import monitored
 from scoring.models.claims.fitting import fit
 from scoring.models.claims.study import Study
 from scoring.models.scores import tested_rows
-from scoring.models.training import TEST_FOLD, seeded
+from scoring.models.training import TEST_FOLD, patients_by_use, seeded
 
 _TYPICAL_EXAMPLES = 20_000
 
@@ -37,8 +37,10 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         metrics={"stroke": measure(test.examples, probabilities)},
         untrained={},
         remarks=[
+            study.in_words(),
             f"Labels: inpatient diagnosis codes. Index dates: {enrolment}. Scores look back "
             f"{look_back:,} days, as far as training could.",
+            *([f"The bulk of the patients were aged {state.ages}."] if state.ages else []),
             f"Categories 2 to 5 start at {cuts}. A cut at {specific:.2%} gives 80% specificity, "
             f"and one at {sensitive:.2%} gives 80% sensitivity.",
             f"The reasons explain {state.explainer.fidelity:.0%} of the variance in log odds.",
@@ -47,4 +49,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         cut_points={"stroke": state.cut_points},
     )
     rows = tested_rows(test.examples, "stroke", "index_date", probabilities, state.cut_points)
-    return Artifact(card, state.model_dump(mode="json"), save(predictor.network.state_dict()), rows)
+    stored = state.model_dump(mode="json")
+    return Artifact(
+        card, stored, save(predictor.network.state_dict()), rows, *patients_by_use(sample.examples)
+    )

@@ -1,19 +1,29 @@
 """Who is already diagnosed, and who falls ill within the horizon."""
 
+from dataclasses import dataclass
+from functools import cache
+
 import numpy as np
 import polars as pl
 
-from scoring.contract.code_sets import CodeSet, CodeSets
+from scoring.contract.code_sets import CodeSets
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
-from scoring.models.diagnoses import dated_diagnoses, first_coded, label_from_claims
+from scoring.models.diagnoses import dated_diagnoses, first_coded
 from scoring.models.exams import MODEL
 from scoring.models.exams.features import exams_of
-from scoring.models.follow_up import weigh_known
+from scoring.models.exams.onsets import Onsets
+from scoring.models.observation import Observation, contacts_in
+from scoring.models.span import Span, days_still_filling
 from scoring.models.training import at_most, deal_folds
 
 # Bounds time and memory.
 MAX_PATIENTS = 30_000
+# Claims are the record of a disease if they name it for this share of those who have it.
+CODED_SHARE = 0.75
+# Flags that say "no" of fewer patients than this, for each who has the disease, are no answers.
+# They are set when a diagnosis is made, as a code is.
+DENIED_PER_DIAGNOSED = 0.1
 
 
 def first_diagnosed(
@@ -36,81 +46,76 @@ def with_diagnoses(exams: pl.DataFrame, diagnosed: pl.DataFrame) -> pl.DataFrame
     )
 
 
-def onset_examples(
-    exams: pl.DataFrame, diagnoses: pl.DataFrame, disease: str, codes: CodeSet, horizon_years: int
-) -> pl.DataFrame:
-    """`row`, `label` and `weight` of each exam that is free of the disease and has an outcome.
+@dataclass(frozen=True)
+class FollowedExams:
+    # Each has its `row`, and the columns of `with_diagnoses`.
+    exams: pl.DataFrame
+    onsets: dict[str, Onsets]
+    years: int
 
-    The outcome is read at the exam nearest the horizon, within a third of it either way, or from
-    any earlier diagnosis.
-    """
-    day, diagnosed_on = pl.col("date"), pl.col("diagnosed_on")
-    horizon = round(365.25 * horizon_years)
-    stated = exams[disease].fill_null(label_from_claims(exams, diagnoses, codes))
-    labelled = (
-        exams.select("row", "patient_id", "date", stated=stated, diagnosed_on=f"{disease}_on")
-        .with_columns(ill=pl.when(diagnosed_on <= day).then(True).otherwise("stated"))
-        .drop_nulls("ill")
-        .sort("date", "row")
-    )
-    # Days on which a diagnosis would have come to light.
-    contacts = pl.concat(
-        [
-            labelled.select("patient_id", seen_on="date"),
-            diagnoses.select("patient_id", seen_on="start_date").unique(),
-        ]
-    ).sort("seen_on")
-    due = pl.col("due")
-    examples = (
-        labelled.with_columns(due=day + pl.duration(days=horizon))
-        .filter(~pl.col("ill"), due <= exams["date"].max())
-        .join_asof(
-            labelled.select("patient_id", read_on="date", ill_then="ill"),
-            left_on="due",
-            right_on="read_on",
-            by="patient_id",
-            strategy="nearest",
-            tolerance=f"{horizon // 3}d",
-            check_sortedness=False,
-        )
-        .join_asof(
-            contacts, left_on="due", right_on="seen_on", by="patient_id", check_sortedness=False
-        )
-    )
-    early = (diagnosed_on <= due) & diagnosed_on.ne_missing(pl.col("read_on"))
-    return weigh_known(
-        examples.select(
-            "row",
-            "patient_id",
-            label=pl.when(early).then(True).otherwise("ill_then"),
-            weight=1.0,
-            days=pl.when(early)
-            .then((diagnosed_on - day).dt.total_days())
-            .when(pl.col("read_on").is_not_null())
-            .then(horizon + 1)
-            .otherwise((pl.col("seen_on") - day).dt.total_days()),
-        ).sort("row")
-    ).drop("days")
+    def labelled(self, random: np.random.Generator) -> pl.DataFrame:
+        """Every exam, with a `fold` and each disease's onset label and weight where it has them."""
+        exams = self.exams
+        for disease, onsets in self.onsets.items():
+            # Where a diagnosis would be on record, silence means "no".
+            silence = pl.when(onsets.watched).then(False)
+            exams = exams.with_columns(pl.col(f"{disease}_now").fill_null(silence))
+            named = onsets.examples(self.years).select(
+                "row", pl.col("label", "weight").name.prefix(f"{disease}_")
+            )
+            exams = exams.join(named, on="row", how="left", maintain_order="left")
+        labels = [f"{disease}_label" for disease in reversed(MODEL.outcomes)]
+        return deal_folds(exams.drop("row"), labels, random)
+
+
+def followed_exams(
+    records: Records, options: TrainingOptions, random: np.random.Generator | None = None
+) -> FollowedExams:
+    """With `random`, of at most MAX_PATIENTS patients."""
+    exams = exams_of(records)
+    chosen = exams.select("patient_id").unique(maintain_order=True)
+    if random:
+        chosen = at_most(chosen, MAX_PATIENTS, random)
+    exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
+    theirs = {
+        name: records[name].join(chosen, on="patient_id", how="semi")
+        for name in ("patients", "coverage", "visits", "claims")
+    }
+    diagnoses = dated_diagnoses(theirs["claims"])
+    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options.code_sets))
+    deaths = theirs["patients"].select("patient_id", "death_date")
+    claims = theirs["claims"].filter(pl.col("diagnosis_codes").is_not_null())
+    contacts = contacts_in(claims, theirs["visits"])
+
+    @cache
+    def observation(by_claims: bool) -> Observation:
+        span = _claims_span(claims, options) if by_claims else Span.of(exams["date"])
+        return Observation.of(theirs["patients"], theirs["coverage"], contacts, span)
+
+    onsets = {}
+    for disease in MODEL.outcomes:
+        own = exams.select("row", "patient_id", "date", flag=disease, onset=f"{disease}_on")
+        own = own.join(deaths, on="patient_id", maintain_order="left")
+        diagnosed = own.drop_nulls("onset")["patient_id"].n_unique()
+        coded = first_coded(diagnoses, getattr(options.code_sets, disease)).height
+        denied = own.filter(flag=False)["patient_id"].n_unique()
+        by_claims = coded >= CODED_SHARE * diagnosed > 0
+        recorded_when_made = by_claims or denied < DENIED_PER_DIAGNOSED * diagnosed
+        onsets[disease] = Onsets(own, observation(by_claims), recorded_when_made)
+    return FollowedExams(exams, onsets, options.horizon_years)
 
 
 def labelled_exams(
-    records: Records, options: TrainingOptions, random: np.random.Generator, everyone: bool = False
+    records: Records, options: TrainingOptions, random: np.random.Generator
 ) -> pl.DataFrame:
-    """Every exam, with a `fold` and each disease's onset label and weight where it has them."""
-    exams = exams_of(records)
-    patients = exams.select("patient_id").unique(maintain_order=True)
-    chosen = patients if everyone else at_most(patients, MAX_PATIENTS, random)
-    exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
-    diagnoses = dated_diagnoses(records["claims"].join(chosen, on="patient_id"))
-    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options.code_sets))
-    for disease in MODEL.outcomes:
-        codes = getattr(options.code_sets, disease)
-        examples = onset_examples(exams, diagnoses, disease, codes, options.horizon_years)
-        named = examples.select("row", pl.col("label", "weight").name.prefix(f"{disease}_"))
-        exams = exams.join(named, on="row", how="left", maintain_order="left")
-    return deal_folds(
-        exams.drop("row"), [f"{disease}_label" for disease in reversed(MODEL.outcomes)], random
-    )
+    return followed_exams(records, options, random).labelled(random)
+
+
+def _claims_span(claims: pl.DataFrame, options: TrainingOptions) -> Span:
+    """Less the days whose claims are not all in yet."""
+    span = Span.of(claims["start_date"])
+    lag = options.claims_lag_days
+    return span.less(days_still_filling(claims["start_date"], span) if lag is None else lag)
 
 
 def examples_of(exams: pl.DataFrame, disease: str) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from torch.nn.functional import embedding_bag
 
 from scoring.contract.frames import Records
 from scoring.contract.sources import VISITS
-from scoring.models.ages import age_on
+from scoring.models.ages import AgeRange, age_on
 from scoring.models.exams import MODEL
 from scoring.models.tensors import stretches, tensor_of
 
@@ -107,6 +107,11 @@ class Bins(BaseModel, frozen=True):
     @classmethod
     def fit(cls, exams: pl.DataFrame, attributes: list[str]) -> Self:
         values = {name: exams[name].drop_nulls().to_numpy() for name in attributes}
+        if "age" in values:
+            # An edge is some exam's value, and an age to the day would point to a patient.
+            ages = AgeRange.of(exams)
+            years = values["age"].round()
+            values["age"] = years.clip(ages.youngest, ages.oldest) if ages else years
         return cls(
             edges={
                 name: np.unique(np.quantile(known, _QUANTILES, method="nearest")).tolist()

@@ -65,8 +65,8 @@ def cohort_of(exams: pl.DataFrame, horizon_years: int) -> Cohort:
             untrained[disease] = str(error)
     if len(untrained) == len(MODEL.outcomes):
         raise NotReady(
-            f"{' '.join(untrained.values())} The outcome is read at a later exam, so set "
-            "--horizon-years near the usual gap between exams."
+            f"{' '.join(untrained.values())} Import more years, or try another --horizon-years. "
+            "Where only the exams' flags tell of a diagnosis, set it near the gap between exams."
         )
     return Cohort(
         measured, attributes, [d for d in MODEL.outcomes if d not in untrained], untrained
@@ -93,9 +93,10 @@ class Fitted:
 
 def fit(cohort: Cohort, design: Design) -> Fitted:
     exams = cohort.exams.filter(_IN_TRAINING)
+    examples = {disease: examples_of(exams, disease) for disease in cohort.diseases}
+    ages = AgeRange.of(exams[pl.concat(known["row"] for known in examples.values())])
     bins = Bins.fit(exams, cohort.attributes)
     positions = bins.positions(exams)
-    examples = {disease: examples_of(exams, disease) for disease in cohort.diseases}
     few = [d for d in examples if design.blended and _has_few_onsets(exams, d)]
     network = Network(len(cohort.attributes), [d for d in examples if d not in few], design)
     if design.pretrained and len(network.agents):
@@ -110,7 +111,6 @@ def fit(cohort: Cohort, design: Design) -> Fitted:
             learned, curves[name] = _fit_agents(network.members(name), experience, known, design)
             served = network.logits(name, experience.states[0]).double().numpy()
         diseases[name] = _fit_disease(name, positions, histories, known, learned, served, design)
-    ages = AgeRange.of(exams[pl.concat(known["row"] for known in examples.values())]["age"])
     state = State(design=design, bins=bins, ages=ages, diseases=diseases)
     return Fitted(Predictor(state, network.eval()), few, curves)
 

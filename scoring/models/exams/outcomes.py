@@ -7,9 +7,9 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
-from scoring.contract.version import TrainingOptions
+from scoring.contract.version import Incidence, TrainingOptions
 from scoring.models.exams import MODEL
-from scoring.models.exams.cohort import examples_of, labelled_exams
+from scoring.models.exams.cohort import examples_of, followed_exams, labelled_exams
 from scoring.models.exams.fitting import require_onsets
 from scoring.models.training import census_of
 
@@ -24,8 +24,13 @@ def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     }
 
 
+def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+    onsets = followed_exams(records, options).onsets
+    return {disease: found.incidence() for disease, found in onsets.items()}
+
+
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:
-    exams = labelled_exams(records, options, np.random.default_rng(options.seed), everyone=True)
+    exams = followed_exams(records, options).labelled(np.random.default_rng(options.seed))
     known = pl.concat(
         exams.select(
             "patient_id",

@@ -12,19 +12,20 @@ from scoring.contract.version import Artifact, Card, Spread, TrainingOptions
 from scoring.evaluation.drift import spreads_of
 from scoring.evaluation.metrics import measure
 from scoring.models.exams import MODEL
-from scoring.models.exams.cohort import examples_of, labelled_exams
+from scoring.models.exams.cohort import FollowedExams, examples_of, followed_exams
 from scoring.models.exams.design import DESIGNS
 from scoring.models.exams.features import ATTRIBUTES, Histories
 from scoring.models.exams.fitting import Cohort, Fitted, cohort_of, fit
 from scoring.models.exams.validation import every_fold, on_test_fold
 from scoring.models.scores import tested_rows
-from scoring.models.training import TEST_FOLD, seeded
+from scoring.models.training import TEST_FOLD, patients_by_use, seeded
 
 
 def train(records: Records, options: TrainingOptions) -> Artifact:
     design = DESIGNS[options.method]
     with seeded(options.seed) as random:
-        cohort = cohort_of(labelled_exams(records, options, random), options.horizon_years)
+        followed = followed_exams(records, options, random)
+        cohort = cohort_of(followed.labelled(random), options.horizon_years)
         fitted = fit(cohort, design)
         tested = {
             disease: (examples_of(cohort.exams, disease).filter(fold=TEST_FOLD), probabilities)
@@ -40,7 +41,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         options=options,
         metrics={disease: measure(*pair) for disease, pair in tested.items()},
         untrained=cohort.untrained,
-        remarks=_remarks(records, options, cohort, fitted),
+        remarks=_remarks(followed, options, cohort, fitted),
         spreads=_spreads(cohort, fitted),
         cut_points=cuts,
         about={
@@ -49,20 +50,24 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
     )
     state, network = fitted.predictor.state, fitted.predictor.network
     rows = pl.concat(tested_rows(e, d, "date", p, cuts[d]) for d, (e, p) in tested.items())
-    return Artifact(card, state.model_dump(mode="json"), save(network.state_dict()), rows)
+    stored = state.model_dump(mode="json")
+    return Artifact(card, stored, save(network.state_dict()), rows, *patients_by_use(cohort.exams))
 
 
 def _remarks(
-    records: Records, options: TrainingOptions, cohort: Cohort, fitted: Fitted
+    followed: FollowedExams, options: TrainingOptions, cohort: Cohort, fitted: Fitted
 ) -> list[str]:
-    visits, remarks = records["visits"], []
+    exams, remarks = followed.exams, []
     for name, disease in fitted.predictor.state.diseases.items():
         cuts = ", ".join(f"{100 * cut:g}%" for cut in getattr(options.cut_points, name))
         remarks.append(
-            f"For {name}, labels come from the flag on {visits[name].count():,} of "
-            f"{visits.height:,} visits, and from any diagnosis codes. Categories 2 to 5 start at "
-            f"{cuts}. The reasons explain {disease.fidelity:.0%} of the variance in log odds."
+            f"For {name}, labels come from the flag on {exams[name].count():,} of "
+            f"{exams.height:,} exams, and from any diagnosis codes. "
+            f"{followed.onsets[name].in_words(followed.years)} Categories 2 to 5 start at {cuts}. "
+            f"The reasons explain {disease.fidelity:.0%} of the variance in log odds."
         )
+    if ages := fitted.predictor.state.ages:
+        remarks.append(f"The bulk of the patients were aged {ages}.")
     for name in fitted.few:
         remarks.append(
             f"There were few onsets of {name}. So the linear model serves alone, mostly on what "

@@ -13,7 +13,7 @@ compares it with baselines.
 """
 
 from scoring.contract.model import DIAGNOSES, Input, Model
-from scoring.contract.sources import CORRECTIONS, NOTES
+from scoring.contract.sources import CORRECTIONS, COVERAGE, NOTES
 
 MODEL = Model(
     name="notes",
@@ -25,6 +25,7 @@ MODEL = Model(
         Input(NOTES, ("cvd",)),
         Input(CORRECTIONS, CORRECTIONS.names),
         DIAGNOSES,
+        Input(COVERAGE, COVERAGE.names),
     ),
     package=__name__,
     format=2,
@@ -35,7 +36,8 @@ MODEL = Model(
         "exclusions": "Empty notes, and notes of over a million characters.",
         "inputs": "The note's text alone, with any age and sex that it states. Race and clinic are "
         "not inputs.",
-        "outcome": "That a note shows present or past cardiovascular disease. It is no forecast.",
+        "outcome": "That a note shows present or past cardiovascular disease. It is no forecast. "
+        "A note with no label of its own takes one from claims for {cvd}.",
         "limits": "It reads what is written, true or not, and can miss unusual wording.",
     },
 )

@@ -9,7 +9,7 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.errors import NotReady
-from scoring.models.diagnoses import dated_diagnoses, label_from_claims
+from scoring.models.labels import label_from_claims
 from scoring.models.notes.corrections.annotations import still_valid
 from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.models.training import TEST_FOLD, at_most, deal_folds
@@ -22,8 +22,7 @@ MIN_PATIENTS_TO_KEEP_BACK = 5
 
 def labelled_notes(notes: pl.DataFrame, records: Records, options: TrainingOptions) -> pl.DataFrame:
     """Those with a `label`, from their cvd column or else from claims."""
-    diagnoses = dated_diagnoses(records["claims"])
-    coded = label_from_claims(notes.rename({"note_date": "date"}), diagnoses, options.code_sets.cvd)
+    coded = label_from_claims(notes.rename({"note_date": "date"}), records, options.code_sets.cvd)
     return notes.with_columns(label=pl.col("cvd").fill_null(coded), weight=1.0).drop_nulls("label")
 
 

@@ -76,7 +76,8 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         sizes=sizes, lexicon=lexicon, taught_words=extractor.taught_words, calibration=calibration
     )
     weights = save(stored_networks(extractor, detector).state_dict())
-    return Artifact(card, state.model_dump(mode="json"), weights, rows)
+    fitted_to, held_out = frozenset(seen.notes["patient_id"]), frozenset(test["patient_id"])
+    return Artifact(card, state.model_dump(mode="json"), weights, rows, fitted_to, held_out)
 
 
 def _about_corrections(
