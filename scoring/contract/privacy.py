@@ -16,3 +16,9 @@ def rounded(count: int) -> int | None:
         return None
     width = SMALLEST_CELL - 1
     return (count - 1) // width * width + width // 2
+
+
+def roughly(count: int) -> str:
+    """A count in words that anyone may read."""
+    shown = rounded(count)
+    return f"about {shown:,}" if shown else f"under {SMALLEST_CELL}"

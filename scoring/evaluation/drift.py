@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoring.contract.frames import Results
+from scoring.contract.privacy import SMALLEST_CELL
 from scoring.contract.version import Spread
 
 # The usual mark of a large shift in the population stability index.
@@ -39,11 +40,13 @@ def spreads_of(inputs: pl.DataFrame, scores: Mapping[str, NDArray[Any]]) -> dict
     for name, values in columns.items():
         known = values[~np.isnan(values)]
         deciles = np.quantile(known, np.arange(1, 10) / 10) if len(known) else known
+        # A decile can be one patient's own age, which must not be known to the day.
+        deciles = deciles.round() if name == "age" else deciles
         # Just above each decile, so that a value which most share, such as 0, gets its own bin.
         edges = np.unique(deciles + 1e-9 + 1e-6 * np.abs(deciles)).tolist()
         shares = (_counts(values, edges) / len(values)).tolist()
         spreads[name] = Spread(
-            edges=edges, shares=shares, mean=known.mean() if len(known) else None
+            edges=edges, shares=shares, mean=known.mean() if len(known) >= SMALLEST_CELL else None
         )
     return spreads
 
@@ -84,7 +87,7 @@ class Monitor:
         psi = float((now - then) @ np.log(now / then))
         # Chance alone gives about bins / subjects.
         shifted = subjects >= MIN_SUBJECTS and psi > SHIFT + 3 * len(counts) / subjects
-        mean = float(self.sums[name] / known) if known else None
+        mean = float(self.sums[name] / known) if known >= SMALLEST_CELL else None
         return Drift(name, subjects, mean, spread.mean, psi, shifted)
 
 

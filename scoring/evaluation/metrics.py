@@ -12,7 +12,8 @@ from scoring.contract.evidence import Estimate
 from scoring.contract.version import Metrics
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 
-_RESAMPLES, _FEW_OUTCOMES = 200, 11
+_RESAMPLES = 200
+_HANDFUL = 10
 # For the resamples, close probabilities are pooled into at most so many levels.
 _LEVELS = 400
 
@@ -144,7 +145,7 @@ def measure(examples: pl.DataFrame, probabilities: Array) -> Metrics:
         rows["patient_id"].n_unique() for rows in (examples, examples.filter("label"))
     )
     found = estimate(examples, probabilities, {name: getattr(Tally, name) for name in names})
-    if having < _FEW_OUTCOMES:
+    if having <= _HANDFUL:
         # Resampling a handful of outcomes understates the doubt. Hanley and McNeil's variance
         # for a model no better than chance does not.
         auroc, margin = found["auroc"], 1.96 / np.sqrt(12 * having)

@@ -7,6 +7,7 @@ import polars as pl
 from scoring.contract.code_sets import CodeSets
 from scoring.contract.frames import Records
 from scoring.contract.model import Model
+from scoring.contract.privacy import roughly
 from scoring.contract.validation import Validation
 from scoring.contract.version import Artifact, Card
 from scoring.evaluation.gate import withheld
@@ -43,11 +44,10 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
     source = model.learns_from
     rows = records[source.name]
     span = Span.of(rows.select(pl.max_horizontal(source.due)).to_series())
-    whose = "Synthetic patients, who are not real: " if synthetic else ""
-    data = (
-        f"{whose}{rows.height:,} rows of {source.name} on {rows['patient_id'].n_unique():,} "
-        f"patients, the bulk of them from {span}."
-    )
+    whose = "Synthetic patients, who are not real: " if synthetic else "From "
+    # Exact counts, beside those of the aggregates, could give a small one away.
+    lines, patients = (roughly(count) for count in (rows.height, rows["patient_id"].n_unique()))
+    data = f"{whose}{lines} rows of {source.name} on {patients} patients, mostly from {span}."
     checks = check_rates(model, artifact, records)
     card = artifact.card.model_copy(update={"rate_checks": checks})
     about = description(model, card)

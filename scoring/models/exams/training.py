@@ -60,9 +60,10 @@ def _remarks(
     exams, remarks = followed.exams, []
     for name, disease in fitted.predictor.state.diseases.items():
         cuts = ", ".join(f"{100 * cut:g}%" for cut in getattr(options.cut_points, name))
+        flagged = exams[name].count() / exams.height
         remarks.append(
-            f"For {name}, labels come from the flag on {exams[name].count():,} of "
-            f"{exams.height:,} exams, and from any diagnosis codes. "
+            f"For {name}, labels come from the flag on {flagged:.0%} of "
+            "the exams, and from any diagnosis codes. "
             f"{followed.onsets[name].in_words(followed.years)} Categories 2 to 5 start at {cuts}. "
             f"The reasons explain {disease.fidelity:.0%} of the variance in log odds."
         )
