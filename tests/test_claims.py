@@ -70,6 +70,7 @@ def concepts(kind, system, code, maps=MAPS):
         ("icd10cm", "E8889", "E88", None),
         (None, "E8889", "unknown E8889", "system is missing"),
         ("icd9cm", "01882", "A19", None),
+        ("icd9cm", "18.82", "A19", None),
         ("icd9cm", "1882", "C67", None),
         ("icd10cm", "H4011X0", "H40", None),
         ("icd9cm", "250.99", "E11", None),
@@ -81,7 +82,8 @@ def concepts(kind, system, code, maps=MAPS):
     ],
 )
 def test_a_diagnosis_counts_under_its_category(system, code, concept, problem):
-    [(found, reported)] = concepts("diagnosis", system, code)
+    [(found, reported), *history] = concepts("diagnosis", system, code)
+    assert history == [("past stroke", None)] * (concept == "G45")
     assert found == f"diagnosis {concept}"
     assert problem in reported if problem else reported is None
 

@@ -80,8 +80,8 @@ def test_one_stray_claim_changes_no_index_date_look_back_or_label():
 def test_a_mistyped_birth_date_admits_no_child():
     ages = pl.DataFrame({"patient_id": range(501), "age": [3.2, *np.linspace(20.3, 80.7, 500)]})
     found = AgeRange.of(ages)
-    assert (found.youngest, found.oldest) == (21, 80)
-    reasons = pl.DataFrame({"age": [3.0, 17.0, 18.0, 90.0, 91.0]}).select(age_reason(found))
+    assert (found.youngest, found.oldest) == (22, 79)
+    reasons = pl.DataFrame({"age": [3.0, 17.0, 18.0, 89.0, 90.0]}).select(age_reason(found))
     assert reasons.to_series().is_null().to_list() == [False, False, True, True, False]
 
 

@@ -17,7 +17,9 @@ from scoring.errors import NightroundsError
 
 def init() -> None:
     """Write a nightrounds.toml with the settings explained."""
-    path = Path("nightrounds.toml")
+    from scoring.settings import settings_file
+
+    path = settings_file()
     try:
         # It may come to hold a password.
         path.touch(mode=0o600, exist_ok=False)
@@ -31,10 +33,14 @@ def migrate() -> None:
     """Bring the database to the current schema."""
     from scoring.db import migration
     from scoring.db.connection import connect
+    from scoring.jobs.shrinkage import count_after_upgrade
     from scoring.settings import load_settings
 
-    with connect(load_settings()) as connection:
+    settings = load_settings()
+    with connect(settings) as connection:
         before, after = migration.migrate(connection)
+        if before in ("0001", "0002"):
+            count_after_upgrade(connection, settings)
     say(f"The schema is {'already' if before == after else 'now'} current, at revision {after}.")
 
 

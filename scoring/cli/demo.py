@@ -11,6 +11,7 @@ import typer
 from scoring.cli.session import session
 from scoring.cli.summaries import show_runs, show_training
 from scoring.cli.terminal import heading, say, show_table, showing_progress
+from scoring.demo import Habit
 
 SAMPLES = {
     "demo_risks": "The highest scores, from reporting.current_risk",
@@ -37,6 +38,9 @@ def demo(
         int, typer.Option(min=1, max=5_000_000, help="The hospital's size.")
     ] = 5000,
     omop: Annotated[bool, typer.Option("--omop", help="Load it as an OMOP schema.")] = False,
+    habit: Annotated[
+        list[Habit] | None, typer.Option(help="Give its records a habit of real ones.")
+    ] = None,
 ) -> None:
     """Load a synthetic hospital, train all three models, and run two nights."""
     from scoring.contract.frames import Records
@@ -55,9 +59,9 @@ def demo(
         hospital = (patients, settings.seed, settings.today())
         with showing_progress() as progress:
             if omop:
-                loaded = load_omop_hospital(connection, *hospital)
+                loaded = load_omop_hospital(connection, *hospital, habit or ())
             else:
-                loaded, last_day = load_hospital(connection, *hospital, progress)
+                loaded, last_day = load_hospital(connection, *hospital, progress, habit or ())
         heading("A synthetic hospital")
         say(f"Loaded {_listed(loaded)}.")
         say("No patient is real, and no figure below is clinical evidence.")

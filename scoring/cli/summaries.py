@@ -21,6 +21,9 @@ def show_training(summary: Summary[Version]) -> None:
     for version in summary.done:
         for outcome, reason in version.card.untrained.items():
             say(f"{version.model_version} does not score {outcome}. {reason}")
+        for outcome, check in version.card.rate_checks.items():
+            rates = check.in_words(version.card.options.horizon_years)
+            say(f"{version.model_version}, {outcome}: {rates}")
         show_withheld(version)
     show_left_out(summary)
 
@@ -29,7 +32,7 @@ def show_withheld(version: Version) -> None:
     from scoring.evaluation.gate import withheld
 
     for outcome, fault in withheld(version.card).items():
-        say(f"{version.model_version} will not serve {outcome}: on test patients it is {fault}.")
+        say(f"{version.model_version} will not serve {outcome}: it is {fault}.")
 
 
 def show_versions(versions: list[Version]) -> None:

@@ -42,8 +42,12 @@ DIAGNOSES = Input(
     ),
     needs="diagnosis_codes",
 )
-# With the claims and the deaths, these tell when each patient was under observation.
-OBSERVATION = (Input(COVERAGE, COVERAGE.names), Input(VISITS, ("patient_id", "visit_date")))
+# With the deaths, these tell when each patient was under observation.
+OBSERVATION = (
+    Input(COVERAGE, COVERAGE.names),
+    Input(VISITS, ("patient_id", "visit_date")),
+    Input(CLAIMS, ("patient_id", "start_date", "status")),
+)
 
 
 @dataclass(frozen=True)

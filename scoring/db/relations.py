@@ -152,6 +152,9 @@ class Relations:
         if column.kind == "date" and kind not in ("date", "timestamp", "timestamptz"):
             remedy = "Convert it in a query, such as with to_date()."
             raise UnusableSource(source, f"has {name} as {kind}, and not as a date", remedy)
+        if column.kind == "codes" and kind.removesuffix("[]") in _WHOLE | {"float4", "float8"}:
+            remedy = "Use the column that holds them as text. Cast SNOMED or RxNorm in a query."
+            raise UnusableSource(source, f"has {name} as a number, which loses zeros", remedy)
         if column.kind == "id" and kind.startswith("float"):
             remedy = "Use the column that holds it as text or as an integer."
             raise UnusableSource(source, f"has {name} as a float, which loses digits", remedy)

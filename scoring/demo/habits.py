@@ -34,7 +34,7 @@ def recorded_once(records: Records, people: pl.DataFrame, random: np.random.Gene
         .agg("diagnosis_codes")
     )
     claims = claims.drop("diagnosis_codes").join(kept, "index", "left", maintain_order="left")
-    visits = records["visits"].drop("hypertension", "diabetes")
+    visits = records["visits"].with_columns(pl.when(False).then(pl.col("hypertension", "diabetes")))
     return {**records, "claims": claims.select(records["claims"].columns), "visits": visits}
 
 

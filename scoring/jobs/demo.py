@@ -1,6 +1,7 @@
 """Loading the synthetic hospital."""
 
 from collections import Counter
+from collections.abc import Collection
 from datetime import date
 
 import polars as pl
@@ -11,6 +12,7 @@ from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import CLAIMS, NOTES, SOURCES, VISITS
 from scoring.db import bulk, demo
 from scoring.db.schema import source_tables
+from scoring.demo import Habit
 from scoring.demo.hospital import generate
 from scoring.demo.omop import as_omop
 from scoring.demo.people import ID_PREFIX
@@ -19,14 +21,19 @@ from scoring.jobs.load import CLEAN_DATABASE
 
 
 def load_hospital(
-    connection: Connection, patients: int, seed: int, last_day: date, progress: Progress = silent
+    connection: Connection,
+    patients: int,
+    seed: int,
+    last_day: date,
+    progress: Progress = silent,
+    habits: Collection[Habit] = (),
 ) -> tuple[Counter[str], list[Records]]:
     """Replace any earlier demo. Gives the rows loaded, and the last day's, which are held back."""
     loaded = Counter[str]()
     held_back: list[Records] = []
     with connection.begin():
         _start_afresh(connection, patients, seed, last_day)
-        for part in generate(patients, seed, last_day):
+        for part in generate(patients, seed, last_day, habits):
             progress("Loading the hospital", loaded["patients"] / patients)
             earlier, latest = dict(part.records), {}
             for name in (VISITS.name, NOTES.name, CLAIMS.name):
@@ -40,10 +47,10 @@ def load_hospital(
 
 
 def load_omop_hospital(
-    connection: Connection, patients: int, seed: int, last_day: date
+    connection: Connection, patients: int, seed: int, last_day: date, habits: Collection[Habit] = ()
 ) -> Counter[str]:
     """Replace any earlier demo with the same hospital in an OMOP schema."""
-    parts = [part.records for part in generate(patients, seed, last_day)]
+    parts = [part.records for part in generate(patients, seed, last_day, habits)]
     tables = as_omop({name: pl.concat(part[name] for part in parts) for name in parts[0]}, last_day)
     with connection.begin():
         _start_afresh(connection, patients, seed, last_day)

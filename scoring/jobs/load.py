@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import Source
-from scoring.db import bulk, staging
+from scoring.db import bulk, sources_in_use, staging
 from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
 from scoring.db.sources import count_orphans
@@ -42,6 +42,7 @@ def import_files(
     staged: dict[SourceFile, staging.Staged] = {}
     with connection.begin():
         lock_for_loading(connection)
+        sources_in_use.require_same(connection, settings)
         if is_demo(connection):
             raise NightroundsError(
                 "This database holds the demo's synthetic hospital, and real records must not "

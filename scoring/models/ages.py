@@ -40,10 +40,10 @@ class AgeRange(BaseModel, frozen=True):
             .agg(youngest=pl.col("age").min(), oldest=pl.col("age").max())
         )
         tail = min(max(SMALLEST_CELL - 1, int(_TAIL_SHARE * ages.height)), ages.height // 4)
-        return cls(
-            youngest=math.floor(ages["youngest"].sort()[tail]),
-            oldest=math.ceil(ages["oldest"].sort(descending=True)[tail]),
-        )
+        # Rounded inwards, so that each end stands for all the patients beyond it.
+        youngest = math.ceil(ages["youngest"].sort()[tail])
+        oldest = math.floor(ages["oldest"].sort(descending=True)[tail])
+        return cls(youngest=min(youngest, oldest), oldest=max(youngest, oldest))
 
     def admits(self, age: pl.Expr) -> pl.Expr:
         lowest = self.youngest - MARGIN_YEARS

@@ -42,6 +42,11 @@ def spelled(codes: pl.DataFrame, kind: str) -> pl.DataFrame:
         padded = pl.concat_str(parts[at].str.zfill(width) for at, width in enumerate((5, 4, 2)))
         codes = codes.with_columns(code=pl.when(system == "ndc").then(padded).fill_null(code))
     if kind == "diagnosis":
+        # ICD-9 has three digits before the point. Read without its zero, 041.01 would be 410.1.
+        whole = pl.col("written").str.extract(r"^\s*(\d{1,2})\.\d")
+        zeros = pl.lit("00").str.head(3 - whole.str.len_chars())
+        lost_zeros = system.fill_null(ICD9) == ICD9
+        codes = codes.with_columns(code=pl.when(lost_zeros).then(zeros + code).fill_null(code))
         # V codes, and E codes outside E031-E799, exist in both systems and are never guessed.
         icd10 = r"^([A-DF-UW-Z]\d[0-9A-Z]|E(03[1-9]|0[4-9]|[1-7]\d))"
         evident = (

@@ -1,7 +1,7 @@
 """When each patient was under observation: when a diagnosis, had there been one, would show.
 
 Nothing here reads a diagnosis. Whether a day is observed follows from enrolment, or else from
-contacts before that day, so it cannot depend on what happened on it.
+contacts that the disease did not bring about.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from scoring.models.diagnoses import STANDS
 from scoring.models.span import Span
 
 _ONE_YEAR, _TWO_YEARS = 366, 731
+# Patients are regular if this share of their contacts is followed by another within two years.
+_REGULAR_SHARE = 0.95
 # Enrolment seldom ends on the day of a last contact, or any one number of days after it.
 _DERIVED_SHARE, _FEWEST_ENDINGS = 1 / 3, 10
 
@@ -31,20 +33,24 @@ class Observation:
 
     @classmethod
     def of(
-        cls, patients: pl.DataFrame, coverage: pl.DataFrame, contacts: pl.DataFrame, span: Span
+        cls,
+        patients: pl.DataFrame,
+        coverage: pl.DataFrame,
+        contacts: pl.DataFrame,
+        span: Span,
+        symptomless: bool = False,
     ) -> Self:
-        """`contacts` has a `patient_id` and `day` for each record. Only `span` is complete."""
+        """`contacts` has a `patient_id` and `day` for each record. Only `span` is complete.
+
+        A `symptomless` disease is found at a visit that would have happened anyway.
+        """
         contacts = contacts.filter(span.first <= _DAY)
         coverage = coverage.select("patient_id", _START, _END.fill_null(span.last))
         derived = _ends_at_the_last_contact(coverage, patients, contacts, span)
         if derived:
             coverage = coverage.clear()
         others = contacts.filter(span.last >= _DAY).join(coverage, on="patient_id", how="anti")
-        others = others.unique().sort("patient_id", "day")
-        reach = _reach_of_a_contact(others)
-        shown = others.select(
-            "patient_id", start_date=_DAY, end_date=_DAY + pl.duration(days=reach)
-        )
+        shown, how = _shown_by_contacts(others, span, symptomless)
 
         periods = (
             _merged(pl.concat([coverage, shown]))
@@ -56,7 +62,7 @@ class Observation:
             )
             .filter(_START <= _END)
         )
-        basis = _in_words(derived, coverage.height > 0, others.height > 0, reach)
+        basis = _in_words(derived, coverage.height > 0, others.height > 0, how)
         return cls(periods, span, coverage["patient_id"].unique(), basis)
 
     def until(self, rows: pl.DataFrame, day: str) -> pl.Series:
@@ -115,17 +121,32 @@ def _ends_at_the_last_contact(
     return bool(offsets.unique_counts().to_numpy().max() > _DERIVED_SHARE * len(offsets))
 
 
-def _reach_of_a_contact(contacts: pl.DataFrame) -> int:
-    """For how many days a contact shows a patient to be there. `contacts` is sorted.
+def _shown_by_contacts(
+    contacts: pl.DataFrame, span: Span, symptomless: bool
+) -> tuple[pl.DataFrame, str]:
+    """A period from each contact, and the rule in words."""
+    same_patient = pl.col("patient_id") == pl.col("patient_id").shift(-1)
+    silence = pl.when(same_patient).then((_DAY.shift(-1) - _DAY).dt.total_days())
+    contacts = contacts.unique().sort("patient_id", "day").with_columns(silence=silence)
+    lengths = contacts["silence"].drop_nulls().to_numpy()
+    # The length of the silence in which an average day lies.
+    usual = round((lengths * lengths).sum() / max(lengths.sum(), 1))
+    comes_back = (pl.col("silence") <= _TWO_YEARS).fill_null(False)
+    long_ago = contacts.filter(span.less(_TWO_YEARS).last >= _DAY)
 
-    It goes by the silence between contacts in which an average day lies. A short reach would
-    follow only those who come often, who are the ill. A long one would follow people who have
-    left. So it is twice that silence, held between one year and two, but never under the silence.
-    """
-    same_patient = pl.col("patient_id") == pl.col("patient_id").shift()
-    silences = contacts.select(_DAY.diff().dt.total_days().filter(same_patient)).to_series()
-    usual = (silences * silences).sum() / max(silences.sum(), 1)
-    return round(max(_ONE_YEAR, min(2 * usual, _TWO_YEARS), usual))
+    if symptomless and (long_ago.select(comes_back.mean()).item() or 0) >= _REGULAR_SHARE:
+        # The longer a silence, the more disease comes to light at its end. Ending follow-up in
+        # its midst would count the time and miss those diagnoses.
+        reach = pl.when(comes_back).then("silence").otherwise(usual)
+        how = f"while they come within two years, and for {usual:,} days more"
+    else:
+        # A short reach would follow only those who come often, who are the ill. A long one
+        # would follow people who have left.
+        days = max(_ONE_YEAR, min(2 * usual, _TWO_YEARS), usual)
+        reach = pl.lit(days)
+        how = f"for {days:,} days from each claim or visit"
+    ends = _DAY + pl.duration(days=reach)
+    return contacts.select("patient_id", start_date=_DAY, end_date=ends), how
 
 
 def _merged(periods: pl.DataFrame) -> pl.DataFrame:
@@ -140,8 +161,7 @@ def _merged(periods: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _in_words(derived: bool, any_enrolled: bool, any_other: bool, reach: int) -> str:
-    by_contact = f"for {reach:,} days from each claim or visit"
+def _in_words(derived: bool, any_enrolled: bool, any_other: bool, by_contact: str) -> str:
     if derived:
         return f"Coverage ends with each patient's last record, so they are followed {by_contact}."
     if not any_enrolled:

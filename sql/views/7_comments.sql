@@ -22,6 +22,7 @@ BEGIN
             ('changed_at', 'When the run stored the new score.'),
             ('clinic', 'As in the patient source.'),
             ('clinician', 'As in the patient source.'),
+            ('code_sets', 'The code prefixes that stood for each disease when the version was trained.'),
             ('condition', 'The disease that the gap concerns.'),
             ('contribution', 'The change in the log odds of the score that this accounts for.'),
             ('cue', 'The words that made the mention denied, doubtful or someone else''s.'),

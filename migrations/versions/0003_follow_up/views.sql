@@ -545,7 +545,8 @@ SELECT
     v.card -> 'about' ->> 'outcome' AS outcome_definition,
     v.card -> 'about' ->> 'training_data' AS training_data,
     v.card -> 'about' ->> 'validation' AS validation,
-    v.card -> 'about' ->> 'limits' AS limits
+    v.card -> 'about' ->> 'limits' AS limits,
+    v.card -> 'options' -> 'code_sets' AS code_sets
 FROM nightrounds.model_versions v;
 
 COMMENT ON VIEW reporting.model_card IS
@@ -629,6 +630,7 @@ BEGIN
             ('changed_at', 'When the run stored the new score.'),
             ('clinic', 'As in the patient source.'),
             ('clinician', 'As in the patient source.'),
+            ('code_sets', 'The code prefixes that stood for each disease when the version was trained.'),
             ('condition', 'The disease that the gap concerns.'),
             ('contribution', 'The change in the log odds of the score that this accounts for.'),
             ('cue', 'The words that made the mention denied, doubtful or someone else''s.'),

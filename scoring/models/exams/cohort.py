@@ -84,13 +84,15 @@ def followed_exams(
     diagnoses = dated_diagnoses(theirs["claims"])
     exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options.code_sets))
     deaths = theirs["patients"].select("patient_id", "death_date")
-    claims = theirs["claims"].filter(pl.col("diagnosis_codes").is_not_null())
-    contacts = contacts_in(claims, theirs["visits"])
+    coded_claims = theirs["claims"].drop_nulls("diagnosis_codes")
+    contacts = contacts_in(theirs["claims"], theirs["visits"])
 
     @cache
     def observation(by_claims: bool) -> Observation:
-        span = _claims_span(claims, options) if by_claims else Span.of(exams["date"])
-        return Observation.of(theirs["patients"], theirs["coverage"], contacts, span)
+        span = _claims_span(coded_claims, options) if by_claims else Span.of(exams["date"])
+        return Observation.of(
+            theirs["patients"], theirs["coverage"], contacts, span, symptomless=True
+        )
 
     onsets = {}
     for disease in MODEL.outcomes:

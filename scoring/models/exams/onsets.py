@@ -18,6 +18,7 @@ from scoring.models.observation import Observation
 _LONGEST_WEIGHED_DAYS = 730
 # By so long after an exam, diagnoses come at their usual rate.
 _SETTLED_AFTER_DAYS, _FEWEST_CASES = 730, 30
+_LONGEST_DELAY_DAYS = 300
 _DAY, _ONSET, _FLAG, _DUE = pl.col("date"), pl.col("onset"), pl.col("flag"), pl.col("due")
 _FREE = (_ONSET > _DAY).fill_null(True)
 
@@ -50,7 +51,8 @@ class Onsets:
             .to_series()
         )
 
-    def delay_days(self, years: int) -> int:
+    @cached_property
+    def delay_days(self) -> int:
         """How long a disease usually goes unrecorded, once an exam has said "no".
 
         It waits for the next contact. So the months after such an exam have too few diagnoses,
@@ -67,24 +69,12 @@ class Onsets:
             return 0
         expected = settled.cases / settled.person_years * early_years
         lacking = 1 - (whole.cases - settled.cases) / expected
-        # It must leave most of the index dates their horizon.
-        span = self.observation.span
-        spare_days = (span.last - span.first).days - 365 * years
-        return round(max(0, min(lacking * _SETTLED_AFTER_DAYS, spare_days / 2)))
+        return round(min(max(0, lacking * _SETTLED_AFTER_DAYS), _LONGEST_DELAY_DAYS))
 
     def examples(self, years: int) -> pl.DataFrame:
         """`row`, `label` and `weight` of each exam that is free of the disease and is followed."""
-        # The ill are examined more often. So an exam stands for the time since the one before,
-        # and ten in a month count as one.
-        since_last = _DAY.diff().over("patient_id").dt.total_days() / _LONGEST_WEIGHED_DAYS
-        watched = self.exams.with_columns(weight=since_last.clip(upper_bound=1).fill_null(1))
-        watched = watched.filter(self.watched, _FREE).with_columns(index_date=_DAY)
-        delay = pl.duration(days=self.delay_days(years))
-        # An exam with no flag may already hide a disease, which makes up for those found late.
-        due = _DAY.dt.offset_by(f"{years}y")
-        watched = watched.with_columns(due=pl.when(~_FLAG).then(due + delay).otherwise(due))
         parts = (
-            follow(watched, self.observation, death_competes=False),
+            self._read_from_records(years),
             self._read_at_exams(self.exams.filter(~self.watched, _FREE, ~_FLAG), years),
         )
         return pl.concat(part.select("row", "label", "weight") for part in parts).sort("row")
@@ -105,7 +95,7 @@ class Onsets:
             periods = pl.concat([periods.filter(enrolled), between])
         return count_onsets(at_risk, periods)
 
-    def in_words(self, years: int) -> str:
+    def in_words(self) -> str:
         """What was taken, for the model's card."""
         if not self.recorded_when_made:
             return "The outcome is read from the flag of the exam nearest the horizon."
@@ -115,7 +105,7 @@ class Onsets:
                 f" First codes up to year {self.washout_years} of observation are mostly old "
                 "disease, so exams in that time count only if they have a flag."
             )
-        if delay := self.delay_days(years):
+        if delay := self.delay_days:
             words += f" A diagnosis is recorded about {delay} days late, which is allowed for."
         return words
 
@@ -127,6 +117,27 @@ class Onsets:
     def _answers(self) -> pl.DataFrame:
         """The exams that have a flag, with whether the patient was `ill` by then."""
         return self.exams.drop_nulls("flag").select("patient_id", "date", ill=~_FREE).sort("date")
+
+    def _read_from_records(self, years: int) -> pl.DataFrame:
+        """The outcome is a first flag or code while the patient is under observation."""
+        # The ill are examined more often. So an exam stands for the time since the one before,
+        # and ten in a month count as one.
+        since_last = _DAY.diff().over("patient_id").dt.total_days() / _LONGEST_WEIGHED_DAYS
+        horizon_ends, data_ends = _DAY.dt.offset_by(f"{years}y"), self.observation.span.last
+        # An exam with no flag may already hide a disease, which makes up for those found late.
+        delay = pl.when(~_FLAG).then(self.delay_days).otherwise(0)
+        on_record_by = horizon_ends + pl.duration(days=delay)
+        examples = (
+            self.exams.with_columns(weight=since_last.clip(upper_bound=1).fill_null(1))
+            .filter(self.watched, _FREE, horizon_ends <= data_ends)
+            .with_columns(index_date=_DAY, due=on_record_by.clip(upper_bound=data_ends))
+        )
+        # Where the data ends before the delay does, the onsets seen stand for the rest too.
+        share_seen = 1 - (on_record_by - _DUE).dt.total_days() / (365.25 * years)
+        weight = pl.col("weight")
+        return follow(examples, self.observation, death_competes=False).with_columns(
+            weight=pl.when("label").then(weight / share_seen).otherwise(weight)
+        )
 
     def _read_at_exams(self, exams: pl.DataFrame, years: int) -> pl.DataFrame:
         """The outcome is the state at the exam nearest the horizon, within a third of it."""

@@ -64,7 +64,7 @@ def _remarks(
         remarks.append(
             f"For {name}, labels come from the flag on {flagged:.0%} of "
             "the exams, and from any diagnosis codes. "
-            f"{followed.onsets[name].in_words(followed.years)} Categories 2 to 5 start at {cuts}. "
+            f"{followed.onsets[name].in_words()} Categories 2 to 5 start at {cuts}. "
             f"The reasons explain {disease.fidelity:.0%} of the variance in log odds."
         )
     if ages := fitted.predictor.state.ages:
