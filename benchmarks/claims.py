@@ -16,10 +16,10 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from scoring.contract.version import TrainingOptions
 from scoring.demo.people import true_risk
 from scoring.evaluation.metrics import Tally, estimate
-from scoring.models.claims.baselines import baselines
+from scoring.models.claims.cohort.study import Study
+from scoring.models.claims.evaluation.baselines import baselines
 from scoring.models.claims.fitting import fit
-from scoring.models.claims.study import Study
-from scoring.models.training import TEST_FOLD, seeded
+from scoring.models.common.training import TEST_FOLD, seeded
 
 TABLES = ("patients", "coverage", "claims")
 

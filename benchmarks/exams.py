@@ -19,14 +19,14 @@ from scoring.demo.people import true_risk
 from scoring.evaluation.metrics import tally
 from scoring.jobs.demo import add_records
 from scoring.models import MODELS
-from scoring.models.exams.baselines import classical
-from scoring.models.exams.cohort import labelled_exams
-from scoring.models.exams.design import DESIGNS
+from scoring.models.common.training import TEST_FOLD, at_most, seeded
+from scoring.models.exams.cohort.exams import labelled_exams
+from scoring.models.exams.config import DESIGNS
+from scoring.models.exams.evaluation.baselines import classical
+from scoring.models.exams.evaluation.sequence_baselines import sequential
+from scoring.models.exams.evaluation.validation import every_fold, on_test_fold
 from scoring.models.exams.features import usable
 from scoring.models.exams.fitting import MIN_ONSETS, cohort_of, fit
-from scoring.models.exams.rivals import sequential
-from scoring.models.exams.validation import every_fold, on_test_fold
-from scoring.models.training import TEST_FOLD, at_most, seeded
 
 # The model was tuned on seeds 10 to 12.
 SEEDS, YEARS, FOLLOWED = (0, 1, 2), 6, 150
@@ -109,7 +109,7 @@ def synthetic():
         site("run", "exams")
         scores = site.query("SELECT * FROM reporting.current_risk")
     rows = []
-    for outcome in MODELS["exams"].outcomes:
+    for outcome in MODELS["exams"].outcome_names:
         scored = scores.filter(outcome=outcome).join(hospitals[1].people, "patient_id")
         well = scored.filter(pl.col(f"{outcome}_on") > pl.col("index_date"))
         true = well.select(true_risk(outcome, pl.col("index_date"), 3).mean()).item()

@@ -18,7 +18,7 @@ from scoring.demo import Habit
 from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk
 from scoring.jobs.demo import add_records
-from scoring.models.diagnoses import dated_diagnoses, first_coded
+from scoring.patient.diagnoses import dated_diagnoses, first_coded
 
 ENTRY, YEARS, FOLDS = date(2004, 12, 31), 5, 5
 MODELS, OUTCOMES = ("exams", "claims"), ("hypertension", "diabetes", "stroke")

@@ -19,7 +19,7 @@ import psycopg
 from scoring.db.connection import connect
 from scoring.demo.hospital import generate
 from scoring.jobs.demo import add_records
-from scoring.jobs.train import read_training_records
+from scoring.jobs.training.train import read_training_records
 from scoring.models import MODELS
 from scoring.settings import Settings
 

@@ -17,8 +17,8 @@ import psycopg
 from harness import LAST_DAY, new_site, show, synthetic_versions
 
 from scoring.demo.hospital import generate
-from scoring.jobs.run import RunOptions, run
-from scoring.jobs.workers import Workers
+from scoring.jobs.nightly.run import RunOptions, run
+from scoring.jobs.nightly.workers import Workers
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -80,7 +80,7 @@ def serial_share(site):
         mark()
 
     with patch.object(Workers, "each", timed), site.connection() as connection:
-        MODELS["claims"].import_scorer()
+        MODELS["claims"].scorer_class()
         mark()
         run(connection, Settings(database_url=site.url), ["claims"], RunOptions(full=True))
         mark()

@@ -95,7 +95,7 @@ def floor(site, name, file):
 
 
 def prepare_floor(site, name):
-    outcomes = f"outcome = ANY('{{{','.join(MODELS[name].outcomes)}}}')"
+    outcomes = f"outcome = ANY('{{{','.join(MODELS[name].outcome_names)}}}')"
     for table, condition in (("scores", outcomes), ("fingerprints", f"model = '{name}'")):
         copy = f"\\copy (SELECT * FROM nightrounds.{table} WHERE {condition}) TO {table} csv"
         site.measure("psql", site.url, "-c", copy)

@@ -11,10 +11,10 @@ from support import TODAY, hospital, new_database
 from warehouse import SOURCES, WAREHOUSE
 
 from scoring.db import registry
-from scoring.db.embedded import EmbeddedServer
+from scoring.db.embedded.server import EmbeddedServer
 from scoring.db.migration import migrate
 from scoring.jobs.demo import add_records
-from scoring.jobs.train import train
+from scoring.jobs.training.train import train
 from scoring.models import MODELS
 
 hypothesis_settings.register_profile(
@@ -151,7 +151,7 @@ def other_version(artifacts):
 
     def register(database, name, **changes):
         artifact = artifacts[name]
-        shifted = {"recalibration": dict.fromkeys(MODELS[name].outcomes, (1, 1))}
+        shifted = {"recalibration": dict.fromkeys(MODELS[name].outcome_names, (1, 1))}
         changed = replace(artifact, card=artifact.card.model_copy(update=shifted | changes))
         with database.connection.begin():
             return registry.register(database.connection, MODELS[name], changed, False)

@@ -16,13 +16,13 @@ from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
 from scoring.contract.sources import CORRECTIONS, SOURCES
-from scoring.db import sources_in_use
 from scoring.db.connection import connect
+from scoring.db.sources import sources_in_use
 from scoring.demo.hospital import generate
-from scoring.intake.files import ImportOptions
+from scoring.intake.tables.files import ImportOptions
 from scoring.jobs.demo import add_records
-from scoring.jobs.load import import_files
-from scoring.jobs.run import RunOptions, run
+from scoring.jobs.imports import import_files
+from scoring.jobs.nightly.run import RunOptions, run
 from scoring.settings import Settings
 
 ROOT = Path(__file__).parents[1]

@@ -16,11 +16,11 @@ if __name__ == "__main__":
     import polars as pl
 
     from scoring.contract.code_sets import CodeSets
-    from scoring.intake.files import ImportOptions, find_files
-    from scoring.intake.tables import TableReader
-    from scoring.models.claims.concepts import Coded, Maps
-    from scoring.models.claims.conversion import icd9_categories
-    from scoring.models.claims.features import LOOK_BACK_DAYS, claim_lines, features_of
+    from scoring.intake.tables.files import ImportOptions, find_files
+    from scoring.intake.tables.reader import TableReader
+    from scoring.models.claims.features.concepts import Coded, Maps
+    from scoring.models.claims.features.icd_conversion import icd9_categories
+    from scoring.models.claims.features.matrix import LOOK_BACK_DAYS, claim_lines, features_of
 
     [file], _ = find_files([Path(sys.argv[1]) / "claims.csv"], ImportOptions())
     claims = pl.concat(TableReader(file).frames(lambda share: None))

@@ -20,7 +20,7 @@ from sqlalchemy import create_engine
 
 from scoring.intake.version_file import read_version
 from scoring.models import MODELS
-from scoring.models.claims.features import CODE_WINDOWS, USE_WINDOWS
+from scoring.models.claims.features.matrix import CODE_WINDOWS, USE_WINDOWS
 from scoring.models.claims.predictor import transformed
 from scoring.models.exams.features import HABITS, MEASURES, Histories
 

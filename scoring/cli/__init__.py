@@ -24,7 +24,7 @@ from scoring.cli import (
 )
 from scoring.cli.terminal import complain
 from scoring.errors import describe, exit_status_of
-from scoring.jobs.stopping import exit_on_sigterm
+from scoring.jobs.scheduling.stopping import exit_on_sigterm
 
 
 def _use_settings_file(path: str | None) -> None:

@@ -14,7 +14,7 @@ _HISTORY_ROWS = 8
 
 def explain(patient: Annotated[str, typer.Argument(help="The patient's id.")]) -> None:
     """Show one patient's scores, their reasons and history, and what the notes say."""
-    from scoring.db import views
+    from scoring.db.reporting import views
 
     orders = {
         "patient_risk": "1",
@@ -140,7 +140,7 @@ def report(
 
 def dictionary() -> None:
     """Print every reporting view and column with its meaning, as Markdown."""
-    from scoring.db import views
+    from scoring.db.reporting import views
 
     with session() as (connection, _), connection.begin():
         described = views.dictionary(connection)

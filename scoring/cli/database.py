@@ -11,7 +11,7 @@ import typer
 
 from scoring.cli.session import session
 from scoring.cli.terminal import notify, say, show_table, showing_progress
-from scoring.contract.spreadsheets import as_text
+from scoring.contract.cells.spreadsheets import as_text
 from scoring.errors import NightroundsError
 
 
@@ -33,7 +33,7 @@ def migrate() -> None:
     """Bring the database to the current schema."""
     from scoring.db import migration
     from scoring.db.connection import connect
-    from scoring.jobs.shrinkage import count_after_upgrade
+    from scoring.jobs.nightly.shrinkage import count_after_upgrade
     from scoring.settings import load_settings
 
     settings = load_settings()
@@ -68,8 +68,8 @@ def import_(
     ] = None,
 ) -> None:
     """Add or update source records from CSV, TSV, Excel or Parquet files."""
-    from scoring.intake.files import ImportOptions
-    from scoring.jobs.load import import_files
+    from scoring.intake.tables.files import ImportOptions
+    from scoring.jobs.imports import import_files
 
     options = ImportOptions(table, encoding, dates, decimal)
     with session() as (connection, settings), showing_progress() as progress:
@@ -104,8 +104,8 @@ def sql(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV in place of a table.")] = False,
 ) -> None:
     """Run a read-only query."""
-    from scoring.db.readonly import ask
-    from scoring.db.unprivileged import unprivileged
+    from scoring.db.embedded.unprivileged import unprivileged
+    from scoring.db.reporting.readonly import ask
 
     with session() as (connection, settings), unprivileged(connection, settings) as reader:
         answer = ask(reader, query)

@@ -46,10 +46,10 @@ def demo(
     from scoring.contract.frames import Records
     from scoring.db.demo import OMOP_SCHEMA
     from scoring.db.files import query
-    from scoring.db.readonly import ask
+    from scoring.db.reporting.readonly import ask
     from scoring.jobs.demo import add_records, load_hospital, load_omop_hospital
-    from scoring.jobs.run import run
-    from scoring.jobs.train import train
+    from scoring.jobs.nightly.run import run
+    from scoring.jobs.training.train import train
 
     with session() as (connection, settings):
         # The demo never reads a site's own tables.

@@ -39,7 +39,7 @@ def evaluate(
 ) -> None:
     """Cross-validate beside simpler methods, and compare past scores with their outcomes."""
     from scoring.contract.version import EvaluationOptions
-    from scoring.jobs.evaluate import evaluate
+    from scoring.jobs.training.evaluate import evaluate
 
     wanted = EvaluationOptions(
         thorough=thorough,

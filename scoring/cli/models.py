@@ -30,7 +30,7 @@ def list_() -> None:
 @app.command()
 def activate(version: Name) -> None:
     """Score with this version from the next run on. Naming an older one is the rollback."""
-    from scoring.jobs import versions
+    from scoring.jobs.training import versions
 
     with session() as (connection, _):
         show_withheld(versions.activate(connection, version))
@@ -40,7 +40,7 @@ def activate(version: Name) -> None:
 @app.command()
 def retire(version: Name) -> None:
     """Take a version out of use. If it is the active one, its model's scores are withdrawn."""
-    from scoring.jobs import versions
+    from scoring.jobs.training import versions
 
     with session() as (connection, _):
         was_active = versions.retire(connection, version)
@@ -66,7 +66,7 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="VERSION.zip unless given.")] = None,
 ) -> None:
     """Write a version to one file, for another database. It holds no patient's records."""
-    from scoring.jobs.versions import export_version
+    from scoring.jobs.training.versions import export_version
 
     path = file or Path(f"{version}.zip")
     with session() as (connection, _):
@@ -77,7 +77,7 @@ def export(
 @app.command("import")
 def import_(file: Annotated[Path, typer.Argument(help="From `models export`.")]) -> None:
     """Register an exported version as a candidate."""
-    from scoring.jobs.versions import import_version
+    from scoring.jobs.training.versions import import_version
 
     with session() as (connection, _):
         name = import_version(connection, file).model_version

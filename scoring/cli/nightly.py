@@ -35,7 +35,7 @@ def train(
     seed: Seed = None,
 ) -> None:
     """Train, validate and register new versions."""
-    from scoring.jobs.train import train
+    from scoring.jobs.training.train import train
 
     with (
         session(horizon_years=horizon_years, method=method, seed=seed) as (connection, settings),
@@ -54,7 +54,7 @@ def train(
 def recalibrate(models: Models = None) -> None:
     """Make a candidate from the active version, rescaled to the latest known outcomes."""
     from scoring.jobs.each import for_each_model
-    from scoring.jobs.recalibrate import recalibrate
+    from scoring.jobs.training.recalibrate import recalibrate
 
     with session() as (connection, settings):
         summary = for_each_model(models or (), partial(recalibrate, connection, settings))
@@ -81,7 +81,7 @@ def run(
     """Score the patients and notes that changed since the last run."""
     share_the_cores(workers)
     from scoring.jobs.each import Summary
-    from scoring.jobs.run import RunOptions, run
+    from scoring.jobs.nightly.run import RunOptions, run
 
     if workers and dask:
         raise typer.BadParameter("Give --workers or --dask, and not both.")

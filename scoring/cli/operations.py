@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from scoring.jobs.each import Summary
-    from scoring.jobs.schedule import Job
+    from scoring.jobs.scheduling.scheduler import Job
     from scoring.settings import Settings
 
 _UNWELL = {
@@ -31,7 +31,7 @@ _UNWELL = {
 def schedule() -> None:
     """Run every night, and catch up at once if a night was missed. SIGTERM stops it."""
     share_the_cores()
-    from scoring.jobs.schedule import Scheduler
+    from scoring.jobs.scheduling.scheduler import Scheduler
     from scoring.settings import load_settings
 
     Scheduler(load_settings(), do_job, log).serve()
@@ -39,7 +39,7 @@ def schedule() -> None:
 
 def do_job(settings: Settings, job: Job, due: datetime) -> int:
     from scoring.db.migration import open_database
-    from scoring.jobs.run import RunOptions, run
+    from scoring.jobs.nightly.run import RunOptions, run
 
     try:
         with open_database(settings) as connection:
@@ -55,9 +55,10 @@ def do_job(settings: Settings, job: Job, due: datetime) -> int:
 
 def _do_other_job(connection: Connection, settings: Settings, job: Job, due: datetime) -> int:
     from scoring.contract.version import EvaluationOptions
-    from scoring.db import runs, scheduled, sources_in_use
-    from scoring.jobs.evaluate import evaluate
-    from scoring.jobs.train import train
+    from scoring.db.results import runs, scheduled
+    from scoring.db.sources import sources_in_use
+    from scoring.jobs.training.evaluate import evaluate
+    from scoring.jobs.training.train import train
 
     name = f"scheduled {job.kind} {job.model}"
     with runs.job_lock(connection, name):
@@ -84,7 +85,7 @@ def _do_other_job(connection: Connection, settings: Settings, job: Job, due: dat
 
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Show each model's last run. Exits with 1 if a night was missed or failed."""
-    from scoring.db import views
+    from scoring.db.reporting import views
 
     with session() as (connection, settings), connection.begin():
         models = views.rows(connection, "run_health", "model")

@@ -28,7 +28,7 @@ def url() -> None:
 @app.command()
 def stop() -> None:
     """Stop the embedded server. The next command that needs it starts it again."""
-    from scoring.db.embedded import EmbeddedServer
+    from scoring.db.embedded.server import EmbeddedServer
     from scoring.settings import load_settings
 
     was_running = EmbeddedServer(load_settings().home).stop()
@@ -49,9 +49,9 @@ def listen(
     off: Annotated[bool, typer.Option("--off", help="Close the port again.")] = False,
 ) -> None:
     """Let a reporting tool on this machine reach the embedded server, as an analyst."""
-    from scoring.db.embedded import EmbeddedServer
+    from scoring.db.embedded.reader import NAME, admit_reader
+    from scoring.db.embedded.server import EmbeddedServer
     from scoring.db.migration import open_database
-    from scoring.db.reader import NAME, admit_reader
     from scoring.settings import load_settings
 
     settings = load_settings()

@@ -11,7 +11,7 @@ from scoring.cli.terminal import complain, notify, say, show_table
 
 if TYPE_CHECKING:
     from scoring.db.registry import Version
-    from scoring.db.runs import Run
+    from scoring.db.results.runs import Run
     from scoring.jobs.each import Summary
 
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from scoring.contract.sources import CLAIMS, COVERAGE, VISITS, Source
+from scoring.errors import NotReady
 
 if TYPE_CHECKING:
     import polars as pl
 
     from scoring.contract.evidence import Table
     from scoring.contract.frames import Records, Results
+    from scoring.contract.outcomes import Outcome
     from scoring.contract.progress import Progress
     from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
 
@@ -65,27 +67,30 @@ class Scorer(Protocol):
         """Give every subject a row for every outcome, whoever else is in the batch."""
 
 
-@dataclass(frozen=True)
-class Model:
-    name: str
-    outcomes: tuple[str, ...]
+class Model(ABC):
+    """A model is a subclass of this, in a folder of its own under scoring/models.
+
+    Each method imports its code when it is called. So a command that needs only the declarations,
+    such as a night with nothing to score, never loads torch.
+    """
+
+    name: ClassVar[str]
+    outcomes: ClassVar[tuple[Outcome, ...]]
     # Each row of this source is one subject: the unit that is fingerprinted and scored.
-    subjects: Source
+    subjects: ClassVar[Source]
     # Without records in this source there is nothing to learn from.
-    learns_from: Source
+    learns_from: ClassVar[Source]
     # Everything that a score depends on, and nothing else: these are what is fingerprinted.
-    inputs: tuple[Input, ...]
+    inputs: ClassVar[tuple[Input, ...]]
     # What training reads as well, such as labels.
-    training_inputs: tuple[Input, ...]
-    # Holds `training`, `scorer`, `evaluation` and `outcomes`. Each loads on first use.
-    package: str
+    training_inputs: ClassVar[tuple[Input, ...]] = ()
     # Raised whenever an artifact's contents, or their meaning, change.
-    format: int
+    format: ClassVar[int]
     # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in,
     # and so is the name of a code set.
-    about: Mapping[str, str] = field(hash=False)
+    about: ClassVar[Mapping[str, str]]
 
-    def __post_init__(self) -> None:
+    def __init__(self) -> None:
         if any(self.subject_key not in read.columns for read in self.inputs):
             raise ValueError(f"Every input of {self.name} must include {self.subject_key}")
 
@@ -97,29 +102,34 @@ class Model:
     def sources(self) -> list[Source]:
         return [read.source for read in self.inputs]
 
-    def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
-        return dict(import_module(f"{self.package}.outcomes").census(records, options))
+    @property
+    def outcome_names(self) -> tuple[str, ...]:
+        return tuple(outcome.name for outcome in self.outcomes)
 
+    @abstractmethod
+    def train(self, records: Records, options: TrainingOptions) -> Artifact:
+        """Raises NotReady if the records are too few."""
+
+    @abstractmethod
+    def scorer_class(self) -> Callable[[Artifact, str], Scorer]:
+        """What opens a version for scoring, given its artifact and the device."""
+
+    def load(self, artifact: Artifact, device: str = "cpu") -> Scorer:
+        return self.scorer_class()(artifact, device)
+
+    @abstractmethod
+    def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
+        """For `check`: how many patients there are to learn each outcome from."""
+
+    @abstractmethod
     def outcomes_of(
         self, records: Records, options: TrainingOptions, scores: pl.DataFrame
     ) -> pl.DataFrame:
         """Those of some scores whose outcome is known by now, with `label` and `weight`."""
-        outcomes = import_module(f"{self.package}.outcomes")
-        return cast("pl.DataFrame", outcomes.outcomes_of(records, options, scores))
 
     def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
-        """For each outcome of a model that forecasts, a plain count of its new diagnoses."""
-        return dict(import_module(f"{self.package}.outcomes").incidence(records, options))
-
-    def train(self, records: Records, options: TrainingOptions) -> Artifact:
-        """Raises NotReady if the records are too few."""
-        return cast("Artifact", import_module(f"{self.package}.training").train(records, options))
-
-    def import_scorer(self) -> None:
-        import_module(f"{self.package}.scorer")
-
-    def load(self, artifact: Artifact, device: str = "cpu") -> Scorer:
-        return cast(Scorer, import_module(f"{self.package}.scorer").Scorer(artifact, device))
+        """For each outcome that is a forecast, a plain count of its new diagnoses."""
+        return {}
 
     def evaluate(
         self,
@@ -129,5 +139,4 @@ class Model:
         progress: Progress,
     ) -> list[Table]:
         """Cross-validate beside the baselines."""
-        evaluation = import_module(f"{self.package}.evaluation")
-        return cast("list[Table]", evaluation.evaluate(records, options, wanted, progress))
+        raise NotReady(f"The {self.name} model has no cross-validation.")

@@ -10,7 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from scoring.db.embedded import EmbeddedServer
+from scoring.db.embedded.server import EmbeddedServer
 from scoring.errors import NightroundsError, TryAgain
 from scoring.settings import Settings
 

@@ -53,7 +53,7 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
     )
     _store_fitted_patients(connection, name, artifact)
     # So that a new model's outcomes reach the views without a migration.
-    rows = [(outcome, model.name, model.subjects.name) for outcome in model.outcomes]
+    rows = [(outcome, model.name, model.subjects.name) for outcome in model.outcome_names]
     connection.execute(insert(outcomes).values(rows).on_conflict_do_nothing())
     return find(connection, name)
 

@@ -12,16 +12,17 @@ from sqlalchemy import Connection
 from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import CLAIMS, PATIENTS, SOURCES, VISITS, Source
-from scoring.db import inspection, migration, registry, sources_in_use
+from scoring.db import migration, registry
 from scoring.db.connection import safe_errors
-from scoring.db.relations import Relations, UnusableSource
-from scoring.db.sources import Snapshot, count_orphans, snapshot
-from scoring.db.units import misfits
+from scoring.db.sources import inspection, sources_in_use
+from scoring.db.sources.relations import Relations, UnusableSource
+from scoring.db.sources.snapshot import Snapshot, count_orphans, snapshot
+from scoring.db.sources.units import misfits
 from scoring.errors import NightroundsError, NotReady
-from scoring.jobs.train import read_training_records
+from scoring.jobs.training.train import read_training_records
 from scoring.models import MODELS
-from scoring.models.diagnoses import ICD9, ICD10, SNOMED, codes_of
 from scoring.models.exams.features import count_impossible
+from scoring.patient.diagnoses import ICD9, ICD10, SNOMED, codes_of
 from scoring.settings import Settings
 
 # A smaller table is read whole about as fast as through an index.

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from scoring.contract.factors import Span, checksum
 from scoring.db import corrections, registry
-from scoring.db.relations import Relations
-from scoring.db.sources import snapshot
+from scoring.db.sources.relations import Relations
+from scoring.db.sources.snapshot import snapshot
 from scoring.errors import NightroundsError
 from scoring.intake import brat
 from scoring.models import MODELS

@@ -17,7 +17,7 @@ from scoring.demo.hospital import generate
 from scoring.demo.omop import as_omop
 from scoring.demo.people import ID_PREFIX
 from scoring.errors import NightroundsError
-from scoring.jobs.load import CLEAN_DATABASE
+from scoring.jobs.imports import CLEAN_DATABASE
 
 
 def load_hospital(

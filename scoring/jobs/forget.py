@@ -3,9 +3,10 @@
 from sqlalchemy import Connection
 
 from scoring.contract.sources import PATIENTS, SOURCES
-from scoring.db import results, runs, sources_in_use
-from scoring.db.relations import Relations
-from scoring.db.sources import snapshot
+from scoring.db.results import runs, writing
+from scoring.db.sources import sources_in_use
+from scoring.db.sources.relations import Relations
+from scoring.db.sources.snapshot import snapshot
 from scoring.errors import NightroundsError
 from scoring.models import MODELS
 from scoring.settings import Settings
@@ -28,4 +29,4 @@ def forget(connection: Connection, settings: Settings, patient: str) -> tuple[in
                 "them again. Remove them from the source first. Nothing was erased."
             )
         with connection.begin():
-            return results.erase_patient(connection, patient), holding
+            return writing.erase_patient(connection, patient), holding

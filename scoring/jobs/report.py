@@ -5,7 +5,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scoring.contract.model import Model
-from scoring.db import registry, views
+from scoring.db import registry
+from scoring.db.reporting import views
 from scoring.models import MODELS
 from scoring.report.files import replacing, write_rows
 from scoring.settings import Settings
@@ -34,7 +35,7 @@ def report(connection: Connection, settings: Settings, path: Path) -> None:
             "zone": settings.zone,
             "health": health,
             "outcomes": [
-                _outcome(connection, m, name) for m in MODELS.values() for name in m.outcomes
+                _outcome(connection, m, name) for m in MODELS.values() for name in m.outcome_names
             ],
             "drift": {
                 m["model"]: rows for m in health if (rows := _drift(connection, m["model_version"]))

@@ -3,8 +3,9 @@
 from sqlalchemy import Connection
 
 from scoring.contract.sources import SOURCES
-from scoring.db import runs, sources_in_use
-from scoring.db.relations import Relations
+from scoring.db.results import runs
+from scoring.db.sources import sources_in_use
+from scoring.db.sources.relations import Relations
 from scoring.models import MODELS
 from scoring.settings import Settings
 

@@ -12,7 +12,7 @@ import polars as pl
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from scoring.contract.spreadsheets import FORMULA_STARTS
+from scoring.contract.cells.spreadsheets import FORMULA_STARTS
 from scoring.errors import NightroundsError
 
 EXCEL_ROWS = 1_048_575

@@ -1,21 +1,45 @@
 """Risk of ischemic stroke from insurance claims."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from scoring.contract.code_sets import CodeSets
 from scoring.contract.model import OBSERVATION, Input, Model
+from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import CLAIMS, DRUG_MAP, PATIENTS
 
-MODEL = Model(
-    name="claims",
-    outcomes=("stroke",),
-    subjects=PATIENTS,
-    learns_from=CLAIMS,
-    inputs=(
+if TYPE_CHECKING:
+    import polars as pl
+
+    from scoring.contract.evidence import Table
+    from scoring.contract.frames import Records
+    from scoring.contract.model import Census, Scorer
+    from scoring.contract.progress import Progress
+    from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
+
+STROKE = Outcome(
+    name="stroke",
+    title="Stroke",
+    wording="ischemic stroke",
+    codes=CodeSets().stroke,
+    cut_points="site",
+)
+
+
+class ClaimsModel(Model):
+    name = "claims"
+    outcomes = (STROKE,)
+    subjects = PATIENTS
+    learns_from = CLAIMS
+    inputs = (
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(CLAIMS, tuple(name for name in CLAIMS.names if name != "line_number")),
-    ),
-    training_inputs=(*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names)),
-    package=__name__,
-    format=2,
-    about={
+    )
+    training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
+    format = 2
+    about: ClassVar = {
         "purpose": "To rank patients for prevention by their risk of a first stay for {stroke}.",
         "population": "Living patients with a claim.",
         "exclusions": "Anyone with an earlier code of the outcome or of {cerebrovascular}, whose "
@@ -26,5 +50,45 @@ MODEL = Model(
         "outcome": "A hospital stay for {stroke} within {years} years of the last claim.",
         "limits": "Claims show the care that was billed, so the risk of someone with little access "
         "to care may be too low. Its reasons are not causes.",
-    },
-)
+    }
+
+    def train(self, records: Records, options: TrainingOptions) -> Artifact:
+        from scoring.models.claims.train import train
+
+        return train(records, options)
+
+    def scorer_class(self) -> Callable[[Artifact, str], Scorer]:
+        from scoring.models.claims import scorer
+
+        return scorer.Scorer
+
+    def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
+        from scoring.models.claims.outcomes import census
+
+        return census(records, options)
+
+    def outcomes_of(
+        self, records: Records, options: TrainingOptions, scores: pl.DataFrame
+    ) -> pl.DataFrame:
+        from scoring.models.claims.outcomes import outcomes_of
+
+        return outcomes_of(records, options, scores)
+
+    def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+        from scoring.models.claims.outcomes import incidence
+
+        return incidence(records, options)
+
+    def evaluate(
+        self,
+        records: Records,
+        options: TrainingOptions,
+        wanted: EvaluationOptions,
+        progress: Progress,
+    ) -> list[Table]:
+        from scoring.models.claims.evaluation.comparison import evaluate
+
+        return evaluate(records, options, wanted, progress)
+
+
+MODEL = ClaimsModel()

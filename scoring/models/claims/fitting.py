@@ -8,16 +8,16 @@ from scipy.sparse import csr_array
 from scoring.contract.privacy import SMALLEST_CELL
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
-from scoring.models.ages import AgeRange
-from scoring.models.claims.concepts import PAST_STROKE
-from scoring.models.claims.conversion import describe
-from scoring.models.claims.design import Design
-from scoring.models.claims.features import feature_name
-from scoring.models.claims.learning import fit_member
-from scoring.models.claims.network import Network
+from scoring.models.claims.cohort.study import Sample, Study
+from scoring.models.claims.config import Design
+from scoring.models.claims.features.concepts import PAST_STROKE
+from scoring.models.claims.features.icd_conversion import describe
+from scoring.models.claims.features.matrix import feature_name
+from scoring.models.claims.network.layers import Network
+from scoring.models.claims.network.selection_and_sgd import fit_member
 from scoring.models.claims.predictor import Explainer, Predictor, State, network_logits, transformed
-from scoring.models.claims.study import Sample, Study
-from scoring.models.training import TRAINING_FOLDS
+from scoring.models.common.training import TRAINING_FOLDS
+from scoring.patient.ages import AgeRange
 
 # A rarer feature is noise, and its name in the version could point to a patient.
 MIN_PATIENTS_PER_FEATURE = SMALLEST_CELL

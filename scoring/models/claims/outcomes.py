@@ -5,10 +5,10 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
-from scoring.models.claims.cohort import at_risk, enrolled
-from scoring.models.claims.study import Study
-from scoring.models.incidence import count_onsets
-from scoring.models.training import census_of, require_outcomes
+from scoring.models.claims.cohort.strokes import at_risk, enrolled
+from scoring.models.claims.cohort.study import Study
+from scoring.models.common.training import census_of, require_outcomes
+from scoring.patient.incidence import count_onsets
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:

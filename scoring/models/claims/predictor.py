@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
-from scoring.models.ages import AgeRange
-from scoring.models.claims.concepts import Maps
-from scoring.models.claims.design import Design
-from scoring.models.claims.features import Features
-from scoring.models.claims.network import Network
+from scoring.models.claims.config import Design
+from scoring.models.claims.features.concepts import Maps
+from scoring.models.claims.features.matrix import Features
+from scoring.models.claims.network.layers import Network
+from scoring.patient.ages import AgeRange
 
 _ROWS_AT_ONCE = 2048
 

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from scoring.models.claims.concepts import PAST_STROKE
-from scoring.models.claims.features import LOOK_BACK_DAYS, SETTINGS, Features, feature_name
+from scoring.models.claims.features.concepts import PAST_STROKE
+from scoring.models.claims.features.matrix import LOOK_BACK_DAYS, SETTINGS, Features, feature_name
 from scoring.models.claims.predictor import State
-from scoring.models.scores import main_reasons, pack_reasons
+from scoring.models.common.scores import main_reasons, pack_reasons
 
 _USE = "use of care"
 _WORDS = {

@@ -5,16 +5,16 @@ from safetensors.torch import load
 
 from scoring.contract.frames import Records, Results
 from scoring.contract.version import Artifact
-from scoring.models.ages import age_on, age_reason
-from scoring.models.claims.cohort import first_cerebrovascular
-from scoring.models.claims.concepts import PAST_STROKE, Coded
-from scoring.models.claims.features import claim_lines, features_of, monitored
-from scoring.models.claims.network import Network
+from scoring.models.claims.cohort.strokes import first_cerebrovascular
+from scoring.models.claims.features.concepts import PAST_STROKE, Coded
+from scoring.models.claims.features.matrix import claim_lines, features_of, monitored
+from scoring.models.claims.network.layers import Network
 from scoring.models.claims.predictor import Predictor, State
 from scoring.models.claims.reasons import Reasons
-from scoring.models.devices import place
-from scoring.models.diagnoses import UNKNOWN_SYSTEM, in_set
-from scoring.models.scores import DECEASED, score_rows
+from scoring.models.common.devices import place
+from scoring.models.common.scores import DECEASED, score_rows
+from scoring.patient.ages import age_on, age_reason
+from scoring.patient.diagnoses import UNKNOWN_SYSTEM, in_set
 
 # For reporting.care_gaps: which of these were ever coded.
 CONDITIONS = ("hypertension", "diabetes", "dyslipidemia", "ckd", "obesity", "sleep_apnea")

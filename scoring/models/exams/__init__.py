@@ -1,22 +1,53 @@
 """Onset of hypertension and diabetes from physical exams, after CDR-Detector."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from scoring.contract.code_sets import CodeSets
 from scoring.contract.model import DIAGNOSES, OBSERVATION, Input, Model
+from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import PATIENTS, VISITS
 
-MODEL = Model(
-    name="exams",
-    outcomes=("hypertension", "diabetes"),
-    subjects=PATIENTS,
-    learns_from=VISITS,
-    inputs=(
+if TYPE_CHECKING:
+    import polars as pl
+
+    from scoring.contract.evidence import Table
+    from scoring.contract.frames import Records
+    from scoring.contract.model import Census, Scorer
+    from scoring.contract.progress import Progress
+    from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
+
+HYPERTENSION = Outcome(
+    name="hypertension",
+    title="Hypertension",
+    wording="hypertension",
+    codes=CodeSets().hypertension,
+    cut_points=(0.05, 0.1, 0.2, 0.4),
+)
+DIABETES = Outcome(
+    name="diabetes",
+    title="Diabetes",
+    wording="diabetes",
+    codes=CodeSets().diabetes,
+    cut_points=(0.01, 0.025, 0.05, 0.15),
+)
+
+
+class ExamsModel(Model):
+    name = "exams"
+    outcomes = (HYPERTENSION, DIABETES)
+    subjects = PATIENTS
+    learns_from = VISITS
+    inputs = (
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(VISITS, tuple(name for name in VISITS.names if name != "visit_id")),
         DIAGNOSES,
-    ),
-    training_inputs=OBSERVATION,
-    package=__name__,
-    format=2,
-    about={
+    )
+    training_inputs = OBSERVATION
+    format = 2
+    about: ClassVar = {
         "purpose": "To rank patients for prevention by their risk of new hypertension or diabetes.",
         "population": "Living patients with a physical exam that has two or more measurements.",
         "exclusions": "Anyone already diagnosed, by an exam's flag or by a claim, and anyone whose "
@@ -27,5 +58,45 @@ MODEL = Model(
         "claim, of {hypertension} or of {diabetes}.",
         "limits": "It learns who gets diagnosed, which turns on who is examined. It does not know "
         "of treatment, and its reasons are not causes.",
-    },
-)
+    }
+
+    def train(self, records: Records, options: TrainingOptions) -> Artifact:
+        from scoring.models.exams.train import train
+
+        return train(records, options)
+
+    def scorer_class(self) -> Callable[[Artifact, str], Scorer]:
+        from scoring.models.exams import scorer
+
+        return scorer.Scorer
+
+    def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
+        from scoring.models.exams.outcomes import census
+
+        return census(records, options)
+
+    def outcomes_of(
+        self, records: Records, options: TrainingOptions, scores: pl.DataFrame
+    ) -> pl.DataFrame:
+        from scoring.models.exams.outcomes import outcomes_of
+
+        return outcomes_of(records, options, scores)
+
+    def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+        from scoring.models.exams.outcomes import incidence
+
+        return incidence(records, options)
+
+    def evaluate(
+        self,
+        records: Records,
+        options: TrainingOptions,
+        wanted: EvaluationOptions,
+        progress: Progress,
+    ) -> list[Table]:
+        from scoring.models.exams.evaluation.comparison import evaluate
+
+        return evaluate(records, options, wanted, progress)
+
+
+MODEL = ExamsModel()

@@ -13,9 +13,9 @@ from torch.nn.functional import embedding_bag
 
 from scoring.contract.frames import Records
 from scoring.contract.sources import VISITS
-from scoring.models.ages import AgeRange, age_on
+from scoring.models.common.tensors import stretches, tensor_of
 from scoring.models.exams import MODEL
-from scoring.models.tensors import stretches, tensor_of
+from scoring.patient.ages import AgeRange, age_on
 
 MEASURES = {column.name: column.plausible for column in VISITS.columns if column.plausible}
 HABITS = {column.name: column.choices for column in VISITS.columns if column.choices}
@@ -45,7 +45,7 @@ def exams_of(records: Records) -> pl.DataFrame:
         )
         # Vital signs and the laboratory often file separate rows for one visit.
         .group_by("patient_id", date="visit_date")
-        .agg(pl.col(*MEASURES).median(), pl.col(*HABITS, *MODEL.outcomes).max())
+        .agg(pl.col(*MEASURES).median(), pl.col(*HABITS, *MODEL.outcome_names).max())
         .join(records["patients"], on="patient_id")
         .sort("patient_id", "date")
         .with_columns(moment=_moment(day), fresh_from=_moment(day.dt.offset_by(f"-{CARRIED_FOR}")))
@@ -55,7 +55,7 @@ def exams_of(records: Records) -> pl.DataFrame:
             age=age_on("date"),
             male=pl.col("sex").replace_strict({"male": 1.0, "female": 0.0}, default=None),
         )
-        .select("patient_id", "date", *ATTRIBUTES, *MODEL.outcomes)
+        .select("patient_id", "date", *ATTRIBUTES, *MODEL.outcome_names)
     )
 
 
@@ -145,7 +145,7 @@ _PAST_LIMIT = pl.max_horizontal(
 )
 # Further inputs, each with what it is about. Risk takes a step at the diagnostic limits.
 FINDINGS = (
-    *((disease, pl.col(f"{disease}_now")) for disease in MODEL.outcomes),
+    *((disease, pl.col(f"{disease}_now")) for disease in MODEL.outcome_names),
     ("systolic_bp", _PAST_LIMIT >= 0),
     ("systolic_bp", (_PAST_LIMIT.clip(-3, 1) + 1) / 2),
     *((name, pl.col(name) >= limit) for name, limit in LIMITS["diabetes"].items()),

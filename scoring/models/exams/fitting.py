@@ -10,12 +10,17 @@ from torch import Tensor
 from scoring.errors import NotReady
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
-from scoring.models.ages import AgeRange
+from scoring.models.common.tensors import tensor_of
+from scoring.models.common.training import (
+    TEST_FOLD,
+    TRAINING_FOLDS,
+    count_patients,
+    require_outcomes,
+)
 from scoring.models.exams import MODEL
-from scoring.models.exams.cohort import examples_of
-from scoring.models.exams.design import Design
+from scoring.models.exams.cohort.exams import examples_of
+from scoring.models.exams.config import Design
 from scoring.models.exams.features import FINDINGS, Bins, Histories, learnable, usable
-from scoring.models.exams.learning import Experience, learn
 from scoring.models.exams.linear import (
     Linear,
     Scale,
@@ -24,11 +29,11 @@ from scoring.models.exams.linear import (
     imitate,
     terms_of,
 )
-from scoring.models.exams.network import Network
+from scoring.models.exams.network.layers import Network
+from scoring.models.exams.network.pretraining import pretrain
+from scoring.models.exams.network.q_learning import Experience, learn
 from scoring.models.exams.predictor import Blend, Disease, Predictor, State
-from scoring.models.exams.pretraining import pretrain
-from scoring.models.tensors import tensor_of
-from scoring.models.training import TEST_FOLD, TRAINING_FOLDS, count_patients, require_outcomes
+from scoring.patient.ages import AgeRange
 
 # Few onsets will do where single exams show this many patients with the disease, and without.
 MIN_ONSETS, MIN_DIAGNOSED = 5, 75
@@ -53,23 +58,23 @@ class Cohort:
 
 
 def cohort_of(exams: pl.DataFrame, horizon_years: int) -> Cohort:
-    labelled = pl.any_horizontal(pl.col(f"{d}_label").is_not_null() for d in MODEL.outcomes)
+    labelled = pl.any_horizontal(pl.col(f"{d}_label").is_not_null() for d in MODEL.outcome_names)
     attributes = learnable(exams.filter(_IN_TRAINING, labelled))
     measured, untrained = usable(exams, attributes), {}
-    for disease in MODEL.outcomes:
+    for disease in MODEL.outcome_names:
         outcome = f"new {disease} within {horizon_years} years of an exam"
         try:
             require_onsets(exams, disease, outcome)
             require_onsets(measured, disease, f"{outcome} that has two common measurements")
         except NotReady as error:
             untrained[disease] = str(error)
-    if len(untrained) == len(MODEL.outcomes):
+    if len(untrained) == len(MODEL.outcome_names):
         raise NotReady(
             f"{' '.join(untrained.values())} Import more years, or try another --horizon-years. "
             "Where only the exams' flags tell of a diagnosis, set it near the gap between exams."
         )
     return Cohort(
-        measured, attributes, [d for d in MODEL.outcomes if d not in untrained], untrained
+        measured, attributes, [d for d in MODEL.outcome_names if d not in untrained], untrained
     )
 
 
@@ -100,7 +105,7 @@ def fit(cohort: Cohort, design: Design) -> Fitted:
     few = [d for d in examples if design.blended and _has_few_onsets(exams, d)]
     network = Network(len(cohort.attributes), [d for d in examples if d not in few], design)
     if design.pretrained and len(network.agents):
-        flags = exams.select(f"{disease}_now" for disease in MODEL.outcomes)
+        flags = exams.select(f"{disease}_now" for disease in MODEL.outcome_names)
         pretrain(network.encoder, positions, torch.tensor(flags.cast(pl.Float32).to_numpy()))
     diseases, curves = {}, {}
     for name, known in examples.items():

@@ -8,10 +8,10 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
+from scoring.models.common.training import census_of
 from scoring.models.exams import MODEL
-from scoring.models.exams.cohort import examples_of, followed_exams, labelled_exams
+from scoring.models.exams.cohort.exams import examples_of, followed_exams, labelled_exams
 from scoring.models.exams.fitting import require_onsets
-from scoring.models.training import census_of
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
@@ -20,7 +20,7 @@ def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
         disease: census_of(
             examples_of(exams, disease), partial(require_onsets, exams, disease, f"new {disease}")
         )
-        for disease in MODEL.outcomes
+        for disease in MODEL.outcome_names
     }
 
 
@@ -39,6 +39,6 @@ def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame
             label=f"{d}_label",
             weight=f"{d}_weight",
         )
-        for d in MODEL.outcomes
+        for d in MODEL.outcome_names
     )
     return scores.join(known.drop_nulls("label"), on=["patient_id", "outcome", "index_date"])

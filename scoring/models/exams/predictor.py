@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from scoring.evaluation.logistic import Array
-from scoring.models.ages import AgeRange
-from scoring.models.exams.design import Design
+from scoring.models.exams.config import Design
 from scoring.models.exams.features import Bins, Histories
 from scoring.models.exams.linear import Linear, Scale, terms_of
-from scoring.models.exams.network import Network
+from scoring.models.exams.network.layers import Network
+from scoring.patient.ages import AgeRange
 
 
 class Blend(BaseModel, frozen=True):

@@ -6,13 +6,13 @@ import torch
 
 from scoring.contract.sources import VISITS
 from scoring.evaluation.logistic import Array
+from scoring.models.common.scores import main_reasons, pack_reasons
 from scoring.models.exams import MODEL
 from scoring.models.exams.features import FINDINGS, HABITS, MEASURES, Histories
-from scoring.models.scores import main_reasons, pack_reasons
 
 _WORDS = {"male": "sex", "blood_pressure": "blood pressure"}
 _WORDS |= {name: VISITS[name].words for name in MEASURES}
-_WORDS |= {disease: f"{disease} diagnosis" for disease in MODEL.outcomes}
+_WORDS |= {disease: f"{disease} diagnosis" for disease in MODEL.outcome_names}
 _PRESSURES = ("systolic_bp", "diastolic_bp")
 
 
@@ -59,7 +59,7 @@ def _value(name: str) -> pl.Expr:
         return pl.format("{} years", pl.col("age").floor().cast(pl.Int32))
     if name == "male":
         return pl.col(name).replace_strict({0: "female", 1: "male"}, default=None)
-    if name in MODEL.outcomes:
+    if name in MODEL.outcome_names:
         return pl.when(f"{name}_now").then(pl.lit("yes")).otherwise(pl.lit("no"))
     if name in HABITS:
         code = pl.coalesce(name, f"earlier {name}").round().cast(pl.Int32)

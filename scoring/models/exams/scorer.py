@@ -6,11 +6,11 @@ from scipy.special import expit
 
 from scoring.contract.frames import Records, Results
 from scoring.contract.version import Artifact
-from scoring.models.ages import age_reason
-from scoring.models.devices import place
-from scoring.models.diagnoses import dated_diagnoses
+from scoring.models.common.devices import place
+from scoring.models.common.scores import DECEASED, UNTRAINED, score_rows
+from scoring.models.common.tensors import tensor_of
 from scoring.models.exams import MODEL
-from scoring.models.exams.cohort import first_diagnosed, with_diagnoses
+from scoring.models.exams.cohort.exams import first_diagnosed, with_diagnoses
 from scoring.models.exams.features import (
     LIMITS,
     MEASURES,
@@ -21,8 +21,8 @@ from scoring.models.exams.features import (
 )
 from scoring.models.exams.predictor import Predictor, State
 from scoring.models.exams.reasons import Reasons, missing
-from scoring.models.scores import DECEASED, UNTRAINED, score_rows
-from scoring.models.tensors import tensor_of
+from scoring.patient.ages import age_reason
+from scoring.patient.diagnoses import dated_diagnoses
 
 
 class Scorer:
@@ -40,7 +40,7 @@ class Scorer:
         measured = with_diagnoses(usable(exams, attributes), diagnosed)
         dates = measured.group_by("patient_id").agg(index_date=pl.col("date").max())
         alive = records["patients"].filter(pl.col("death_date").is_null())["patient_id"].implode()
-        well = pl.any_horizontal(pl.col(f"{d}_on").is_null() for d in MODEL.outcomes)
+        well = pl.any_horizontal(pl.col(f"{d}_on").is_null() for d in MODEL.outcome_names)
         measured = measured.filter(well, pl.col("patient_id").is_in(alive))
         last = Histories(measured, tensor_of(measured["patient_id"].is_last_distinct().arg_true()))
         latest = last.rows.select("patient_id", "age", flags=missing(attributes))
@@ -54,7 +54,7 @@ class Scorer:
                 examined=pl.col("patient_id").is_in(exams["patient_id"].implode()),
             )
         )
-        subjects = dict.fromkeys(MODEL.outcomes, patients.with_columns(probability=None))
+        subjects = dict.fromkeys(MODEL.outcome_names, patients.with_columns(probability=None))
         if measured.height:
             reasons = Reasons(last, attributes)
             for disease, prediction in self.predict(last).items():

@@ -9,10 +9,10 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.errors import NotReady
-from scoring.models.labels import label_from_claims
+from scoring.models.common.training import TEST_FOLD, at_most, deal_folds
 from scoring.models.notes.corrections.annotations import still_valid
 from scoring.models.notes.text.unreadable import UNREADABLE
-from scoring.models.training import TEST_FOLD, at_most, deal_folds
+from scoring.patient.labels import label_from_claims
 
 # Bounds time and memory.
 MAX_LABELLED_NOTES = 10_000

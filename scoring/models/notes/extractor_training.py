@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scoring.models.common.training import at_most
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.annotations import Corrections
 from scoring.models.notes.extractor import Extractor
@@ -11,7 +12,6 @@ from scoring.models.notes.tagger import skipgram
 from scoring.models.notes.tagger.training import train_tagger
 from scoring.models.notes.tagger.training_set import make_training_set
 from scoring.models.notes.text.tokenizer import tokenize
-from scoring.models.training import at_most
 
 # These bound time and memory.
 MAX_NOTES = 5000

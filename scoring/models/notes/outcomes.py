@@ -4,19 +4,14 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
-from scoring.contract.version import Incidence, TrainingOptions
+from scoring.contract.version import TrainingOptions
+from scoring.models.common.training import census_of, require_outcomes
 from scoring.models.notes.corpus import labelled_notes
-from scoring.models.training import census_of, require_outcomes
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     examples = labelled_notes(records["notes"], records, options)
     return {"cvd": census_of(examples, lambda: require_outcomes(examples, "a note labelled cvd"))}
-
-
-def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
-    """None, since `cvd` is no forecast."""
-    return {}
 
 
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:

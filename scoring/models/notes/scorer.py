@@ -9,7 +9,8 @@ from torch import nn
 from scoring.contract.frames import MENTIONS, PASSAGES, Records, Results
 from scoring.contract.version import Artifact
 from scoring.evaluation.calibration import Calibration
-from scoring.models.devices import place
+from scoring.models.common.devices import place
+from scoring.models.common.scores import UNTRAINED, score_rows
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Detector
 from scoring.models.notes.detector.passages import reasons_of, top_passages
@@ -19,7 +20,6 @@ from scoring.models.notes.result_rows import result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.text.unreadable import UNREADABLE
-from scoring.models.scores import UNTRAINED, score_rows
 
 CUT_POINTS = (0.2, 0.8)
 LABELS = ("unlikely", "uncertain", "likely")

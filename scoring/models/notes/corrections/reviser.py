@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding_bag, one_hot
 
 from scoring.contract.factors import Assertion, Subject, Time
+from scoring.models.common.tensors import stretches, tensor_of
+from scoring.models.common.training import descend
 from scoring.models.notes.tagger.embedding import hashes
 from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import Tokens
-from scoring.models.tensors import stretches, tensor_of
-from scoring.models.training import descend
 
 # A span with no assertion is no mention.
 _NO_ANSWER = ""

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from scoring.contract.factors import Assertion, Time
 from scoring.evaluation.logistic import Array
+from scoring.models.common.tensors import stretches, tensor_of
 from scoring.models.notes.extractor import Extracted
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.rules.terms import Terms
@@ -18,7 +19,6 @@ from scoring.models.notes.sequences import Sequences
 from scoring.models.notes.text.arrays import run_starts
 from scoring.models.notes.text.spans import covered
 from scoring.models.notes.text.tokens import Tokens
-from scoring.models.tensors import stretches, tensor_of
 
 # A factor's label is its term together with its status: one of the three assertions about the
 # patient, or one status for anyone else.

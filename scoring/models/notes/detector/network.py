@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
+from scoring.models.common.tensors import tensor_of
 from scoring.models.notes.detector.inputs import BLANK, TIMES, DetectorInput, label_count, label_of
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.rules.terms import Terms
 from scoring.models.notes.sequences import BiLSTM
-from scoring.models.tensors import tensor_of
 
 # By definition, these confirm cardiovascular disease when they are said of the patient.
 CONFIRMS_CVD = (

@@ -8,8 +8,8 @@ log(1 + 4 / 0.02) = 5.3, times the slope of the calibration.
 import numpy as np
 import polars as pl
 
+from scoring.models.common.scores import pack_reasons
 from scoring.models.notes.text.tokens import Tokens
-from scoring.models.scores import pack_reasons
 
 MAX_PASSAGES = 3
 # In log odds. A passage that adds less is no reason.

@@ -7,11 +7,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
+from scoring.models.common.tensors import tensor_of
+from scoring.models.common.training import TEST_FOLD, descend, fit_until_no_gain
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Classifier
 from scoring.models.notes.methods import Method
-from scoring.models.tensors import tensor_of
-from scoring.models.training import TEST_FOLD, descend, fit_until_no_gain
 
 VALIDATION_FOLD = 1
 # The validation loss is checked every so many steps. Training stops after PATIENCE checks

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
+from scoring.models.common.training import TEST_FOLD
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import CONFIRMS_CVD, Classifier
 from scoring.models.notes.detector.training import VALIDATION_FOLD
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.sequences import BiLSTM
-from scoring.models.training import TEST_FOLD
 
 _CHINESE_CHARACTER_OR_WORD = r"[\u4e00-\u9fff]|[a-z]{2,}"
 # Four times the scale is a sixteenth of the penalty. TF-IDF's small values need that.

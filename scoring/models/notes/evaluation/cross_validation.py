@@ -12,6 +12,7 @@ from scoring.contract.evidence import Row, Table
 from scoring.contract.progress import Progress
 from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
+from scoring.models.common.training import FOLDS, TEST_FOLD, rotated, seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Classifier, Detector
@@ -22,7 +23,6 @@ from scoring.models.notes.extractor_training import train_extractor
 from scoring.models.notes.methods import Method, Sizes
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.rules.terms import Terms
-from scoring.models.training import FOLDS, TEST_FOLD, rotated, seeded
 
 F1_CUT = 0.5
 FIGURES = {

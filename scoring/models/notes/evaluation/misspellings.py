@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from scoring.contract.evidence import Row, Table
+from scoring.models.common.training import TEST_FOLD, at_most, deal_folds
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import span_f1
 from scoring.models.notes.corrections.annotations import Corrections
@@ -16,7 +17,6 @@ from scoring.models.notes.tagger.training import train_tagger
 from scoring.models.notes.tagger.training_set import make_training_set
 from scoring.models.notes.text.spans import in_spans
 from scoring.models.notes.text.tokenizer import tokenize
-from scoring.models.training import TEST_FOLD, at_most, deal_folds
 
 
 def compare_taggers(

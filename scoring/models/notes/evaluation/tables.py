@@ -7,6 +7,7 @@ from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.errors import NotReady
+from scoring.models.common.training import require_outcomes, seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import agreement
 from scoring.models.notes.evaluation.cross_validation import cross_validate
@@ -15,7 +16,6 @@ from scoring.models.notes.extractor_training import train_extractor
 from scoring.models.notes.methods import METHODS, Sizes
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
-from scoring.models.training import require_outcomes, seeded
 
 
 def evaluate(

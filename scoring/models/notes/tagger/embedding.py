@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from scoring.evaluation.logistic import Array
-from scoring.models.tensors import stretches, tensor_of
+from scoring.models.common.tensors import stretches, tensor_of
 
 BUCKETS = 2**15
 _INITIAL_STD = 0.1

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn.functional import embedding, logsigmoid
 
+from scoring.models.common.training import descend
 from scoring.models.notes.tagger.embedding import Embedding, Subwords
 from scoring.models.notes.text.tokens import Tokens
-from scoring.models.training import descend
 
 # Tokens on each side of a word that count as near it.
 WINDOW = 4

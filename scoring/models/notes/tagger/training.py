@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
+from scoring.models.common.training import descend
 from scoring.models.notes.tagger.network import Tagger
 from scoring.models.notes.tagger.training_set import TrainingSet
-from scoring.models.training import descend
 
 STEPS = 700
 TOKENS_PER_BATCH = 640

@@ -11,6 +11,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from scoring.models.common.training import at_most
 from scoring.models.notes.corrections.annotations import Corrections, with_tokens
 from scoring.models.notes.rules.terms import FoundTerms, Terms
 from scoring.models.notes.sequences import Sequences
@@ -21,7 +22,6 @@ from scoring.models.notes.tagger.tags import OUTSIDE, UNLABELLED, tags_of
 from scoring.models.notes.text.spans import in_spans, overlaps
 from scoring.models.notes.text.tokenizer import tokenize
 from scoring.models.notes.text.tokens import Tokens
-from scoring.models.training import at_most
 
 # Of sentences with a match, and of those without.
 MAX_SENTENCES = 6000

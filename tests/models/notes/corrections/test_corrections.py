@@ -9,7 +9,7 @@ from support import add_notes, refusal
 from scoring.errors import NightroundsError
 from scoring.jobs.corrections import export_notes, import_notes
 from scoring.jobs.extract import extract
-from scoring.jobs.train import train
+from scoring.jobs.training.train import train
 
 LEADS = ["Knee pain.", "Cough today.", "Here for review.", "Back ache.", "Feels tired."]
 NOTE = "{} He has the sugars.\r\nNix hypertension. Leaflet titled obesity. 😀 Has CKD."

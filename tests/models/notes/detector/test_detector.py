@@ -4,6 +4,7 @@ import polars as pl
 import torch
 from sklearn.metrics import roc_auc_score
 
+from scoring.models.common.training import FOLDS, TEST_FOLD, seeded
 from scoring.models.notes.detector import training
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Detector
@@ -12,7 +13,6 @@ from scoring.models.notes.methods import METHODS
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.text.tokenizer import tokenize
-from scoring.models.training import FOLDS, TEST_FOLD, seeded
 
 FILLER = ["knee", "rash", "cough", "tired", "clinic", "letter", "review", "walks", "sleeps", "eats"]
 

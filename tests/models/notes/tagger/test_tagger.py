@@ -4,10 +4,10 @@ import polars as pl
 import torch
 from support import notes
 
+from scoring.models.common.training import seeded
 from scoring.models.notes.tagger import skipgram
 from scoring.models.notes.tagger.embedding import Embedding, Subwords
 from scoring.models.notes.text.tokenizer import tokenize
-from scoring.models.training import seeded
 
 
 def test_skip_gram_brings_together_words_that_keep_the_same_company():

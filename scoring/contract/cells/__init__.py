@@ -1,0 +1,1 @@
+"""What the text in a cell means, in a file or in a site's own table."""

@@ -1,0 +1,72 @@
+"""Records from tables that we do not own, which no constraint has checked."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import polars as pl
+
+from scoring.contract.cells.missing import OPEN_ENDED
+from scoring.contract.cells.values import read_cells
+from scoring.contract.frames import schema_of
+from scoring.contract.sources import Column, Source
+
+# Read as missing, these would change what a record means, so the whole record is set aside.
+_DECISIVE = ("status", "line_number")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    records: pl.DataFrame
+    # The ids of each record that was set aside, and `why`.
+    set_aside: pl.DataFrame
+    counts: Counter[str]
+
+
+def clean(source: Source, texts: pl.DataFrame, keyed: bool) -> Cleaned:
+    """`texts` has some of the source's columns as text. With `keyed`, they include its key."""
+    counts, faults = Counter[str](), [pl.lit(None, pl.String)]
+    records = texts
+    for column in (source[name] for name in texts.columns):
+        values, bad = _values(source, column, texts[column.name])
+        records = records.with_columns(values)
+        if column.required or column.name in _DECISIVE:
+            lacking = values.is_null() if column.required else bad
+            faults.append(pl.when(lacking).then(pl.lit(f"{column.name} is missing or impossible")))
+        else:
+            counts[f"{source.name}.{column.name} values not understood, read as missing"] += int(
+                bad.sum()
+            )
+    records = records.with_columns(why=pl.coalesce(faults))
+    if keyed and records.select(source.key).is_duplicated().any():
+        distinct = records.unique(maintain_order=True)
+        counts[f"{source.name} rows that repeat another, read once"] += (
+            records.height - distinct.height
+        )
+        twice = pl.when(pl.struct(source.key).is_duplicated()).then(
+            pl.lit("its key is on two different rows")
+        )
+        records = distinct.with_columns(pl.col("why").fill_null(twice))
+    ids = [name for name in texts.columns if source[name].kind == "id"]
+    set_aside = records.drop_nulls("why").select(*ids, "why")
+    for why, rows in set_aside["why"].value_counts().iter_rows():
+        counts[f"{source.name} rows set aside, as {why}"] += rows
+    return Cleaned(records.filter(pl.col("why").is_null()).drop("why"), set_aside, +counts)
+
+
+def _values(source: Source, column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The values, and where the text gave none though it was not empty."""
+    if column.kind in ("id", "prose"):
+        # An id must stay as the database has it, and a note without text is an empty note.
+        values = cells.fill_null("") if column.kind == "prose" else cells
+        return values, pl.repeat(False, len(cells), eager=True)
+    read = read_cells(column, cells)
+    default = pl.lit(column.default).cast(schema_of(source, [column.name])[column.name])
+    # The database writes dates year first, and numbers with a point.
+    values = read.select(
+        pl.when("empty").then(default).otherwise(pl.nth(1)).alias(column.name)
+    ).to_series()
+    bad = values.is_null() & ~read["empty"]
+    if column.kind in ("number", "money"):
+        bad |= cells.eq_missing("NaN")
+    # Many warehouses write an open end as infinity.
+    return values, bad & (cells.ne_missing("infinity") | (column.name not in OPEN_ENDED))

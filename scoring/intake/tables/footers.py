@@ -1,0 +1,42 @@
+"""The rulers, row counts and totals that SQL clients and spreadsheets print among the records."""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+from scoring.contract.sources import Source
+from scoring.intake.tables.headers import read_header
+
+_RULER = r"[-=+_|:*\s─-╿]+"
+_ROW_COUNTS = (
+    # psql and sqlcmd, in any language: (2 rows), (2 rows affected), (2 行记录)
+    r"\(\d+ [^\t]+\)",
+    # MySQL and SQL*Plus
+    r"(?:\d+|no) rows? (?:in set|selected|affected).*",
+    r"empty set.*",
+    r"(?:time|completion time|elapsed): \d.*",
+)
+_TOTAL_WORDS = "(?:sub-?)?totals?|sum|count|average|合计|总计|小计"
+# Total, Grand Total, North Count or Total: 12, and then nothing but sums.
+_TOTAL = rf"(?:[^\t]+ )?(?:{_TOTAL_WORDS})(?:[:： ][^\t]*)?(?:\t[-\d.,%$€£¥() ]*)*"
+# For a row's trimmed cells, joined by tabs.
+_FOOTER = re.compile("|".join((_RULER, *_ROW_COUNTS, _TOTAL)), re.IGNORECASE)
+# A label has no digit, or else a space or a colon. Few ids are like that.
+_LIKE_A_LABEL = r"^[^0-9]*$|[ :：]"
+
+
+def is_footer(row: Iterable[str]) -> bool:
+    return bool(_FOOTER.fullmatch("\t".join(cell.strip() for cell in row).strip()))
+
+
+def find_footers(source: Source, header: list[str], rows: pl.DataFrame) -> list[int]:
+    """Their lines. A row with a plain key and all its required values is always a record."""
+    places = read_header(source, header).places
+    required = [column.name for column in source.columns if column.required]
+    if not set(required) <= set(places):
+        return []
+    odd_key = pl.nth(places[source.key[0]][0]).str.strip_chars().str.contains(_LIKE_A_LABEL)
+    lacking = [pl.nth(places[name][0]) == "" for name in required]
+    doubtful = rows.filter(pl.any_horizontal(odd_key, *lacking))
+    return [line for *cells, line in doubtful.iter_rows() if is_footer(cells)]

@@ -1,0 +1,104 @@
+"""`import`: files into the source tables, all of them or none."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from scoring.contract.progress import Progress, silent
+from scoring.contract.sources import Source
+from scoring.db import bulk
+from scoring.db.demo import is_demo, lock_for_loading
+from scoring.db.schema import source_tables
+from scoring.db.sources import sources_in_use, staging
+from scoring.db.sources.snapshot import count_orphans
+from scoring.errors import NightroundsError
+from scoring.intake.tables.files import ImportOptions, SourceFile, find_files, is_archive
+from scoring.intake.tables.reader import TableReader
+from scoring.settings import Settings
+
+CLEAN_DATABASE = (
+    "point NIGHTROUNDS_HOME at a new folder, or NIGHTROUNDS_DATABASE_URL at an empty database"
+)
+
+
+@dataclass
+class Imported:
+    files: dict[SourceFile, staging.Written] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+def import_files(
+    connection: Connection,
+    settings: Settings,
+    paths: list[Path],
+    options: ImportOptions,
+    progress: Progress = silent,
+) -> Imported:
+    files, skipped = find_files(paths, options)
+    imported = Imported(notices=[_why_skipped(path) for path in skipped])
+    files_by_source = Counter(file.source for file in files)
+    staged: dict[SourceFile, staging.Staged] = {}
+    with connection.begin():
+        lock_for_loading(connection)
+        sources_in_use.require_same(connection, settings)
+        if is_demo(connection):
+            raise NightroundsError(
+                "This database holds the demo's synthetic hospital, and real records must not "
+                f"mix with it. To start a clean one, {CLEAN_DATABASE}."
+            )
+        for number, file in enumerate(files):
+            reader = TableReader(file)
+            if reader.header.unknown:
+                names = ", ".join(reader.header.unknown)
+                imported.notices.append(f"Ignored unknown columns in {file.path}: {names}.")
+            frames = partial(reader.frames, partial(progress, f"Reading {file.path.name}"))
+            alone = files_by_source[file.source] == 1
+            if alone and (
+                added := staging.append(connection, file.source, reader.columns, frames())
+            ):
+                imported.files[file] = added
+            else:
+                staged[file] = staging.stage(
+                    connection, number, file.source, reader.columns, frames()
+                )
+                _refuse_clashes(connection, file, staged)
+                imported.files[file] = staging.upsert(connection, staged[file])
+            imported.notices += reader.notices()
+        for source in files_by_source:
+            bulk.analyze(connection, source_tables[source.name])
+            imported.notices += _notices(connection, settings, source)
+    return imported
+
+
+def _why_skipped(path: Path) -> str:
+    cause = "an archive, which must be unpacked first" if is_archive(path) else "not a source file"
+    return f"Skipped {path}: {cause}."
+
+
+def _notices(connection: Connection, settings: Settings, source: Source) -> list[str]:
+    if settings.reads_in_place(source.name):
+        return [f"The settings name another source for {source.name}, so these rows are not read."]
+    if source.names_a_patient and not settings.reads_in_place("patients"):
+        rows, patients = (bulk.identifier(source_tables[n]) for n in (source.name, "patients"))
+        if orphans := count_orphans(connection, rows, patients):
+            return [
+                f"Rows of {source.name} whose patient is not in patients: {orphans:,}. "
+                "They are stored, and are scored once their patients are imported."
+            ]
+    return []
+
+
+def _refuse_clashes(
+    connection: Connection, file: SourceFile, staged: dict[SourceFile, staging.Staged]
+) -> None:
+    for other, table in staged.items():
+        if other.source == file.source and (
+            lines := staging.find_clash(connection, table, staged[file])
+        ):
+            raise NightroundsError(
+                f"{file.place(lines[1])} has the same {' and '.join(file.source.key)} as "
+                f"{other.place(lines[0])}, with different values. Keep the right one."
+            )

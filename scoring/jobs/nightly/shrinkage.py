@@ -1,0 +1,85 @@
+"""The guard against a source that has lost much of what a model can use."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from scoring.contract.model import Input, Model
+from scoring.db import registry
+from scoring.db.connection import safe_errors
+from scoring.db.results import writing
+from scoring.db.sources import high_points
+from scoring.db.sources.relations import Relations
+from scoring.db.sources.snapshot import Size, Snapshot, snapshot
+from scoring.db.sources.usable import count_distinguishable, count_usable
+from scoring.errors import NeedsConfirming, NightroundsError
+from scoring.models import MODELS
+from scoring.settings import Settings
+
+LARGEST_LOSS = 0.2
+# So that a small source can lose a few rows without anyone being asked.
+FREE_LOSS = 10
+_NAMED_LOSSES = 3
+
+
+def is_large(lost: int, before: int) -> bool:
+    return lost > max(LARGEST_LOSS * before, FREE_LOSS)
+
+
+def highest(history: Sequence[Mapping[str, int]]) -> dict[str, int]:
+    names = {name for counts in history for name in counts}
+    return {name: max(counts.get(name, 0) for counts in history) for name in names}
+
+
+def guard(before: Mapping[str, int], now: Mapping[str, int]) -> None:
+    fallen = [
+        name for name in now if is_large(before.get(name, 0) - now[name], before.get(name, 0))
+    ]
+    if not fallen:
+        return
+    first, *others = fallen
+    what = f"usable values of {first}" if "." in first else first
+    named = others[:_NAMED_LOSSES]
+    if unnamed := len(others) - len(named):
+        named.append(f"{unnamed} more")
+    likewise = f" (also {', '.join(named)})" if named else ""
+    raise NeedsConfirming(
+        f"{before[first] - now[first]:,} of {before[first]:,} {what} have vanished{likewise}, so "
+        "the run stopped and withdrew nothing for it. If a reload is under way, run again when it "
+        "ends. If they are meant to be gone, confirm with `nightrounds run --accept-loss`."
+    )
+
+
+def count_input(sources: Snapshot, read: Input, size: Size, keys: bool) -> dict[str, int]:
+    """All that is guarded in one source. With `keys`, a site's keys are compared, which is slow."""
+    name, usable = read.source.name, count_usable(sources, read)
+    counts = {name: size.rows}
+    if read.source.names_a_patient and not read.needs:
+        counts[f"{name} of known patients"] = usable[f"{name}.patient_id"] + size.waiting
+    if keys and sources.relations[read.source].keyed:
+        counts[f"{name} with a key of their own"] = count_distinguishable(sources, read)
+    return counts | usable
+
+
+def count_inputs(sources: Snapshot, model: Model, keys: bool) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for read in model.inputs:
+        counts |= count_input(sources, read, sources.size(read), keys)
+    return counts
+
+
+def count_after_upgrade(connection: Connection, settings: Settings) -> None:
+    """Earlier releases counted rows alone, so the next run has no columns to compare with."""
+    for model in MODELS.values():
+        with connection.begin():
+            active = registry.active(connection, model)
+            if not (active and writing.any_can_stand(connection, model, active.model_version, 0)):
+                continue
+        # A source that cannot be read must not fail a migration. The next run names the fault.
+        with suppress(NightroundsError), safe_errors():
+            relations = Relations(connection, settings)
+            with snapshot(relations, model.sources, settings.today()) as sources:
+                counts = count_inputs(sources, model, keys=True)
+            with connection.begin():
+                high_points.remember(connection, model.name, counts)

@@ -1,0 +1,1 @@
+"""Making, judging and choosing model versions."""

@@ -1,0 +1,128 @@
+"""`recalibrate`: a candidate whose log odds are rescaled to the latest known outcomes."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from scipy.special import logit
+from sqlalchemy import Connection
+
+from scoring.contract.frames import Records
+from scoring.contract.model import Model
+from scoring.contract.sources import PATIENTS
+from scoring.contract.version import Artifact, Card
+from scoring.db import registry
+from scoring.errors import NotReady
+from scoring.evaluation.calibration import Calibration
+from scoring.evaluation.metrics import measure
+from scoring.jobs.training import monitoring
+from scoring.jobs.training.cards import describe_validation, validations
+from scoring.jobs.training.rates import check_rates
+from scoring.jobs.training.train import read_training_records
+from scoring.models.common.scores import tested_rows
+from scoring.models.common.training import FOLDS, at_most, count_patients, require_outcomes
+from scoring.patient.span import Span, days_still_filling
+from scoring.settings import Settings
+
+_PERHAPS_SEEN = (
+    "on patients whom the recalibration was not fitted to, though the version that it rescales "
+    "may have been: this database has no record of that version's patients"
+)
+
+
+def recalibrate(connection: Connection, settings: Settings, model: Model) -> registry.Version:
+    """From the active version, and the last year of index dates whose outcomes are known."""
+    with connection.begin():
+        name = registry.require_active(connection, model)
+        artifact = registry.load(connection, model, name)
+        synthetic = registry.find(connection, name).synthetic
+        trained_on = registry.fitted_patients(connection, name)
+    if not artifact.card.metrics:
+        raise NotReady(f"The active {model.name} version has no score to recalibrate.")
+    records = read_training_records(connection, settings, model)
+    known, last = _recent_scores(model, artifact, records)
+    tested = _test_patients(known, trained_on, np.random.default_rng(settings.seed))
+    is_tested = pl.col("patient_id").is_in(tested.implode())
+    card = _rescaled(artifact.card, known.with_columns(tested=is_tested), records)
+    checks = check_rates(model, replace(artifact, card=card), records)
+    card = card.model_copy(update={"rate_checks": checks})
+
+    remark = f"Recalibrated from {name}, on index dates up to {last}. Its cut points are unchanged."
+    about = card.about | {
+        "training_data": f"{card.about['training_data']} {remark}",
+        "validation": describe_validation(card, None if trained_on else _PERHAPS_SEEN),
+    }
+    card = card.model_copy(update={"remarks": [remark], "about": about})
+    # With no record of the first patients, a list of these alone would pass for the whole.
+    fitted_to = trained_on and trained_on.union(known.remove(is_tested)["patient_id"])
+    with connection.begin():
+        candidate = replace(artifact, card=card, fitted_to=fitted_to)
+        return registry.register(connection, model, candidate, synthetic)
+
+
+def _recent_scores(model: Model, artifact: Artifact, records: Records) -> tuple[pl.DataFrame, date]:
+    """A year of scores with their outcomes, and the last day of that year."""
+    card, scorer, source = artifact.card, model.load(artifact), model.learns_from
+    days = records[source.name].select(pl.max_horizontal(source.due)).to_series()
+    span = Span.of(days)
+    if model.subjects != PATIENTS:
+        scores = monitoring.scored_after(model, scorer, records, span.last - timedelta(365))
+        return monitoring.with_outcomes(model, records, card, scores), span.last
+    lag = card.options.claims_lag_days
+    lag = days_still_filling(days, span) if lag is None else lag
+    last = span.less(round(365.25 * card.options.horizon_years) + 1 + lag).last
+    step = monitoring.fresh_days(card)
+    scores = pl.concat(
+        monitoring.scored_on(model, scorer, records, last - timedelta(back), step)
+        for back in range(0, 365, step)
+    )
+    return monitoring.with_outcomes(model, records, card, scores), last
+
+
+def _test_patients(
+    known: pl.DataFrame, trained_on: frozenset[str], random: np.random.Generator
+) -> pl.Series:
+    """Up to a fifth of the patients, and none whom the version was trained on."""
+    patients = known.group_by("patient_id").agg(pl.col("label").any()).sort("patient_id")
+    unseen = patients.remove(pl.col("patient_id").is_in(list(trained_on)))
+    # The same share of the ill and of the well, or the test would have another rate.
+    share = min(1, patients.height / FOLDS / max(unseen.height, 1))
+    kinds = (unseen.filter(label=label) for label in (True, False))
+    return pl.concat(at_most(kind, round(share * kind.height), random) for kind in kinds)[
+        "patient_id"
+    ]
+
+
+def _rescaled(card: Card, known: pl.DataFrame, records: Records) -> Card:
+    lines, spreads = dict(card.recalibration), dict(card.spreads)
+    metrics, tested = {}, []
+    for outcome in card.metrics:
+        examples = known.filter(outcome=outcome).sort("patient_id", "index_date", "subject_id")
+        require_outcomes(examples, f"a recent score and {outcome} since")
+        examples = examples.with_columns(
+            logit=logit(examples["probability"].clip(1e-9, 1 - 1e-9).to_numpy())
+        )
+        seen, test = examples.remove("tested"), examples.filter("tested")
+        if not min(count_patients(test)):
+            raise NotReady(f"No patient with {outcome} is left to test on. Train a new version.")
+        line = Calibration.fit(*(seen[name].to_numpy() for name in ("logit", "label", "weight")))
+        if line.slope <= 0:
+            raise NotReady(f"The version no longer ranks {outcome} rightly. Train a new one.")
+        slope, intercept = lines.get(outcome, (1, 0))
+        lines[outcome] = (line.slope * slope, line.slope * intercept + line.intercept)
+        probabilities = line(test["logit"].to_numpy())
+        metrics[outcome] = measure(test, probabilities)
+        tested.append(
+            tested_rows(test, outcome, "index_date", probabilities, card.cut_points[outcome])
+        )
+        # The old spread of scores would make every run look shifted.
+        spreads.pop(f"{outcome} probability", None)
+    return card.model_copy(
+        update={
+            "recalibration": lines,
+            "metrics": metrics,
+            "validation": validations(pl.concat(tested), records["patients"]),
+            "spreads": spreads,
+        }
+    )

@@ -1,0 +1,79 @@
+"""Training: read the site's records, fit a model, and register the version."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from scoring.contract.frames import Records
+from scoring.contract.model import Input, Model
+from scoring.contract.progress import Progress, silent
+from scoring.contract.sources import PATIENTS
+from scoring.contract.version import TrainingOptions
+from scoring.db import registry
+from scoring.db.demo import is_demo
+from scoring.db.sources.relations import Relations
+from scoring.db.sources.snapshot import snapshot
+from scoring.db.sources.units import require_units
+from scoring.errors import NotReady
+from scoring.jobs.each import Summary, for_each_model
+from scoring.jobs.training import versions
+from scoring.jobs.training.cards import completed
+from scoring.settings import Settings
+
+
+def train(
+    connection: Connection,
+    settings: Settings,
+    names: Sequence[str] = (),
+    activate: bool = False,
+    progress: Progress = silent,
+    like_active: bool = False,
+) -> Summary[registry.Version]:
+    """With `like_active`, only a model that has an active version is trained, and as that was."""
+    given = settings.training_options()
+
+    def train_model(model: Model) -> registry.Version:
+        with connection.begin():
+            if like_active:
+                registry.require_active(connection, model)
+            options = (
+                inherited(given, settings, registry.active(connection, model))
+                if like_active
+                else given
+            )
+        records = read_training_records(connection, settings, model)
+        progress(f"Training {model.name}", None)
+        artifact = model.train(records, options)
+        with connection.begin():
+            synthetic = is_demo(connection)
+        artifact = completed(model, artifact, records, synthetic)
+        with connection.begin():
+            version = registry.register(connection, model, artifact, synthetic)
+        return versions.activate(connection, version.model_version) if activate else version
+
+    return for_each_model(names, train_model, lenient=like_active)
+
+
+def inherited(
+    given: TrainingOptions, settings: Settings, active: registry.Version | None
+) -> TrainingOptions:
+    """The active version's horizon and method, unless the settings name others."""
+    unnamed = {"horizon_years", "method"} - settings.model_fields_set
+    return given.model_copy(
+        update=active.card.options.model_dump(include=unnamed) if active else {}
+    )
+
+
+def read_training_records(connection: Connection, settings: Settings, model: Model) -> Records:
+    inputs = (*model.inputs, *model.training_inputs, Input(PATIENTS, PATIENTS.names))
+    with snapshot(
+        Relations(connection, settings), (read.source for read in inputs), settings.today()
+    ) as sources:
+        require_units(sources, model)
+        records = sources.records(inputs) if sources.count(model.learns_from) else {}
+    if not records or records[model.learns_from.name].is_empty():
+        raise NotReady(
+            f"There are no {model.learns_from.name} of known patients to learn from. "
+            "Load them and their patients with `nightrounds import`."
+        )
+    return records

@@ -1,0 +1,1 @@
+"""Which index dates are examples, and whether a stroke followed each."""

@@ -1,0 +1,1 @@
+"""The claims model beside its baselines."""

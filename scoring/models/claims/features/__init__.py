@@ -1,0 +1,1 @@
+"""From claim lines to the numbers that the network reads."""

@@ -1,0 +1,1 @@
+"""The paper's deep network, and how one is fitted."""

@@ -1,0 +1,1 @@
+"""Which exams are examples, and what followed each."""

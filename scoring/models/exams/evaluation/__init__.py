@@ -1,0 +1,1 @@
+"""The exams model beside its baselines."""

@@ -1,0 +1,132 @@
+"""Cross-validating the exams model beside its baselines."""
+
+from dataclasses import replace
+from itertools import count, zip_longest
+
+import numpy as np
+import polars as pl
+
+from scoring.contract.evidence import Row, Table
+from scoring.contract.frames import Records
+from scoring.contract.progress import Progress
+from scoring.contract.version import EvaluationOptions, TrainingOptions
+from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
+from scoring.models.common.training import FOLDS, seeded
+from scoring.models.exams.cohort.exams import labelled_exams
+from scoring.models.exams.config import DESIGNS, Design
+from scoring.models.exams.evaluation.baselines import classical
+from scoring.models.exams.evaluation.sequence_baselines import sequential
+from scoring.models.exams.evaluation.validation import Tested, every_fold, on_test_fold
+from scoring.models.exams.fitting import Cohort, cohort_of, fit
+
+NAMES = {"default": "CDR-Detector, blended", "paper": "CDR-Detector as published"}
+_ABLATIONS = {
+    NAMES["paper"]: {},
+    "without pre-training": {"pretrained": False},
+    "without dual replay": {"dual_replay": False},
+    "without either": {"pretrained": False, "dual_replay": False},
+}
+
+
+def evaluate(
+    records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
+) -> list[Table]:
+    thorough = wanted.thorough
+    designs = {NAMES[options.method]: DESIGNS[options.method]}
+    if thorough:
+        designs |= {n: DESIGNS["paper"].model_copy(update=c) for n, c in _ABLATIONS.items()}
+    with seeded(options.seed) as random:
+        cohort = cohort_of(labelled_exams(records, options, random), options.horizon_years)
+    comparison = Comparison(designs, thorough, options.seed, progress)
+    within = f"within {options.horizon_years} years"
+    tables = [
+        table_of(f"{disease} {within}", tested)
+        for disease, tested in every_fold(cohort, comparison).items()
+    ]
+    tables += [Table(f"{d} {within}", [], reason) for d, reason in cohort.untrained.items()]
+    if thorough:
+        tables += [_curves(disease, comparison.curves) for disease in cohort.diseases]
+        even = Comparison(designs, thorough, options.seed, progress, "the balanced set")
+        for disease, tested in every_fold(_balanced(cohort, random), even).items():
+            tables.append(table_of(f"{disease}, on a balanced set", tested))
+    return tables
+
+
+class Comparison:
+    """Every method on one division into training and test patients."""
+
+    def __init__(
+        self,
+        designs: dict[str, Design],
+        thorough: bool,
+        seed: int,
+        progress: Progress,
+        of: str = "exams",
+    ) -> None:
+        self.designs, self.thorough, self.seed = designs, thorough, seed
+        self.progress, self.step, self.folds = progress, f"Evaluating {of}", count()
+        # From the first fold, by design.
+        self.curves: dict[str, dict[str, list[float]]] = {}
+
+    def __call__(self, cohort: Cohort) -> Tested:
+        self.progress(self.step, next(self.folds) / FOLDS)
+        for name, design in self.designs.items():
+            # Seeded apart, so that asking for more methods changes none of the others.
+            with seeded(self.seed):
+                fitted = fit(cohort, design)
+            self.curves.setdefault(name, fitted.curves)
+            yield from on_test_fold(cohort, fitted.predictor, name)
+        yield from classical(cohort, self.thorough)
+        if self.thorough:
+            with seeded(self.seed):
+                tested = list(sequential(cohort))
+            yield from tested
+
+
+def table_of(title: str, tested: pl.DataFrame) -> Table:
+    rate = np.average(tested["label"].to_numpy(), weights=tested["weight"].to_numpy())
+    rows: list[Row] = []
+    for method in tested.drop("row", "patient_id", "date", "fold", "label", "weight"):
+        cut = float(np.quantile(method, 1 - rate))
+        figures = {
+            "AUROC": Tally.auroc,
+            "PR-AUC": Tally.pr_auc,
+            "F1": at_cut(cut, Confusion.f1),
+            "Jaccard": at_cut(cut, Confusion.jaccard),
+            "Brier": Tally.brier,
+            "slope": Tally.slope,
+            "observed/expected": Tally.observed_over_expected,
+        }
+        rows.append({"method": method.name, **estimate(tested, method.to_numpy(), figures)})
+    note = (
+        f"Five folds by patient: {tested.height:,} exams, {tested['label'].sum():,} followed by an "
+        f"onset. For F1 and Jaccard each method flags its highest {rate:.1%}, the rate of onset."
+    )
+    if "Framingham score" in tested:
+        note += (
+            " The Framingham score is the published four-year risk, so compare only its ranking."
+        )
+    return Table(title, rows, note)
+
+
+def _balanced(cohort: Cohort, random: np.random.Generator) -> Cohort:
+    """With as many examples that stay well as fall ill, in each fold."""
+    exams = cohort.exams.with_columns(draw=random.permutation(cohort.exams.height))
+    for disease in cohort.diseases:
+        label = pl.col(f"{disease}_label")
+        place = pl.col("draw").rank().over("fold", label)
+        kept = label | (place <= label.sum().over("fold"))
+        exams = exams.with_columns(
+            pl.when(kept).then(label), pl.lit(1.0).alias(f"{disease}_weight")
+        )
+    return replace(cohort, exams=exams.drop("draw"))
+
+
+def _curves(disease: str, curves: dict[str, dict[str, list[float]]]) -> Table:
+    losses = zip_longest(*(curves[name][disease] for name in _ABLATIONS))
+    rows: list[Row] = [
+        {"round": number, **dict(zip(_ABLATIONS, row, strict=True))}
+        for number, row in enumerate(losses, start=1)
+    ]
+    note = "The mean squared TD error in each round of ten steps, until training stopped."
+    return Table(f"{disease}, loss curves", rows, note)

@@ -1,0 +1,1 @@
+"""CDR-Detector: the encoder, its pre-training, and deep Q-learning."""

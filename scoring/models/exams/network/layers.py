@@ -1,0 +1,98 @@
+"""The encoder of single exams, and the Q-network that reads a patient's state."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from scoring.models.common.training import TRAINING_FOLDS
+from scoring.models.exams.config import Design
+from scoring.models.exams.features import BINS, FINDINGS, Histories
+
+
+class Encoder(nn.Module):
+    """A transformer over an exam's attributes. They have no order, so there are no positions."""
+
+    def __init__(self, attributes: int, design: Design) -> None:
+        super().__init__()
+        width, self.one_hot = design.embedding, design.one_hot
+        own, shared = torch.randn(attributes, BINS, width), torch.randn(attributes, 1, width)
+        self.slopes = nn.Parameter(0.5 * own if self.one_hot else 0.3 * shared + 0.05 * own)
+        self.known = nn.Parameter(torch.randn(attributes, width) * 0.5)
+        self.missing = nn.Parameter(torch.zeros(attributes, width))
+        self.summary = nn.Parameter(torch.zeros(1, 1, width))
+        self.layers = nn.Sequential(
+            *(
+                nn.TransformerEncoderLayer(
+                    width, 2, 2 * width, 0, batch_first=True, norm_first=True
+                )
+                for _ in range(design.layers)
+            )
+        )
+
+    def forward(self, positions: Tensor) -> Tensor:
+        """[exams, attributes] to [exams, 1 + attributes, width], the summary token first."""
+        places = positions.nan_to_num()
+        if self.one_hot:
+            filled = nn.functional.one_hot(places.long().clamp(max=BINS - 1), BINS).float()
+        else:
+            filled = (places[..., None] - torch.arange(BINS)).clamp(0, 1) - 0.5
+        values = torch.einsum("eab,abw->eaw", filled, self.slopes)
+        tokens = self.known + torch.where(positions.isnan()[..., None], self.missing, values)
+        encoded: Tensor = self.layers(
+            torch.cat([self.summary.expand(len(tokens), 1, -1), tokens], 1)
+        )
+        return encoded
+
+
+class QNetwork(nn.Module):
+    """The values of answering "no illness" and "illness"."""
+
+    def __init__(self, state: int, design: Design) -> None:
+        super().__init__()
+        self.both_actions = design.both_actions
+        self.layers = nn.Sequential(
+            nn.BatchNorm1d(state, affine=False),
+            nn.Dropout(design.dropout),
+            nn.Linear(state, design.hidden),
+            nn.ReLU(),
+            nn.Linear(design.hidden, 2),
+        )
+
+    def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The two action values, and the logit of illness."""
+        outputs = self.layers(states)
+        if not self.both_actions:
+            return outputs, outputs[:, 1] - outputs[:, 0]
+        # A right answer earns 1 and a wrong one -1, so the advantage of "illness" is 2p - 1.
+        # That is tanh(logit / 2), which gives the network a true logit.
+        value, logit = outputs.unbind(1)
+        advantage = torch.tanh(logit / 2)
+        return torch.stack([value - advantage, value + advantage], 1), logit
+
+
+class Network(nn.Module):
+    """One encoder, and for each disease a Q-network per training fold."""
+
+    def __init__(self, attributes: int, diseases: Iterable[str], design: Design) -> None:
+        super().__init__()
+        self.encoder = Encoder(attributes, design)
+        state = 2 * (attributes + 1) * design.embedding + len(FINDINGS)
+        self.agents = nn.ModuleDict(
+            {d: nn.ModuleList(QNetwork(state, design) for _ in TRAINING_FOLDS) for d in diseases}
+        )
+
+    @torch.no_grad()
+    def states(self, positions: Tensor, histories: Histories) -> Tensor:
+        """Each chosen exam beside the mean of the earlier ones, or itself if it is the first."""
+        encoded = torch.cat([self.encoder(part).flatten(1) for part in torch.split(positions, 512)])
+        current, count = encoded[histories.chosen], (histories.chosen - histories.first)[:, None]
+        earlier = torch.where(count > 0, histories.earlier_sums(encoded) / count, current)
+        return torch.cat([current, earlier, histories.findings()], 1)
+
+    def members(self, disease: str) -> list[nn.Module]:
+        return list(self.agents[disease].children())
+
+    @torch.no_grad()
+    def logits(self, disease: str, states: Tensor) -> Tensor:
+        return torch.stack([member(states)[1] for member in self.members(disease)]).mean(0)

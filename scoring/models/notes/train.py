@@ -1,0 +1,98 @@
+"""Training the notes model: the extractor on any notes, then the detector on the labelled ones."""
+
+import polars as pl
+from safetensors.torch import save
+
+from scoring.contract.frames import Records
+from scoring.contract.version import Artifact, Card, TrainingOptions
+from scoring.errors import NotReady
+from scoring.evaluation.drift import spreads_of
+from scoring.evaluation.metrics import measure
+from scoring.models.common.scores import tested_rows
+from scoring.models.common.training import TEST_FOLD, at_most, require_outcomes, seeded
+from scoring.models.notes.corpus import Corpus
+from scoring.models.notes.corrections.agreement import agreement
+from scoring.models.notes.detector.inputs import DetectorInput
+from scoring.models.notes.detector.network import Detector
+from scoring.models.notes.detector.training import train_classifier
+from scoring.models.notes.extractor import Extractor
+from scoring.models.notes.extractor_training import train_extractor
+from scoring.models.notes.methods import METHODS
+from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.scorer import CUT_POINTS, State, note_inputs, stored_networks
+
+# So many notes show what the inputs were like, to measure drift against.
+DRIFT_SAMPLE = 2000
+
+
+def train(records: Records, options: TrainingOptions) -> Artifact:
+    method = METHODS[options.method]
+    sizes = method.sizes
+    lexicon = Lexicon.shipped(options.lexicon)
+    rules = Rules(lexicon)
+    calibration = None
+    untrained = {}
+    metrics = {}
+    scores = {}
+    rows = pl.DataFrame()
+    with seeded(options.seed) as random:
+        corpus = Corpus.of(records, options, random)
+        labelled = corpus.labelled
+        test = labelled.filter(fold=TEST_FOLD)
+        seen = corpus.without_patients(corpus.kept_back())
+        try:
+            require_outcomes(labelled, "a note labelled cvd")
+            seen = seen.without_patients(test)
+        except NotReady as error:
+            untrained["cvd"] = f"{error} Risk factors are still extracted."
+        extractor = train_extractor(seen, rules, sizes, random)
+        detector = Detector(rules.terms, sizes)
+        if not untrained:
+            notes = DetectorInput.of(extractor(labelled["text"]), sizes)
+            calibration, tested = train_classifier(detector, notes, labelled, method)
+            metrics["cvd"] = measure(test, tested)
+            scores["cvd"] = tested
+            rows = tested_rows(test, "cvd", "note_date", tested, CUT_POINTS)
+        sample = at_most(seen.notes, DRIFT_SAMPLE, random)
+        inputs = note_inputs(sample["text"], extractor(sample["text"]).mentions)
+        spreads = spreads_of(inputs, scores)
+
+    stated = labelled["cvd"].count()
+    remarks = [
+        f"Labels for cvd: {stated:,} from the notes' cvd column, and "
+        f"{labelled.height - stated:,} from diagnosis codes.",
+        *_about_corrections(records["corrections"].height, corpus, seen, extractor),
+    ]
+    card = Card(
+        options=options,
+        metrics=metrics,
+        untrained=untrained,
+        remarks=remarks,
+        spreads=spreads,
+        cut_points={"cvd": CUT_POINTS},
+    )
+    state = State(
+        sizes=sizes, lexicon=lexicon, taught_words=extractor.taught_words, calibration=calibration
+    )
+    weights = save(stored_networks(extractor, detector).state_dict())
+    fitted_to, held_out = frozenset(seen.notes["patient_id"]), frozenset(test["patient_id"])
+    return Artifact(card, state.model_dump(mode="json"), weights, rows, fitted_to, held_out)
+
+
+def _about_corrections(
+    stored: int, corpus: Corpus, seen: Corpus, extractor: Extractor
+) -> list[str]:
+    remarks = []
+    kept_back = corpus.kept_back()
+    if corpus.corrected.height:
+        remarks.append(f"Corrected notes learned from: {seen.corrected.height:,}.")
+    if stale := stored - corpus.corrected.height:
+        remarks.append(f"Corrections left out, as their notes have changed or gone: {stale:,}.")
+    if kept_back.height:
+        figures = "; ".join(
+            "{}: span F1 {:.3f}, or {:.3f} with assertion and subject".format(name, *row.values())
+            for name, row in agreement(extractor, kept_back).items()
+        )
+        remarks.append(f"On {kept_back.height:,} corrected notes kept back, {figures}.")
+    return remarks

@@ -1,0 +1,118 @@
+"""What holds for every model. Figures are on synthetic patients whom training never saw."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import hospital, whole
+
+from scoring.contract.version import TrainingOptions
+from scoring.demo.people import true_risk
+from scoring.errors import NotReady
+from scoring.jobs.nightly.batch import check_results
+from scoring.jobs.training.cards import completed
+from scoring.models import MODELS
+from scoring.models.common.training import deal_folds
+
+
+def inputs(model, records):
+    """Only the columns that the model declares, since only those are fingerprinted."""
+    return {
+        read.source.name: whole(records)[read.source.name][list(read.columns)]
+        for read in model.inputs
+    }
+
+
+@pytest.fixture(scope="module")
+def unseen():
+    return hospital(4000, seed=7)
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"), [("exams", "hypertension"), ("exams", "diabetes"), ("claims", "stroke")]
+)
+def test_risks_follow_the_true_ones(scorers, unseen, name, outcome):
+    scores = scorers[name](whole(unseen.records)).scores.filter(outcome=outcome)
+    well = scores.drop_nulls("probability").join(unseen.people, on="patient_id")
+    well = well.filter(pl.col(f"{outcome}_on") > pl.col("index_date"))
+    predicted = well["probability"].to_numpy()
+    true = well.select(true_risk(outcome, pl.col("index_date"), 3)).to_series().to_numpy()
+
+    def expected_auroc(ranking):
+        labels = np.repeat([1, 0], len(true))
+        return roc_auc_score(labels, np.tile(ranking, 2), sample_weight=np.r_[true, 1 - true])
+
+    assert predicted.mean() == pytest.approx(true.mean(), rel=0.25)
+    assert expected_auroc(predicted) > expected_auroc(true) - 0.08
+    by_category = well.group_by("category").agg(pl.col("probability").mean()).sort("category")
+    assert by_category.height >= 3
+    assert by_category["probability"].is_sorted()
+
+
+def test_cvd_is_told_in_both_languages(scorers, unseen):
+    notes = unseen.records["notes"].drop_nulls("cvd").head(1000)
+    scores = scorers["notes"]({"notes": notes}).scores
+    joined = notes.join(scores, left_on="note_id", right_on="subject_id")
+    right = joined.group_by(pl.col("text").str.contains(r"\p{Han}")).agg(
+        right=((pl.col("probability") > 0.5) == pl.col("cvd")).mean()
+    )
+    assert right.height == 2
+    assert right["right"].min() > 0.97
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_subject_scores_the_same_alone_and_in_any_order(scorers, name):
+    model = MODELS[name]
+    records = inputs(model, hospital(25, seed=2).records)
+    subjects = records[model.subjects.name][model.subject_key].alias("subject_id")
+    shuffled = scorers[name](
+        {t: f.sample(fraction=1, shuffle=True, seed=0) for t, f in records.items()}
+    )
+    check_results(model, subjects, shuffled)
+
+    alone = [
+        scorers[name]({t: f.filter(pl.col(model.subject_key) == s) for t, f in records.items()})
+        for s in subjects
+    ]
+
+    keys = ["subject_id", "outcome"]
+    expected, found = shuffled.scores.sort(keys), pl.concat(r.scores for r in alone).sort(keys)
+    assert found.drop("probability").equals(expected.drop("probability"))
+    assert found["probability"].to_list() == pytest.approx(
+        expected["probability"].to_list(), abs=1e-5
+    )
+    assert sorted(row for r in alone for row in r.mentions.rows()) == sorted(
+        shuffled.mentions.rows()
+    )
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_same_seed_trains_the_same_model_whatever_the_row_order(artifacts, name):
+    records = whole(hospital(5000, seed=0).records)
+    reversed_ = {table: frame.reverse() for table, frame in records.items()}
+    again = MODELS[name].train(reversed_, TrainingOptions(seed=0))
+    assert completed(MODELS[name], again, reversed_, synthetic=False) == artifacts[name]
+
+
+def test_another_seed_trains_another_model(artifacts):
+    records = whole(hospital(5000, seed=0).records)
+    assert (
+        MODELS["claims"].train(records, TrainingOptions(seed=1)).weights
+        != artifacts["claims"].weights
+    )
+
+
+@pytest.mark.parametrize("name", ["exams", "claims"])
+@pytest.mark.parametrize("patients", [2, 150])
+def test_too_few_outcomes_are_refused_with_the_counts(name, patients):
+    with pytest.raises(NotReady, match=r"Too few outcomes: \d+ patients with .* 30 of each"):
+        MODELS[name].train(whole(hospital(patients, seed=0).records), TrainingOptions())
+
+
+def test_folds_keep_a_patient_together_and_share_out_the_outcomes():
+    examples = pl.DataFrame({"patient_id": list(range(100)) * 2}).with_columns(
+        label=pl.int_range(pl.len()) < 10
+    )
+    dealt = deal_folds(examples, ["label"], np.random.default_rng(0))
+    assert dealt.unique(["patient_id", "fold"]).height == 100
+    assert dealt.group_by("fold").agg(pl.col("label").sum())["label"].to_list() == [2] * 5
