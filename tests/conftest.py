@@ -3,18 +3,19 @@
 import os
 from dataclasses import replace
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from nights import PATIENT
 from support import TODAY, hospital, new_database
+from versions import shared_versions
 from warehouse import SOURCES, WAREHOUSE
 
 from scoring.db import registry
 from scoring.db.embedded.server import EmbeddedServer
 from scoring.db.migration import migrate
-from scoring.jobs.demo import add_records
-from scoring.jobs.training.train import train
+from scoring.jobs.training.versions import activate
 from scoring.models import MODELS
 
 hypothesis_settings.register_profile(
@@ -46,7 +47,12 @@ def server_url(tmp_path_factory):
         yield url
         return
     server = EmbeddedServer(tmp_path_factory.mktemp("server"))
-    yield server.start()
+    url = server.start()
+    # No test needs its rows to outlive the machine.
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
+    yield url
     server.stop()
 
 
@@ -77,23 +83,22 @@ def empty(empty_template):
 
 
 @pytest.fixture(scope="session")
-def trained_template(empty_template):
-    """Each model, trained once and active, with 60 patients whom training never saw."""
-    with empty_template.copy() as database:
-        add_records(database.connection, [hospital(5000, seed=0).records])
-        summary = train(database.connection, database.settings, activate=True)
-        assert (len(summary.done), summary.failed) == (3, {})
-        database.replace_records(hospital(60, seed=1, last_day=TODAY).records)
-        yield database
+def artifacts(request, pytestconfig):
+    """Each model, trained on 5,000 synthetic patients."""
+    folder = pytestconfig.cache.mkdir("versions")
+    return shared_versions(folder, lambda: request.getfixturevalue("empty_template"))
 
 
 @pytest.fixture(scope="session")
-def artifacts(trained_template):
-    with trained_template.connection.begin():
-        return {
-            name: registry.load(trained_template.connection, model, f"{name}-1")
-            for name, model in MODELS.items()
-        }
+def trained_template(empty_template, artifacts):
+    """With those versions active, and 60 patients whom training never saw."""
+    with empty_template.copy() as database:
+        for name, artifact in artifacts.items():
+            with database.connection.begin():
+                version = registry.register(database.connection, MODELS[name], artifact, False)
+            activate(database.connection, version.model_version)
+        database.replace_records(hospital(60, seed=1, last_day=TODAY).records)
+        yield database
 
 
 @pytest.fixture(scope="session")

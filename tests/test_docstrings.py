@@ -1,4 +1,4 @@
-"""The worked examples in the notes model's docstrings."""
+"""The worked examples in docstrings."""
 
 import doctest
 from importlib import import_module
@@ -8,7 +8,7 @@ from support import ROOT
 
 WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts)
-    for path in sorted((ROOT / "scoring/models/notes").rglob("*.py"))
+    for path in sorted((ROOT / "scoring").rglob("*.py"))
     if ">>>" in path.read_text(encoding="utf-8")
 ]
 
