@@ -6,6 +6,7 @@ from safetensors.torch import load
 from scoring.contract.frames import Records, Results
 from scoring.contract.version import Artifact
 from scoring.models.claims.cohort.strokes import first_cerebrovascular
+from scoring.models.claims.facts import CONDITIONS, facts
 from scoring.models.claims.features.concepts import PAST_STROKE, Coded
 from scoring.models.claims.features.matrix import claim_lines, features_of, monitored
 from scoring.models.claims.network.layers import Network
@@ -15,9 +16,6 @@ from scoring.models.common.devices import place
 from scoring.models.common.scores import DECEASED, score_rows
 from scoring.patient.ages import age_on, age_reason
 from scoring.patient.diagnoses import UNKNOWN_SYSTEM, in_set
-
-# For reporting.care_gaps: which of these were ever coded.
-CONDITIONS = ("hypertension", "diabetes", "dyslipidemia", "ckd", "obesity", "sleep_apnea")
 
 
 class Scorer:
@@ -92,13 +90,7 @@ class Scorer:
             .otherwise(age_reason(self.state.ages))
         )
         aged = patients.with_columns(subject_id="patient_id", age=age_on("index_date"))
-        names = (pl.when(name).then(pl.lit(f'"{name}"')) for name in CONDITIONS)
-        listed = pl.concat_str(names, separator=",", ignore_nulls=True)
-        last = pl.format('"{}"', "last_visit").fill_null("null")
-        facts = pl.concat_str(
-            pl.lit('{"coded":['), listed, pl.lit('],"last_visit":'), last, pl.lit("}")
-        )
-        return aged.with_columns(reason=reason, facts=facts)
+        return aged.with_columns(reason=reason, facts=facts())
 
 
 def _flags() -> pl.Expr:
