@@ -1,7 +1,9 @@
-"""The source tables: their columns, units and plausible ranges."""
+"""The source tables and their columns. The measurements of a visit are in `measurements`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from scoring.contract.measurements import MEASUREMENTS, Measurement, Range
 
 Kind = Literal[
     "id", "text", "prose", "date", "number", "money", "integer", "flag", "choice", "system", "codes"
@@ -18,19 +20,29 @@ class Column:
     required: bool = False
     default: str | None = None
     choices: tuple[str, ...] = ()
-    # A value outside this range is stored as it came, and read as missing by the models.
-    plausible: tuple[float, float] | None = None
-    # Where the median of any population lies. A column whose median does not is in another unit.
-    usual: tuple[float, float] | None = None
     # A date that has not come, such as 9999-12-31, is read as missing until it does.
     once_past: bool = False
-    # In a clinician's words.
-    words: str = ""
-    unit: str = ""
+    measurement: Measurement | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if (self.kind == "choice") != bool(self.choices):
             raise ValueError(f"{self.name}: choices belong to choice columns, and only to them")
+
+    @property
+    def plausible(self) -> Range | None:
+        return self.measurement.plausible if self.measurement else None
+
+    @property
+    def usual(self) -> Range | None:
+        return self.measurement.usual if self.measurement else None
+
+    @property
+    def words(self) -> str:
+        return self.measurement.words if self.measurement else ""
+
+    @property
+    def unit(self) -> str:
+        return self.measurement.unit if self.measurement else ""
 
 
 @dataclass(frozen=True)
@@ -52,12 +64,6 @@ class Source:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
-
-
-def _measure(
-    name: str, plausible: tuple[float, float], usual: tuple[float, float], words: str, unit: str
-) -> Column:
-    return Column(name, "number", plausible=plausible, usual=usual, words=words, unit=unit)
 
 
 _PATIENT_ID = Column("patient_id", "id", required=True)
@@ -92,23 +98,7 @@ VISITS = Source(
         Column("visit_id", "id", required=True),
         _PATIENT_ID,
         Column("visit_date", "date", required=True),
-        _measure("temperature_c", (30, 45), (34, 40), "temperature", "°C"),
-        _measure("pulse_bpm", (20, 250), (40, 160), "pulse", "bpm"),
-        _measure("heart_rate_bpm", (20, 250), (40, 160), "heart rate", "bpm"),
-        _measure("systolic_bp", (50, 300), (70, 200), "systolic pressure", "mmHg"),
-        _measure("diastolic_bp", (20, 200), (40, 130), "diastolic pressure", "mmHg"),
-        _measure("systolic_bp_right", (50, 300), (70, 200), "right systolic pressure", "mmHg"),
-        _measure("diastolic_bp_right", (20, 200), (40, 130), "right diastolic pressure", "mmHg"),
-        _measure("height_cm", (90, 250), (90, 200), "height", "cm"),
-        _measure("weight_kg", (15, 400), (15, 120), "weight", "kg"),
-        _measure("waist_cm", (45, 250), (50, 140), "waist", "cm"),
-        _measure("bmi", (10, 100), (12, 60), "BMI", "kg/m²"),
-        _measure("total_cholesterol_mg_dl", (40, 1200), (80, 350), "total cholesterol", "mg/dL"),
-        _measure("triglycerides_mg_dl", (10, 10000), (30, 600), "triglycerides", "mg/dL"),
-        _measure("ldl_mg_dl", (10, 1000), (30, 250), "LDL cholesterol", "mg/dL"),
-        _measure("hdl_mg_dl", (5, 250), (20, 100), "HDL cholesterol", "mg/dL"),
-        _measure("glucose_mg_dl", (25, 1500), (50, 300), "glucose", "mg/dL"),
-        _measure("hba1c_pct", (3, 20), (4, 14), "HbA1c", "%"),
+        *(Column(entry.name, "number", measurement=entry) for entry in MEASUREMENTS),
         Column("smoking", "choice", choices=("never", "non_smoker", "former", "current")),
         Column("exercise", "choice", choices=_FREQUENCIES),
         Column("drinking", "choice", choices=_FREQUENCIES),
@@ -162,7 +152,7 @@ DRUG_MAP = Source(
     ),
 )
 
-SOURCES = {s.name: s for s in (PATIENTS, COVERAGE, VISITS, NOTES, CLAIMS, DRUG_MAP)}
+SOURCES = {source.name: source for source in (PATIENTS, COVERAGE, VISITS, NOTES, CLAIMS, DRUG_MAP)}
 
 # Ours, and no source of the hospital's: what a reviewer made of a note's mentions.
 CORRECTIONS = Source(

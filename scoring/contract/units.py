@@ -1,49 +1,56 @@
-"""Other units that measurements come in."""
+"""The units that measurements come in, and how each is converted to ours.
 
+The keys are spellings as `spelling` writes them, so that "mmol/L" and "MMOL_L" are one unit.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
 class Conversion(NamedTuple):
-    """Our unit is the value times `factor`, plus `offset`."""
+    """The value in our unit is the value as written times `factor`, plus `offset`."""
 
-    factor: float = 1
+    factor: float = 1.0
     offset: float = 0
 
 
-def _units(own: str, **others: float) -> dict[str, Conversion]:
-    """Spellings are in lower case, with letters and digits alone: mmol/L is mmoll."""
-    factors = {own: 1.0} | {name.replace("_", " "): factor for name, factor in others.items()}
-    return {one: Conversion(factor) for names, factor in factors.items() for one in names.split()}
+SAME_UNIT = Conversion()
+
+Units = Mapping[str, Conversion]
 
 
-_RATE = _units("bpm min 1min beatsmin beatmin hbmin")
-_PRESSURE = _units("mmhg", kpa=7.50062)
-_LENGTH = _units("cm", m=100, mm=0.1, in_inus_ini_inch_inches=2.54)
-_STEROL = _units("mgdl", mmoll=38.67, gl=100)
+def spelling(text: str) -> str:
+    """The letters and digits of a unit or a header, in lower case.
 
-# By the column's name without its unit.
-UNITS: dict[str, dict[str, Conversion]] = {
-    "temperature": _units("c cel degc") | dict.fromkeys(("f", "degf"), Conversion(5 / 9, -160 / 9)),
-    "pulse": _RATE,
-    "heart_rate": _RATE,
-    "systolic_bp": _PRESSURE,
-    "diastolic_bp": _PRESSURE,
-    "systolic_bp_right": _PRESSURE,
-    "diastolic_bp_right": _PRESSURE,
-    "height": _LENGTH,
-    "weight": _units("kg", g=0.001, lb_lbs_lbus_lbav=0.45359237, oz_ozav=0.028349523),
-    "waist": _LENGTH,
-    "bmi": _units("kgm2"),
-    "total_cholesterol": _STEROL,
-    "triglycerides": _units("mgdl", mmoll=88.57, gl=100),
-    "ldl": _STEROL,
-    "hdl": _STEROL,
-    "glucose": _units("mgdl", mmoll=18.016, gl=100),
-    "hba1c": _units("pct percent") | {"mmolmol": Conversion(0.09148, 2.152)},
+    >>> spelling("Weight (lb)"), spelling("kg/m²"), spelling("HbA1c %")
+    ('weightlb', 'kgm2', 'hba1cpct')
+    """
+    folded = unicodedata.normalize("NFKC", text).lower()
+    return re.sub(r"[\W_]", "", folded.replace("%", "pct"))
+
+
+CELSIUS: Units = {
+    **dict.fromkeys(("c", "cel", "degc"), SAME_UNIT),
+    **dict.fromkeys(("f", "degf"), Conversion(5 / 9, -160 / 9)),
+}
+PER_MINUTE: Units = dict.fromkeys(("bpm", "min", "1min", "beatsmin", "beatmin", "hbmin"), SAME_UNIT)
+MM_HG: Units = {"mmhg": SAME_UNIT, "kpa": Conversion(7.50062)}
+CENTIMETRES: Units = {
+    "cm": SAME_UNIT,
+    "m": Conversion(100),
+    "mm": Conversion(0.1),
+    **dict.fromkeys(("in", "inus", "ini", "inch", "inches"), Conversion(2.54)),
+}
+KILOGRAMS: Units = {
+    "kg": SAME_UNIT,
+    "g": Conversion(0.001),
+    **dict.fromkeys(("lb", "lbs", "lbus", "lbav"), Conversion(0.45359237)),
+    **dict.fromkeys(("oz", "ozav"), Conversion(0.028349523)),
 }
 
 
-def units_of(column: str) -> tuple[str, dict[str, Conversion]]:
-    """The column's name without its unit, and the units that can be converted to it."""
-    stem = max((stem for stem in UNITS if column.startswith(stem)), key=len)
-    return stem, UNITS[stem]
+def mg_per_dl(*, in_one_mmol_per_l: float) -> Units:
+    """A concentration. The molar factor depends on the substance."""
+    return {"mgdl": SAME_UNIT, "mmoll": Conversion(in_one_mmol_per_l), "gl": Conversion(100)}

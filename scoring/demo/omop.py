@@ -5,25 +5,10 @@ from datetime import date
 import polars as pl
 
 from scoring.contract.frames import Records
+from scoring.contract.measurements import MEASUREMENTS
 
 # Ids above two billion are a site's own.
 _FIRST_CONCEPT = 2_000_000_001
-_MEASURES = {
-    "temperature_c": ("8310-5", "Cel"),
-    "pulse_bpm": ("8893-0", "/min"),
-    "systolic_bp": ("8480-6", "mm[Hg]"),
-    "diastolic_bp": ("8462-4", "mm[Hg]"),
-    "height_cm": ("8302-2", "cm"),
-    "weight_kg": ("29463-7", "kg"),
-    "waist_cm": ("8280-0", "cm"),
-    "bmi": ("39156-5", "kg/m2"),
-    "total_cholesterol_mg_dl": ("2093-3", "mg/dL"),
-    "triglycerides_mg_dl": ("2571-8", "mg/dL"),
-    "ldl_mg_dl": ("2089-1", "mg/dL"),
-    "hdl_mg_dl": ("2085-9", "mg/dL"),
-    "glucose_mg_dl": ("2345-7", "mg/dL"),
-    "hba1c_pct": ("4548-4", "%"),
-}
 # Each habit or flag: the question, and for each value its answer and number.
 _OBSERVED: dict[str, tuple[str, dict[str, tuple[str | None, float | None]]]] = {
     "smoking": (
@@ -112,15 +97,16 @@ def as_omop(records: Records, last_day: date) -> dict[str, pl.DataFrame]:
 
 def _exams(visits: pl.DataFrame) -> dict[str, pl.DataFrame]:
     measurements = pl.concat(
-        visits.drop_nulls(name).select(
+        visits.drop_nulls(entry.name).select(
             _PERSON,
-            measurement_concept_id=pl.lit(f"LOINC {code}"),
+            measurement_concept_id=pl.lit(f"LOINC {entry.loinc[0]}"),
             measurement_date="visit_date",
-            value_as_number=name,
-            unit_concept_id=pl.lit(f"UCUM {unit}"),
-            unit_source_value=pl.lit(unit),
+            value_as_number=entry.name,
+            unit_concept_id=pl.lit(f"UCUM {entry.ucum}"),
+            unit_source_value=pl.lit(entry.ucum),
         )
-        for name, (code, unit) in _MEASURES.items()
+        for entry in MEASUREMENTS
+        if entry.loinc
     )
     observations = pl.concat(
         visits.filter(pl.col(name).cast(pl.String) == value).select(

@@ -1,22 +1,5 @@
 -- One row for each measurement or answer. The model joins a day's rows into one exam.
-WITH loinc (code, attribute) AS (VALUES
-    ('8310-5', 'temperature_c'), ('8331-1', 'temperature_c'),
-    ('8867-4', 'heart_rate_bpm'),
-    ('8893-0', 'pulse_bpm'), ('8889-8', 'pulse_bpm'),
-    ('8480-6', 'systolic_bp'), ('8459-0', 'systolic_bp'),
-    ('8462-4', 'diastolic_bp'), ('8453-3', 'diastolic_bp'),
-    ('8302-2', 'height_cm'), ('3137-7', 'height_cm'),
-    ('29463-7', 'weight_kg'), ('3141-9', 'weight_kg'),
-    ('8280-0', 'waist_cm'), ('56086-2', 'waist_cm'),
-    ('39156-5', 'bmi'),
-    ('2093-3', 'total_cholesterol_mg_dl'), ('14647-2', 'total_cholesterol_mg_dl'),
-    ('2571-8', 'triglycerides_mg_dl'), ('14927-8', 'triglycerides_mg_dl'),
-    ('2089-1', 'ldl_mg_dl'), ('13457-7', 'ldl_mg_dl'), ('18262-6', 'ldl_mg_dl'),
-    ('22748-8', 'ldl_mg_dl'), ('39469-2', 'ldl_mg_dl'),
-    ('2085-9', 'hdl_mg_dl'), ('14646-4', 'hdl_mg_dl'),
-    ('2345-7', 'glucose_mg_dl'), ('2339-0', 'glucose_mg_dl'), ('1558-6', 'glucose_mg_dl'),
-    ('14749-6', 'glucose_mg_dl'), ('14771-0', 'glucose_mg_dl'), ('15074-8', 'glucose_mg_dl'),
-    ('4548-4', 'hba1c_pct'), ('17856-6', 'hba1c_pct'), ('59261-8', 'hba1c_pct')
+WITH loinc (code, attribute) AS ({loinc}
 ), units (attribute, unit, factor, shift) AS ({units}
 -- A SNOMED finding, or a LOINC answer to 72166-2 (smoking) or 68518-0 (how often one drinks).
 ), answers (code, question, attribute, value) AS (VALUES

@@ -2,29 +2,9 @@
 
 import polars as pl
 
-from scoring.contract.sources import Column
-from scoring.contract.units import Conversion, units_of
+from scoring.contract.measurements import Measurement
+from scoring.contract.units import SAME_UNIT, Conversion
 
-# "<5" is read as 5 only if every value below 5 means much the same, so up to the first number
-# here. ">300" is read from the second number on. A bound between them, such as an HbA1c of
-# "<6.5", tells nothing that a number could stand for, and as 6.5 it would show diabetes.
-# A measurement that is not listed takes its usual range.
-_TELLING_BOUNDS = {
-    "temperature_c": (36, 38),
-    "pulse_bpm": (50, 100),
-    "heart_rate_bpm": (50, 100),
-    "systolic_bp": (90, 140),
-    "systolic_bp_right": (90, 140),
-    "diastolic_bp": (60, 90),
-    "diastolic_bp_right": (60, 90),
-    "bmi": (18, 30),
-    "total_cholesterol_mg_dl": (150, 240),
-    "triglycerides_mg_dl": (100, 200),
-    "ldl_mg_dl": (70, 160),
-    "hdl_mg_dl": (35, 60),
-    "glucose_mg_dl": (70, 126),
-    "hba1c_pct": (5.5, 6.5),
-}
 _RESULT = (
     r"^(?<bound>[<>]=?|[≤≥])?\s*"
     r"(?<number>[-+−]?[0-9.,'’\s]*[0-9]\.?(?:e[-+]?[0-9]+)?)\s*"
@@ -46,7 +26,7 @@ def number(word: pl.Series, decimal: str) -> pl.Series:
 
 
 def converted(value: pl.Expr, conversion: Conversion) -> pl.Expr:
-    if conversion == Conversion():
+    if conversion == SAME_UNIT:
         return value
     return (value * conversion.factor + conversion.offset).round(4)
 
@@ -54,8 +34,8 @@ def converted(value: pl.Expr, conversion: Conversion) -> pl.Expr:
 class Results:
     """A measurement's cells, each split into its bound, its number and its unit."""
 
-    def __init__(self, column: Column, word: pl.Series, stated: Conversion) -> None:
-        self.column = column
+    def __init__(self, measurement: Measurement, word: pl.Series, stated: Conversion) -> None:
+        self.measurement = measurement
         self.stated = stated
         self.bound, self.number, unit = word.str.extract_groups(_RESULT).struct.unnest()
         # Spelled as in `units`. NFKC spells out ℃ and ².
@@ -65,7 +45,7 @@ class Results:
     def values(self, decimal: str) -> pl.Series:
         """In the column's unit. A unit in the cell overrides the stated one."""
         value = pl.lit(number(self.number, decimal))
-        _, units = units_of(self.column.name)
+        units = self.measurement.conversions
         named = [
             pl.when(self.unit == unit).then(converted(value, units[unit]))
             for unit in self.unit.unique()
@@ -76,8 +56,7 @@ class Results:
 
     def are_vague(self, values: pl.Series) -> pl.Series:
         """Where the result is a bound that its number cannot stand for."""
-        assert self.column.usual
-        low, high = _TELLING_BOUNDS.get(self.column.name, self.column.usual)
+        low, high = self.measurement.vague_bounds or self.measurement.usual
         below = self.bound.is_in(["<", "<=", "≤"]) & (values > low)
         above = self.bound.is_in([">", ">=", "≥"]) & (values < high)
         return (below | above).fill_null(False)

@@ -88,7 +88,8 @@ def read_column(column: Column, cell: pl.Series, unit: Conversion = _AS_WRITTEN)
             expected = "a date with a four-digit year, like 2020-03-04"
             return Reading({"dmy": _date(word, True), "mdy": _date(word, False)}, empty, expected)
         case "number":
-            results = numbers.Results(column, word, unit)
+            assert column.measurement
+            results = numbers.Results(column.measurement, word, unit)
             point = results.values(".")
             comma = results.values(",")
             empty = empty | results.are_vague(point) | results.are_vague(comma)

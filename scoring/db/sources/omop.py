@@ -6,9 +6,8 @@ from string import Formatter
 from psycopg import sql
 from sqlalchemy import Connection
 
+from scoring.contract.measurements import MEASUREMENTS
 from scoring.contract.snomed import SNOMED_TO_ICD10
-from scoring.contract.sources import VISITS
-from scoring.contract.units import units_of
 from scoring.db.connection import driver
 from scoring.db.files import query
 from scoring.errors import NightroundsError
@@ -36,16 +35,17 @@ _OPTIONAL = {
 }
 _TYPES = {"date": "date", "id": "integer", "separation": "integer"}
 _NUMBERS = ("value_as_number", "total_paid", "paid_by_payer", "total_cost")
-_MEASURES = [column.name for column in VISITS.columns if column.plausible]
+_MEASURES = [measurement.name for measurement in MEASUREMENTS]
 
 
 def select(connection: Connection, schema: str, source: str) -> sql.Composed:
     template = query(f"omop/{source}")
     parts: dict[str, sql.Composable] = {
+        "loinc": _values((code, entry.name) for entry in MEASUREMENTS for code in entry.loinc),
         "units": _values(
-            (name, unit, *conversion)
-            for name in _MEASURES
-            for unit, conversion in units_of(name)[1].items()
+            (entry.name, unit, *conversion)
+            for entry in MEASUREMENTS
+            for unit, conversion in entry.conversions.items()
         ),
         "snomed": _values((code,) for code in SNOMED_TO_ICD10),
         "measures": sql.SQL(", ").join(

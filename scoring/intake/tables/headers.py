@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from scoring.contract.sources import CLAIMS, Source
-from scoring.contract.units import Conversion, units_of
+from scoring.contract.units import Conversion
 
 _NUMBERED = re.compile(r"(?:dx|diag|diagnosis|diagnosiscode)\d{1,2}")
 
@@ -41,9 +41,10 @@ def read_header(source: Source, cells: list[str]) -> Header:
 @cache
 def _spellings(source: Source) -> dict[str, tuple[str, Conversion]]:
     spellings = {_plain(name): (name, Conversion()) for name in source.names}
-    for column in (column for column in source.columns if column.unit):
-        stem, units = units_of(column.name)
-        spellings |= {_plain(stem) + unit: (column.name, how) for unit, how in units.items()}
+    for column in source.columns:
+        if column.measurement:
+            for unit, conversion in column.measurement.conversions.items():
+                spellings[_plain(column.measurement.stem) + unit] = (column.name, conversion)
     return spellings
 
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from scoring.contract.frames import Records
+from scoring.contract.measurements import diagnostic_limits
 from scoring.contract.sources import VISITS
 from scoring.models.common.tensors import stretches, tensor_of
 from scoring.models.exams import MODEL
@@ -130,15 +131,7 @@ class Bins(BaseModel, frozen=True):
 
 
 # The readings from which each disease is diagnosed.
-LIMITS: dict[str, dict[str, float]] = {
-    "hypertension": {
-        "systolic_bp": 140,
-        "diastolic_bp": 90,
-        "systolic_bp_right": 140,
-        "diastolic_bp_right": 90,
-    },
-    "diabetes": {"glucose_mg_dl": 126, "hba1c_pct": 6.5},
-}
+LIMITS = diagnostic_limits()
 # How far the higher pressure is past 140/90, in rough standard deviations.
 _PAST_LIMIT = pl.max_horizontal(
     (pl.col("systolic_bp") - 140) / 15, (pl.col("diastolic_bp") - 90) / 9
