@@ -46,7 +46,9 @@ for file in sys.argv[1:]:
         .item()
         for other in ("cpu", "cuda, small batch")
     ]
-    differing = set(made["cpu"].mentions.rows()) ^ set(made["cuda"].mentions.rows())
+    differing = set(made["cpu"].details["mentions"].rows()) ^ set(
+        made["cuda"].details["mentions"].rows()
+    )
     print(
         f"{model.name}: seconds {seconds}; probabilities differ from the CPU's by {gaps[0]:.0e} "
         f"and between batches by {gaps[1]:.0e}; {len(differing)} mentions differ; "

@@ -42,46 +42,14 @@ SCORES = pl.Schema(
     }
 )
 
-MENTIONS = pl.Schema(
-    {
-        "note_id": pl.String,
-        "patient_id": pl.String,
-        "start_offset": pl.Int32,
-        "end_offset": pl.Int32,
-        "factor": pl.String,
-        "kind": pl.String,
-        "assertion": pl.String,
-        "subject": pl.String,
-        "time_attribute": pl.String,
-        "text": pl.String,
-        "value": pl.String,
-        "measure": pl.String,
-        "unit": pl.String,
-        "abnormal": pl.Boolean,
-        "section": pl.String,
-        "cue": pl.String,
-    }
-)
-
-# The excerpts behind a note's reasons. They stand apart, since not every reader may see them.
-PASSAGES = pl.Schema(
-    {
-        "note_id": pl.String,
-        "patient_id": pl.String,
-        "rank": pl.Int16,
-        "contribution": pl.Float64,
-        "start_offset": pl.Int32,
-        "end_offset": pl.Int32,
-        "text": pl.String,
-    }
-)
-
 
 @dataclass(frozen=True)
 class Results:
+    """What a scorer makes of one batch of records."""
+
     scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
-    mentions: pl.DataFrame = field(default_factory=MENTIONS.to_frame)
-    passages: pl.DataFrame = field(default_factory=PASSAGES.to_frame)
+    # The rows for each `Detail` that the model declares, by the name of its table.
+    details: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     # For the run's summary: how often the batch had each thing that is worth knowing.
     counts: Mapping[str, int] = field(default_factory=dict)
     # Each scored `subject_id`, with its value of each input that the card has a spread for.
@@ -91,10 +59,13 @@ class Results:
     def joined(cls, parts: list[Self]) -> Self:
         if len(parts) < 2:
             return parts[0] if parts else cls()
+        tables = {table for part in parts for table in part.details}
         return cls(
             scores=pl.concat(part.scores for part in parts),
-            mentions=pl.concat(part.mentions for part in parts),
-            passages=pl.concat(part.passages for part in parts),
+            details={
+                table: pl.concat(part.details[table] for part in parts if table in part.details)
+                for table in tables
+            },
             counts=sum((Counter(part.counts) for part in parts), Counter()),
             inputs=pl.concat((part.inputs for part in parts), how="diagonal_relaxed"),
         )

@@ -13,6 +13,7 @@ from scoring.errors import NotReady
 if TYPE_CHECKING:
     import polars as pl
 
+    from scoring.contract.details import Detail
     from scoring.contract.evidence import Table
     from scoring.contract.frames import Records, Results
     from scoring.contract.outcomes import Outcome
@@ -84,6 +85,8 @@ class Model(ABC):
     inputs: ClassVar[tuple[Input, ...]]
     # What training reads as well, such as labels.
     training_inputs: ClassVar[tuple[Input, ...]] = ()
+    # The tables that the scorer fills besides the scores.
+    details: ClassVar[tuple[Detail, ...]] = ()
     # Raised whenever an artifact's contents, or their meaning, change.
     format: ClassVar[int]
     # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in,

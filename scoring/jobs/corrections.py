@@ -32,7 +32,7 @@ def export_notes(
         raise NightroundsError(f"{len(missing)} of the named notes are not in the source.")
     if notes.is_empty():
         raise NightroundsError("No scored note is left to correct. Try `nightrounds run notes`.")
-    mentions = model.load(artifact)({"notes": notes}).mentions
+    mentions = model.load(artifact)({"notes": notes}).details["mentions"]
     files = brat.configuration()
     for note_id, text in notes["note_id", "text"].iter_rows():
         stored = earlier.get((note_id, checksum(text)))

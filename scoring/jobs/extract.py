@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection
 
-from scoring.contract.frames import MENTIONS, Results
+from scoring.contract.frames import Results
 from scoring.db import registry
 from scoring.errors import NightroundsError
 from scoring.models import MODELS
-from scoring.models.notes.result_rows import result_rows
+from scoring.models.notes.result_rows import MENTIONS, PASSAGES, result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.text.unreadable import UNREADABLE
@@ -39,10 +39,11 @@ def extract(connection: Connection, settings: Settings, text: str) -> Extraction
         made = model.load(artifact)({"notes": note})
     else:
         rules = Rules(Lexicon.shipped(settings.training_options().lexicon))
-        made = Results(mentions=result_rows(rules(note["text"]), note, MENTIONS))
+        mentions = result_rows(rules(note["text"]), note, MENTIONS)
+        made = Results(details={"mentions": mentions, "passages": PASSAGES.to_frame()})
     return Extraction(
         model_version=active.model_version if active else None,
         cvd_probability=made.scores["probability"].item() if active else None,
-        mentions=made.mentions.drop("note_id", "patient_id").to_dicts(),
-        passages=made.passages.drop("note_id", "patient_id").to_dicts(),
+        mentions=made.details["mentions"].drop("note_id", "patient_id").to_dicts(),
+        passages=made.details["passages"].drop("note_id", "patient_id").to_dicts(),
     )

@@ -81,9 +81,12 @@ def test_a_subject_scores_the_same_alone_and_in_any_order(scorers, name):
     assert found["probability"].to_list() == pytest.approx(
         expected["probability"].to_list(), abs=1e-5
     )
-    assert sorted(row for r in alone for row in r.mentions.rows()) == sorted(
-        shuffled.mentions.rows()
-    )
+    for detail in model.details:
+        apart = pl.concat(r.details[detail.table] for r in alone)
+        together = shuffled.details[detail.table]
+        assert sorted(apart.drop(pl.selectors.float()).rows()) == sorted(
+            together.drop(pl.selectors.float()).rows()
+        )
 
 
 @pytest.mark.parametrize("name", MODELS)

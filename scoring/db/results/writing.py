@@ -37,11 +37,12 @@ def replace(
         publish(connection, model, chosen, scores.with_columns(note_id=pl.lit(None, pl.String)))
         return
 
+    mentions = results.details.get("mentions", pl.DataFrame())
     earlier = [patient for (patient,) in raw.execute(query("withdraw_notes").format(notes=chosen))]
     for table, frame in (
         (schema.note_scores, scores.drop("facts")),
-        (schema.mentions, results.mentions.with_columns(**made_by)),
-        (schema.passages, results.passages),
+        (schema.mentions, mentions if mentions.is_empty() else mentions.with_columns(**made_by)),
+        (schema.passages, results.details.get("passages", pl.DataFrame())),
     ):
         write_frame(connection, identifier(table), frame)
     patients = text_array(sorted({*earlier, *scores["patient_id"]}))

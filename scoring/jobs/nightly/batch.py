@@ -157,8 +157,9 @@ def _results(model: Model, scorer: Scorer, card: Card, batch: Batch) -> tuple[Re
         )
     )
     counts = {**made.counts, "subjects set aside, as scoring them failed": len(failures)}
-    passages = made.passages.clear() if withheld(card) else made.passages
-    return replace(made, scores=scores.cast(SCORES), passages=passages, counts=counts), failed[
+    hidden = {detail.table for detail in model.details if detail.explains in withheld(card)}
+    details = {table: rows for table, rows in made.details.items() if table not in hidden}
+    return replace(made, scores=scores.cast(SCORES), details=details, counts=counts), failed[
         "subject_id"
     ]
 

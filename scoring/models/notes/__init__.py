@@ -18,6 +18,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
+from scoring.contract.details import Detail
 from scoring.contract.model import DIAGNOSES, Input, Model
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import CORRECTIONS, COVERAGE, NOTES
@@ -54,6 +55,7 @@ class NotesModel(Model):
         DIAGNOSES,
         Input(COVERAGE, COVERAGE.names),
     )
+    details = (Detail("mentions"), Detail("passages", explains=CVD.name))
     format = 2
     about: ClassVar = {
         "purpose": "To list the cardiovascular risk factors that notes state, and to find the "

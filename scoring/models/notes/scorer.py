@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from safetensors.torch import load
 from torch import nn
 
-from scoring.contract.frames import MENTIONS, PASSAGES, Records, Results
+from scoring.contract.frames import Records, Results
 from scoring.contract.version import Artifact
 from scoring.evaluation.calibration import Calibration
 from scoring.models.common.devices import place
@@ -16,7 +16,7 @@ from scoring.models.notes.detector.network import Detector
 from scoring.models.notes.detector.passages import reasons_of, top_passages
 from scoring.models.notes.extractor import Extracted, Extractor
 from scoring.models.notes.methods import Sizes
-from scoring.models.notes.result_rows import result_rows
+from scoring.models.notes.result_rows import MENTIONS, PASSAGES, result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.text.unreadable import UNREADABLE
@@ -74,7 +74,7 @@ class Scorer:
         subjects = pl.concat([readable, unreadable], how="diagonal_relaxed")
         subjects = subjects.rename({"note_id": "subject_id", "note_date": "index_date"})
         scores = score_rows(subjects, "cvd", self.card, LABELS, forecast=False)
-        return Results(scores, mentions, passages, inputs=inputs)
+        return Results(scores, {"mentions": mentions, "passages": passages}, inputs=inputs)
 
     def _detect(
         self, notes: pl.DataFrame, extracted: Extracted

@@ -97,7 +97,7 @@ def test_resetting_the_top_reason_moves_the_score_most_and_as_stated(scorers, ou
 def test_removing_a_notes_top_passage_lowers_its_score_most(scorers):
     written = hospital(400, seed=8).records["notes"]["text"]
     made, random = scorers["notes"](notes(written)), np.random.default_rng(0)
-    top = made.passages.filter(rank=1)
+    top = made.details["passages"].filter(rank=1)
     texts = [written[int(number)] for number in top["note_id"]]
 
     def logits(texts):

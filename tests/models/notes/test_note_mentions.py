@@ -65,7 +65,7 @@ MARK = re.compile(r"<([^|<>]+)\|(\w+)\|?(\w*)>")
 
 
 def assert_extracts(scorer, marked):
-    mentions = scorer(notes([MARK.sub(r"\1", marked)])).mentions
+    mentions = scorer(notes([MARK.sub(r"\1", marked)])).details["mentions"]
     usual = {"present", "statement", "patient"}
     found = [
         (text, factor, " ".join(sorted(set(aspects) - usual)))
@@ -85,7 +85,9 @@ def test_a_note_is_read_the_same_whatever_shares_its_batch(scorers):
     texts = [MARK.sub(r"\1", marked) for marked in MARKED] + CASES["text"].to_list()
     together = scorers["notes"](notes(texts))
     alone = [scorers["notes"]({"notes": one}) for one in notes(texts)["notes"].iter_slices(1)]
-    assert together.mentions.equals(pl.concat(made.mentions for made in alone))
+    assert together.details["mentions"].equals(
+        pl.concat(made.details["mentions"] for made in alone)
+    )
     assert together.scores["probability"].to_list() == pytest.approx(
         [made.scores["probability"].item() for made in alone], abs=1e-5
     )

@@ -12,7 +12,7 @@ def test_offsets_are_code_points_of_the_stored_text(scorers, noises):
     texts = [f"{noise}\n\n(糖尿病) {noise}" for noise in noises]
     made = scorers["notes"](notes(texts + noises))
     assert made.scores.height == 2 * len(texts)
-    found = set(made.mentions["note_id", "start_offset", "end_offset", "text"].rows())
+    found = set(made.details["mentions"]["note_id", "start_offset", "end_offset", "text"].rows())
     assert found >= {(str(n), len(x) + 3, len(x) + 6, "糖尿病") for n, x in enumerate(noises)}
 
 
@@ -25,4 +25,4 @@ def test_empty_and_overlong_notes_get_a_reason(scorers):
         "note longer than 1,000,000 characters",
         None,
     ]
-    assert made.mentions["start_offset"].to_list() == [long.index("diabetes")]
+    assert made.details["mentions"]["start_offset"].to_list() == [long.index("diabetes")]
