@@ -19,7 +19,8 @@ from scoring.evaluation.metrics import Tally, estimate
 from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.evaluation.baselines import baselines
 from scoring.models.claims.fitting import fit
-from scoring.models.common.training import TEST_FOLD, seeded
+from scoring.models.common.folds import TEST_FOLD
+from scoring.models.common.seeding import seeded
 
 TABLES = ("patients", "coverage", "claims")
 

@@ -19,7 +19,8 @@ from scoring.demo.people import true_risk
 from scoring.evaluation.metrics import tally
 from scoring.jobs.demo import add_records
 from scoring.models import MODELS
-from scoring.models.common.training import TEST_FOLD, at_most, seeded
+from scoring.models.common.folds import TEST_FOLD
+from scoring.models.common.seeding import at_most, seeded
 from scoring.models.exams.cohort.exams import labelled_exams
 from scoring.models.exams.config import DESIGNS
 from scoring.models.exams.evaluation.baselines import classical

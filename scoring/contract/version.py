@@ -99,7 +99,7 @@ class EvaluationOptions(BaseModel, frozen=True):
     past_scores_only: bool = False
 
 
-class Spread(BaseModel, frozen=True):
+class Distribution(BaseModel, frozen=True):
     """How an input or a score was spread in training."""
 
     # A value at an edge is in the bin above it. One more bin, the last, is for missing values.
@@ -118,7 +118,7 @@ class Card(BaseModel, frozen=True):
     # Facts about the training data, such as where the labels came from.
     remarks: list[str]
     # What runs are compared with, by the name of the input or score.
-    spreads: dict[str, Spread] = {}
+    spreads: dict[str, Distribution] = {}
     # Where each category but the first starts, by outcome.
     cut_points: dict[str, tuple[float, ...]] = {}
     # The slope and intercept that `recalibrate` has put on an outcome's log odds.

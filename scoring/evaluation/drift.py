@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from scoring.contract.frames import Results
 from scoring.contract.privacy import SMALLEST_CELL
-from scoring.contract.version import Spread
+from scoring.contract.version import Distribution
 
 # The usual mark of a large shift in the population stability index.
 SHIFT = 0.25
@@ -32,7 +32,9 @@ class Drift:
         return f"{self.input} (mean {now}, in training {then})"
 
 
-def spreads_of(inputs: pl.DataFrame, scores: Mapping[str, NDArray[Any]]) -> dict[str, Spread]:
+def distributions_of(
+    inputs: pl.DataFrame, scores: Mapping[str, NDArray[Any]]
+) -> dict[str, Distribution]:
     """`scores` has some probabilities for each outcome."""
     columns = {column.name: _floats(column) for column in inputs}
     columns |= {_score_name(outcome): values for outcome, values in scores.items()}
@@ -45,7 +47,7 @@ def spreads_of(inputs: pl.DataFrame, scores: Mapping[str, NDArray[Any]]) -> dict
         # Just above each decile, so that a value which most share, such as 0, gets its own bin.
         edges = np.unique(deciles + 1e-9 + 1e-6 * np.abs(deciles)).tolist()
         shares = (_counts(values, edges) / len(values)).tolist()
-        spreads[name] = Spread(
+        spreads[name] = Distribution(
             edges=edges, shares=shares, mean=known.mean() if len(known) >= SMALLEST_CELL else None
         )
     return spreads
@@ -54,7 +56,7 @@ def spreads_of(inputs: pl.DataFrame, scores: Mapping[str, NDArray[Any]]) -> dict
 class Monitor:
     """Adds up a run's batches."""
 
-    def __init__(self, spreads: dict[str, Spread]) -> None:
+    def __init__(self, spreads: dict[str, Distribution]) -> None:
         self.spreads = spreads
         self.counts = {name: np.zeros(len(spread.shares)) for name, spread in spreads.items()}
         self.sums: dict[str, float] = defaultdict(float)

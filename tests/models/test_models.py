@@ -12,7 +12,7 @@ from scoring.errors import NotReady
 from scoring.jobs.nightly.batch import check_results
 from scoring.jobs.training.cards import completed
 from scoring.models import MODELS
-from scoring.models.common.training import deal_folds
+from scoring.models.common.folds import deal_folds
 
 
 def inputs(model, records):

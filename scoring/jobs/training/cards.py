@@ -13,7 +13,7 @@ from scoring.contract.version import Artifact, Card
 from scoring.evaluation.gate import withheld
 from scoring.evaluation.groups import age_band, validate
 from scoring.jobs.training.rates import check_rates
-from scoring.models.common.training import FOLDS
+from scoring.models.common.folds import FOLDS
 from scoring.patient.ages import age_on
 from scoring.patient.span import Span
 

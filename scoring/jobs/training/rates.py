@@ -10,7 +10,7 @@ import polars as pl
 from scoring.contract.frames import SCORES, Records
 from scoring.contract.model import Model, Scorer
 from scoring.contract.version import Artifact, RateCheck
-from scoring.models.common.training import at_most
+from scoring.models.common.seeding import at_most
 
 # Enough for a rare outcome's rate, and for a mean.
 _COUNTED_PATIENTS, _SCORED_PATIENTS = 100_000, 5000

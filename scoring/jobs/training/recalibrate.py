@@ -20,8 +20,10 @@ from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import describe_validation, validations
 from scoring.jobs.training.rates import check_rates
 from scoring.jobs.training.train import read_training_records
+from scoring.models.common.census import count_patients, require_outcomes
+from scoring.models.common.folds import FOLDS
 from scoring.models.common.scores import tested_rows
-from scoring.models.common.training import FOLDS, at_most, count_patients, require_outcomes
+from scoring.models.common.seeding import at_most
 from scoring.patient.span import Span, days_still_filling
 from scoring.settings import Settings
 

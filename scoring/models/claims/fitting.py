@@ -16,7 +16,7 @@ from scoring.models.claims.features.matrix import feature_name
 from scoring.models.claims.network.layers import Network
 from scoring.models.claims.network.selection_and_sgd import fit_member
 from scoring.models.claims.predictor import Explainer, Predictor, State, network_logits, transformed
-from scoring.models.common.training import TRAINING_FOLDS
+from scoring.models.common.folds import TRAINING_FOLDS
 from scoring.patient.ages import AgeRange
 
 # A rarer feature is noise, and its name in the version could point to a patient.

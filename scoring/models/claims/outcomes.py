@@ -7,7 +7,7 @@ from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
 from scoring.models.claims.cohort.strokes import at_risk, enrolled
 from scoring.models.claims.cohort.study import Study
-from scoring.models.common.training import census_of, require_outcomes
+from scoring.models.common.census import census_of, require_outcomes
 from scoring.patient.incidence import count_onsets
 
 

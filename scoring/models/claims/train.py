@@ -5,13 +5,14 @@ from safetensors.torch import save
 
 from scoring.contract.frames import Records
 from scoring.contract.version import Artifact, Card, TrainingOptions
-from scoring.evaluation.drift import spreads_of
+from scoring.evaluation.drift import distributions_of
 from scoring.evaluation.metrics import measure
 from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.features.matrix import monitored
 from scoring.models.claims.fitting import fit
+from scoring.models.common.folds import TEST_FOLD, patients_by_use
 from scoring.models.common.scores import tested_rows
-from scoring.models.common.training import TEST_FOLD, patients_by_use, seeded
+from scoring.models.common.seeding import seeded
 
 _TYPICAL_EXAMPLES = 20_000
 
@@ -45,7 +46,9 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             f"and one at {sensitive:.2%} gives 80% sensitivity.",
             f"The reasons explain {state.explainer.fidelity:.0%} of the variance in log odds.",
         ],
-        spreads=spreads_of(monitored(test.features)[typical], {"stroke": probabilities[typical]}),
+        spreads=distributions_of(
+            monitored(test.features)[typical], {"stroke": probabilities[typical]}
+        ),
         cut_points={"stroke": state.cut_points},
     )
     rows = tested_rows(test.examples, "stroke", "index_date", probabilities, state.cut_points)

@@ -1,1 +1,5 @@
-"""What the models share: folds, early stopping, devices and the rows that they hand back."""
+"""What the models share.
+
+In training: `seeding`, `census`, `folds`, `optimization`, `cross_validation`, `surrogate` and
+`card`. In scoring: `devices`, and `scores` for the rows that a model hands back.
+"""

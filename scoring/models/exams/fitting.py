@@ -10,13 +10,9 @@ from torch import Tensor
 from scoring.errors import NotReady
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
+from scoring.models.common.census import count_patients, require_outcomes
+from scoring.models.common.folds import TEST_FOLD, TRAINING_FOLDS
 from scoring.models.common.tensors import tensor_of
-from scoring.models.common.training import (
-    TEST_FOLD,
-    TRAINING_FOLDS,
-    count_patients,
-    require_outcomes,
-)
 from scoring.models.exams import MODEL
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.config import Design

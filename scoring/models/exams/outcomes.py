@@ -8,7 +8,7 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
-from scoring.models.common.training import census_of
+from scoring.models.common.census import census_of
 from scoring.models.exams import MODEL
 from scoring.models.exams.cohort.exams import examples_of, followed_exams, labelled_exams
 from scoring.models.exams.fitting import require_onsets

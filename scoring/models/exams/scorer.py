@@ -11,9 +11,8 @@ from scoring.models.common.scores import DECEASED, UNTRAINED, score_rows
 from scoring.models.common.tensors import tensor_of
 from scoring.models.exams import MODEL
 from scoring.models.exams.cohort.exams import first_diagnosed, with_diagnoses
+from scoring.models.exams.facts import in_range
 from scoring.models.exams.features import (
-    LIMITS,
-    MEASURES,
     Histories,
     count_impossible,
     exams_of,
@@ -87,20 +86,3 @@ class Scorer:
         known = subjects.join(in_range(visits, disease), on="patient_id", how="left")
         facts = pl.when(pl.col(f"{disease}_on").is_null()).then("facts")
         return score_rows(known.with_columns(reason=reason, facts=facts), disease, self.card)
-
-
-def in_range(visits: pl.DataFrame, disease: str) -> pl.DataFrame:
-    """The `facts` of patients with several exams in the disease's diagnostic range."""
-    reached = (
-        pl.col(name).is_between(low, MEASURES[name][1]) for name, low in LIMITS[disease].items()
-    )
-    day = pl.col("visit_date")
-    return (
-        visits.filter(pl.any_horizontal(reached))
-        .group_by("patient_id")
-        .agg(exams_in_range=day.n_unique(), last_in_range=day.max())
-        .filter(pl.col("exams_in_range") > 1)
-        .select(
-            "patient_id", facts=pl.struct("exams_in_range", "last_in_range").struct.json_encode()
-        )
-    )

@@ -8,11 +8,12 @@ from safetensors.torch import save
 from scipy.special import expit
 
 from scoring.contract.frames import Records
-from scoring.contract.version import Artifact, Card, Spread, TrainingOptions
-from scoring.evaluation.drift import spreads_of
+from scoring.contract.version import Artifact, Card, Distribution, TrainingOptions
+from scoring.evaluation.drift import distributions_of
 from scoring.evaluation.metrics import measure
+from scoring.models.common.folds import TEST_FOLD, patients_by_use
 from scoring.models.common.scores import tested_rows
-from scoring.models.common.training import TEST_FOLD, patients_by_use, seeded
+from scoring.models.common.seeding import seeded
 from scoring.models.exams import MODEL
 from scoring.models.exams.cohort.exams import FollowedExams, examples_of, followed_exams
 from scoring.models.exams.config import DESIGNS
@@ -79,10 +80,12 @@ def _remarks(
     return remarks
 
 
-def _spreads(cohort: Cohort, fitted: Fitted) -> dict[str, Spread]:
+def _spreads(cohort: Cohort, fitted: Fitted) -> dict[str, Distribution]:
     """Over the training exams that would have had a score."""
     exams = cohort.exams.filter(pl.col("fold") != TEST_FOLD)
     at_risk = exams.select(~pl.col(f"{d}_now").fill_null(False).alias(d) for d in cohort.diseases)
     predictions = fitted.predictor(Histories(exams, torch.arange(exams.height)))
     scores = {d: expit(p.logits[at_risk[d]]) for d, p in predictions.items()}
-    return spreads_of(exams.filter(at_risk.max_horizontal()).select(cohort.attributes), scores)
+    return distributions_of(
+        exams.filter(at_risk.max_horizontal()).select(cohort.attributes), scores
+    )

@@ -9,7 +9,8 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.errors import NotReady
-from scoring.models.common.training import TEST_FOLD, at_most, deal_folds
+from scoring.models.common.folds import TEST_FOLD, deal_folds
+from scoring.models.common.seeding import at_most
 from scoring.models.notes.corrections.annotations import still_valid
 from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.patient.labels import label_from_claims

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoring.models.common.training import at_most
+from scoring.models.common.seeding import at_most
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.annotations import Corrections
 from scoring.models.notes.extractor import Extractor

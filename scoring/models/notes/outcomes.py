@@ -5,7 +5,7 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import TrainingOptions
-from scoring.models.common.training import census_of, require_outcomes
+from scoring.models.common.census import census_of, require_outcomes
 from scoring.models.notes.corpus import labelled_notes
 
 

@@ -6,10 +6,12 @@ from safetensors.torch import save
 from scoring.contract.frames import Records
 from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.errors import NotReady
-from scoring.evaluation.drift import spreads_of
+from scoring.evaluation.drift import distributions_of
 from scoring.evaluation.metrics import measure
+from scoring.models.common.census import require_outcomes
+from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.scores import tested_rows
-from scoring.models.common.training import TEST_FOLD, at_most, require_outcomes, seeded
+from scoring.models.common.seeding import at_most, seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import agreement
 from scoring.models.notes.detector.inputs import DetectorInput
@@ -56,7 +58,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             rows = tested_rows(test, "cvd", "note_date", tested, CUT_POINTS)
         sample = at_most(seen.notes, DRIFT_SAMPLE, random)
         inputs = note_inputs(sample["text"], extractor(sample["text"]).mentions)
-        spreads = spreads_of(inputs, scores)
+        spreads = distributions_of(inputs, scores)
 
     stated = labelled["cvd"].count()
     remarks = [

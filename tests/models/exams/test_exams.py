@@ -16,8 +16,8 @@ from scoring.demo.people import true_risk
 from scoring.jobs.nightly.run import run
 from scoring.jobs.training.train import train
 from scoring.models import MODELS
+from scoring.models.common.census import MIN_PATIENTS
 from scoring.models.common.tensors import tensor_of
-from scoring.models.common.training import MIN_PATIENTS
 from scoring.models.exams.cohort.exams import followed_exams, labelled_exams
 from scoring.models.exams.evaluation import baselines
 from scoring.models.exams.evaluation import sequence_baselines as rivals

@@ -27,7 +27,9 @@ from scoring.models.claims.features.matrix import (
     claim_lines,
     features_of,
 )
-from scoring.models.common.training import at_most, deal_folds, require_outcomes
+from scoring.models.common.census import require_outcomes
+from scoring.models.common.folds import deal_folds
+from scoring.models.common.seeding import at_most
 from scoring.patient.ages import AgeRange, age_on
 from scoring.patient.diagnoses import STANDS
 from scoring.patient.observation import Observation, contacts_in

@@ -17,7 +17,8 @@ from scoring.models.claims.cohort.study import Sample, Study
 from scoring.models.claims.evaluation import experiments
 from scoring.models.claims.evaluation.baselines import baselines
 from scoring.models.claims.fitting import fit
-from scoring.models.common.training import FOLDS, TEST_FOLD, rotated, seeded
+from scoring.models.common.folds import FOLDS, TEST_FOLD, rotated
+from scoring.models.common.seeding import seeded
 
 NAMES = {"default": "deep network", "paper": "deep network as published"}
 LONGEST_HORIZON = 8

@@ -10,7 +10,7 @@ from scoring.models.claims.cohort.study import Sample, Study
 from scoring.models.claims.config import Design
 from scoring.models.claims.fitting import fit
 from scoring.models.claims.predictor import Predictor
-from scoring.models.common.training import TEST_FOLD, TRAINING_FOLDS
+from scoring.models.common.folds import TEST_FOLD, TRAINING_FOLDS
 
 FEATURE_COUNTS = (10, 30, 100, 300, 1000)
 DATA_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)

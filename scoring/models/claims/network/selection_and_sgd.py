@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from scoring.evaluation.logistic import Array
 from scoring.models.claims.config import Design
 from scoring.models.claims.network.layers import Member
-from scoring.models.common.training import balanced_loss, descend, fit_until_no_gain
+from scoring.models.common.optimization import balanced_loss, fit_until_no_gain, gradient_step
 
 STEPS_PER_CHECK, MAX_CHECKS, PATIENCE = 40, 100, 8
 SAMPLES_PER_CLASS = 64
@@ -60,7 +60,9 @@ def fit_member(
         count = STEPS_PER_CHECK * SAMPLES_PER_CLASS
         for rows in torch.stack([draw(ill, count), draw(well, count)], 1).view(STEPS_PER_CHECK, -1):
             logits = member(selected[rows])
-            descend(optimizer, binary_cross_entropy_with_logits(logits, targets[rows].float()))
+            gradient_step(
+                optimizer, binary_cross_entropy_with_logits(logits, targets[rows].float())
+            )
 
     checked = torch.cat([draw(validation & kind, CHECKED_PER_CLASS) for kind in (labels, ~labels)])
 

@@ -9,7 +9,8 @@ import polars as pl
 from scoring.contract.code_sets import CodeSets
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
-from scoring.models.common.training import at_most, deal_folds
+from scoring.models.common.folds import deal_folds
+from scoring.models.common.seeding import at_most
 from scoring.models.exams import MODEL
 from scoring.models.exams.cohort.onsets import Onsets
 from scoring.models.exams.features import exams_of

@@ -10,8 +10,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.neighbors import NearestNeighbors
 
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
+from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.tensors import tensor_of
-from scoring.models.common.training import TEST_FOLD
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.evaluation.validation import Tested
 from scoring.models.exams.features import HABITS, Histories

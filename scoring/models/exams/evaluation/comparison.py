@@ -11,7 +11,8 @@ from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
-from scoring.models.common.training import FOLDS, seeded
+from scoring.models.common.folds import FOLDS
+from scoring.models.common.seeding import seeded
 from scoring.models.exams.cohort.exams import labelled_exams
 from scoring.models.exams.config import DESIGNS, Design
 from scoring.models.exams.evaluation.baselines import classical

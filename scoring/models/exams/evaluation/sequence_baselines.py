@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from scoring.evaluation.logistic import Array
+from scoring.models.common.folds import TEST_FOLD
+from scoring.models.common.optimization import fit_until_no_gain, gradient_step
 from scoring.models.common.tensors import tensor_of
-from scoring.models.common.training import TEST_FOLD, descend, fit_until_no_gain
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.evaluation.baselines import standardised
 from scoring.models.exams.evaluation.validation import Tested
@@ -98,7 +99,7 @@ def _fit(network: nn.Module, inputs: tuple[Tensor, ...], examples: pl.DataFrame)
 
     def epoch() -> None:
         for _ in range(STEPS_PER_CHECK):
-            descend(optimizer, loss(torch.multinomial(chances, BATCH, replacement=True)))
+            gradient_step(optimizer, loss(torch.multinomial(chances, BATCH, replacement=True)))
 
     fit_until_no_gain(network, epoch, lambda: float(loss(validation)), MAX_CHECKS, PATIENCE)
     return np.asarray(logits(test).detach().sigmoid(), dtype=np.float64)

@@ -9,8 +9,8 @@ import polars as pl
 from scipy.special import expit
 
 from scoring.evaluation.logistic import Array
+from scoring.models.common.folds import FOLDS, TEST_FOLD, rotated
 from scoring.models.common.tensors import tensor_of
-from scoring.models.common.training import FOLDS, TEST_FOLD, rotated
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.features import Histories
 from scoring.models.exams.fitting import Cohort

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from scoring.models.common.training import TRAINING_FOLDS
+from scoring.models.common.folds import TRAINING_FOLDS
 from scoring.models.exams.config import Design
 from scoring.models.exams.features import BINS, FINDINGS, Histories
 

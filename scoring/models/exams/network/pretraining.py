@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from scoring.models.common.training import descend
+from scoring.models.common.optimization import gradient_step
 from scoring.models.exams.features import BINS
 from scoring.models.exams.network.layers import Encoder
 
@@ -48,5 +48,5 @@ def pretrain(encoder: Encoder, positions: Tensor, diagnoses: Tensor) -> None:
                 ),
             ]
         ) / torch.stack([chosen.sum(), known.sum()]).clamp(min=1)
-        descend(optimizer, total_loss(losses, log_variances))
+        gradient_step(optimizer, total_loss(losses, log_variances))
     encoder.eval()

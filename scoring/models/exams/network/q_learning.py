@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from scoring.models.common.training import balanced_loss, descend, fit_until_no_gain
+from scoring.models.common.optimization import balanced_loss, fit_until_no_gain, gradient_step
 from scoring.models.exams.config import Design
 
 # The target network is copied anew, and progress is checked, after so many steps.
@@ -86,7 +86,7 @@ def learn(
                 taken = torch.where(explores, torch.randint(2, rows.shape), values.argmax(1))
                 error = error.gather(1, taken[:, None])
             losses.append(error.square().mean())
-            descend(optimizer, losses[-1])
+            gradient_step(optimizer, losses[-1])
             errors[rows] = error.detach().abs().mean(1)
         curve.append(float(torch.stack(losses).detach().mean()))
 

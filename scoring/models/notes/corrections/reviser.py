@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding_bag, one_hot
 
 from scoring.contract.factors import Assertion, Subject, Time
+from scoring.models.common.optimization import gradient_step
 from scoring.models.common.tensors import stretches, tensor_of
-from scoring.models.common.training import descend
 from scoring.models.notes.tagger.embedding import hashes
 from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import Tokens
@@ -93,7 +93,7 @@ class Reviser(nn.Module):
         for _ in range(_STEPS):
             pairs = zip(self(features, by_rules), by_reviewer, strict=True)
             loss = sum(cross_entropy(logits, right, reduction="sum") for logits, right in pairs)
-            descend(optimizer, loss + _L2_PENALTY * self.weights.square().sum())
+            gradient_step(optimizer, loss + _L2_PENALTY * self.weights.square().sum())
 
 
 def _classes(mentions: pl.DataFrame) -> list[Tensor]:

@@ -7,8 +7,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
+from scoring.models.common.folds import TEST_FOLD
+from scoring.models.common.optimization import fit_until_no_gain, gradient_step
 from scoring.models.common.tensors import tensor_of
-from scoring.models.common.training import TEST_FOLD, descend, fit_until_no_gain
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Classifier
 from scoring.models.notes.methods import Method
@@ -46,7 +47,9 @@ def train_classifier(
         batches = drawn[lengths[drawn].argsort(stable=True)].view(STEPS_PER_CHECK, -1)
         for batch in batches[torch.randperm(STEPS_PER_CHECK)]:
             logits = network(notes, batch)
-            descend(optimizer, binary_cross_entropy_with_logits(logits, labels[batch].float()))
+            gradient_step(
+                optimizer, binary_cross_entropy_with_logits(logits, labels[batch].float())
+            )
 
     def validation_loss() -> float:
         logits = network.logits(notes, validation)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
-from scoring.models.common.training import TEST_FOLD
+from scoring.models.common.folds import TEST_FOLD
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import CONFIRMS_CVD, Classifier
 from scoring.models.notes.detector.training import VALIDATION_FOLD

@@ -12,7 +12,8 @@ from scoring.contract.evidence import Row, Table
 from scoring.contract.progress import Progress
 from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
-from scoring.models.common.training import FOLDS, TEST_FOLD, rotated, seeded
+from scoring.models.common.folds import FOLDS, TEST_FOLD, rotated
+from scoring.models.common.seeding import seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Classifier, Detector

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from scoring.contract.evidence import Row, Table
-from scoring.models.common.training import TEST_FOLD, at_most, deal_folds
+from scoring.models.common.folds import TEST_FOLD, deal_folds
+from scoring.models.common.seeding import at_most
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import span_f1
 from scoring.models.notes.corrections.annotations import Corrections

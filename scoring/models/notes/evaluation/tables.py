@@ -7,7 +7,8 @@ from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.errors import NotReady
-from scoring.models.common.training import require_outcomes, seeded
+from scoring.models.common.census import require_outcomes
+from scoring.models.common.seeding import seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import agreement
 from scoring.models.notes.evaluation.cross_validation import cross_validate

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import embedding, logsigmoid
 
-from scoring.models.common.training import descend
+from scoring.models.common.optimization import gradient_step
 from scoring.models.notes.tagger.embedding import Embedding, Subwords
 from scoring.models.notes.text.tokens import Tokens
 
@@ -52,4 +52,4 @@ def pretrain(vectors: Embedding, tokens: Tokens, random: np.random.Generator) ->
         far = words @ embedding(negatives, contexts).T
         log_likelihood = logsigmoid(near) + NEGATIVES_PER_PAIR * logsigmoid(-far).mean(1)
         same_note = notes[centre] == notes[neighbour]
-        descend(optimizer, -(log_likelihood * same_note).mean())
+        gradient_step(optimizer, -(log_likelihood * same_note).mean())

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from scoring.models.common.training import descend
+from scoring.models.common.optimization import gradient_step
 from scoring.models.notes.tagger.network import Tagger
 from scoring.models.notes.tagger.training_set import TrainingSet
 
@@ -31,6 +31,6 @@ def train_tagger(tagger: Tagger, examples: TrainingSet, random: np.random.Genera
         rows, mask = windows.padded(batches[number])
         emissions = tagger(examples.inputs, rows, mask)
         losses = tagger.crf.loss(emissions, examples.tags[rows], mask)
-        descend(optimizer, losses.sum() / TOKENS_PER_BATCH)
+        gradient_step(optimizer, losses.sum() / TOKENS_PER_BATCH)
         schedule.step()
     tagger.eval()

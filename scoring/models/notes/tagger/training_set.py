@@ -11,7 +11,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from scoring.models.common.training import at_most
+from scoring.models.common.seeding import at_most
 from scoring.models.notes.corrections.annotations import Corrections, with_tokens
 from scoring.models.notes.rules.terms import FoundTerms, Terms
 from scoring.models.notes.sequences import Sequences

@@ -4,7 +4,8 @@ import polars as pl
 import torch
 from sklearn.metrics import roc_auc_score
 
-from scoring.models.common.training import FOLDS, TEST_FOLD, seeded
+from scoring.models.common.folds import FOLDS, TEST_FOLD
+from scoring.models.common.seeding import seeded
 from scoring.models.notes.detector import training
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Detector

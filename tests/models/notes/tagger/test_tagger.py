@@ -4,7 +4,7 @@ import polars as pl
 import torch
 from support import notes
 
-from scoring.models.common.training import seeded
+from scoring.models.common.seeding import seeded
 from scoring.models.notes.tagger import skipgram
 from scoring.models.notes.tagger.embedding import Embedding, Subwords
 from scoring.models.notes.text.tokenizer import tokenize
