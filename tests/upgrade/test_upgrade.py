@@ -1,0 +1,153 @@
+"""What a user stored with a release opens whole, and goes on scoring with no retraining.
+
+Each folder here is named after a database revision, and was made by make_release.py with the
+release that had it.
+"""
+
+import json
+from collections import Counter
+from pathlib import Path
+from zipfile import ZipFile
+
+import polars as pl
+import psycopg
+import pytest
+from support import ROOT, command, new_database
+
+from scoring.jobs.training.versions import activate, import_version
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/database.zip"))
+MODELS = ("claims", "exams", "notes")
+# These turn on today's date, or hide small counts in a way that has changed.
+AGGREGATES = {
+    *("coverage_summary", "population_summary", "risk_monthly"),
+    *("model_drift", "model_performance", "run_health"),
+}
+ON_TODAY = {"age", "expired", "category", "category_label", "previous_category"}
+# A version's results, whichever run gave them.
+RESULTS = {
+    "current_risk": ("patient_id", "outcome", "index_date", "horizon_years", "flags", "note_id"),
+    "not_scored": ("patient_id", "outcome", "reason"),
+    "score_reasons": ("patient_id", "outcome", "rank", "input", "reason", "value", "contribution"),
+    "note_mentions": ("note_id", "start_offset", "end_offset", "factor", "assertion", "subject"),
+    "patient_factors": ("patient_id", "factor", "status", "value", "note_id", "note_date"),
+}
+
+
+def stored(release, kind):
+    with ZipFile(release / "database.zip") as file:
+        names = [name for name in file.namelist() if name.startswith(kind)]
+        return {name.partition("/")[2]: file.read(name) for name in names}
+
+
+def restore(database, release):
+    command(
+        "upgrade", release.name, program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=database.url
+    )
+    tables = stored(release, "tables")
+    # Others refer to these.
+    first = ["nightrounds.model_versions", "nightrounds.runs"]
+    with psycopg.connect(database.url) as connection:
+        connection.execute(f"TRUNCATE {', '.join(tables)}")
+        for table in dict.fromkeys([*first, *tables]):
+            with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv, HEADER)") as copy:
+                copy.write(tables[table])
+        for table, column in (
+            ("runs", "run_id"),
+            ("scores", "score_id"),
+            ("activations", "number"),
+        ):
+            sequence = f"pg_get_serial_sequence('nightrounds.{table}', '{column}')"
+            connection.execute(f"SELECT setval({sequence}, max({column})) FROM nightrounds.{table}")
+        for model in MODELS:
+            with ZipFile(release / f"{model}.zip") as file:
+                update = "UPDATE nightrounds.model_versions SET weights = %s WHERE model = %s"
+                connection.execute(update, [file.read("weights.safetensors"), model])
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def upgraded_template(server_url, release):
+    with new_database(server_url) as database:
+        restore(database, release)
+        assert "now current" in database.command("migrate").stdout
+        yield database
+
+
+@pytest.fixture
+def upgraded(upgraded_template):
+    with upgraded_template.copy() as database:
+        yield database
+
+
+def view(database, name):
+    return database.value(f"SELECT coalesce(json_agg(v), '[]') FROM reporting.{name} v")
+
+
+def counted(rows, columns):
+    """Times are left out, as their text has the session's zone."""
+    kept = [name for name in columns if not name.endswith(("_at", "_from", "_to"))]
+    return Counter(tuple(row[name] for name in kept) for row in rows)
+
+
+def assert_same_results(database, release):
+    before = {name: json.loads(text) for name, text in stored(release, "views").items()}
+    for name, columns in RESULTS.items():
+        assert counted(view(database, name), columns) == counted(before[name], columns), name
+    for name, key in (("current_risk", ("patient_id", "outcome")), ("note_scores", ("note_id",))):
+        now, then = (
+            {tuple(row[part] for part in key): row["probability"] for row in rows}
+            for rows in (view(database, name), before[name])
+        )
+        assert len(then) > 100
+        assert now == pytest.approx(then, abs=1e-6)
+
+
+def test_every_stored_row_is_there_before_any_run(upgraded, release):
+    for name, text in stored(release, "views").items():
+        before, after = json.loads(text), view(upgraded, name)
+        if name == "care_gaps":
+            before, after = (
+                [row for row in rows if "recent" not in row["gap"]] for rows in (before, after)
+            )
+        if name in AGGREGATES:
+            assert after
+        elif name == "risk_changes":
+            # A change leaves this view when its score expires.
+            assert 0 < len(after) <= len(before)
+        else:
+            columns = [c for c in before[0] if not c.endswith(tuple(ON_TODAY))]
+            assert counted(after, columns) == counted(before, columns), name
+
+    tables = stored(release, "tables")
+    # Its rows are in another table now, and reporting.note_scores has shown them above.
+    tables.pop("nightrounds.note_scores", None)
+    for table, text in tables.items():
+        rows = pl.read_csv(text, infer_schema=False).height
+        assert upgraded.value(f"SELECT count(*) FROM {table}") == rows, table
+
+
+def test_the_active_versions_go_on_scoring(upgraded, release):
+    done = upgraded.run(full=True)
+    assert {run.model_version for run in done.values() if run.scored} == {f"{m}-1" for m in MODELS}
+    assert_same_results(upgraded, release)
+
+
+def test_exported_versions_score_as_they_did(upgraded, release):
+    for model in MODELS:
+        version = import_version(upgraded.connection, release / f"{model}.zip")
+        activate(upgraded.connection, version.model_version)
+    done = upgraded.run()
+    assert {run.model_version for run in done.values() if run.scored} == {f"{m}-2" for m in MODELS}
+    assert_same_results(upgraded, release)
+
+
+def test_a_damaged_version_is_not_made_whole_by_the_upgrade(blank, release):
+    restore(blank, release)
+    blank.rows("UPDATE nightrounds.model_versions SET state = state || ' '")
+    assert blank.command("migrate").returncode == 0
+    assert "is damaged" in blank.command("models", "activate", "exams-1").stderr
