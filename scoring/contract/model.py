@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from scoring.contract.sources import CLAIMS, COVERAGE, VISITS, Source
+from scoring.contract.sources import CLAIMS, COVERAGE, PATIENTS, VISITS, Source
 from scoring.errors import NotReady
 
 if TYPE_CHECKING:
@@ -100,6 +100,11 @@ class Model(ABC):
     @property
     def subject_key(self) -> str:
         return self.subjects.key[0]
+
+    @property
+    def scores_records(self) -> bool:
+        """Whether its subjects are single records, such as notes, and not patients."""
+        return self.subjects != PATIENTS
 
     @property
     def sources(self) -> list[Source]:
