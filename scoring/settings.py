@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -19,8 +20,9 @@ from pydantic_settings import (
 from tzlocal import get_localzone_name
 
 from scoring.contract.code_sets import CodeSets
+from scoring.contract.outcomes import CutPointSettings, Outcome
 from scoring.contract.site import Schedule, SiteSource
-from scoring.contract.version import CutPoints, Method, TrainingOptions
+from scoring.contract.version import Method, TrainingOptions
 from scoring.errors import NightroundsError
 
 SourceName = Literal["patients", "coverage", "visits", "notes", "claims", "drug_map"]
@@ -36,7 +38,7 @@ class Settings(BaseSettings):
     horizon_years: int = Field(default=3, ge=1, le=30)
     method: Method = "default"
     code_sets: CodeSets = CodeSets()
-    cut_points: CutPoints = CutPoints()
+    cut_points: CutPointSettings = CutPointSettings()
     claims_lag_days: int | None = Field(default=None, ge=0, le=3650)
     lexicon: Path | None = None
     omop_schema: str | None = None
@@ -58,7 +60,7 @@ class Settings(BaseSettings):
 
     def training_options(self) -> TrainingOptions:
         shared = set(TrainingOptions.model_fields) - {"lexicon"}
-        given = self.model_dump(include=shared, exclude_none=True)
+        given = {name: getattr(self, name) for name in shared}
         return TrainingOptions(**given, lexicon=self._lexicon())
 
     def _lexicon(self) -> str:
@@ -112,6 +114,35 @@ def load_settings(**options: object) -> Settings:
     except ValidationError as error:
         # Pydantic's own text quotes the value, which may be a password.
         faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
-        raise NightroundsError(
-            f"Check the options, NIGHTROUNDS_ variables and {settings_file()}. {'; '.join(faults)}."
-        ) from None
+        raise _refusal(faults) from None
+
+
+def check_outcome_settings(settings: Settings, outcomes: Iterable[Outcome]) -> None:
+    """Refuse `code_sets` and `cut_points` that suit none of the outcomes that models declare."""
+    declared = {outcome.name: outcome for outcome in outcomes}
+    faults = [*_faults_in_code_sets(settings, declared), *_faults_in_cut_points(settings, declared)]
+    if faults:
+        raise _refusal(faults)
+
+
+def _faults_in_code_sets(settings: Settings, declared: dict[str, Outcome]) -> Iterator[str]:
+    known = sorted({*CodeSets.model_fields, *declared})
+    for name in settings.code_sets.chosen():
+        if name not in known:
+            yield f"code_sets.{name}: there is no such code set. Choose from {', '.join(known)}"
+
+
+def _faults_in_cut_points(settings: Settings, declared: dict[str, Outcome]) -> Iterator[str]:
+    for name, cut_points in settings.cut_points:
+        if name not in declared:
+            known = ", ".join(sorted(declared))
+            yield f"cut_points.{name}: there is no such outcome. Choose from {known}"
+        elif not declared[name].accepts(cut_points):
+            needed = len(declared[name].labels) - 1
+            yield f"cut_points.{name}: give {needed} rising probabilities between 0 and 1"
+
+
+def _refusal(faults: Iterable[str]) -> NightroundsError:
+    return NightroundsError(
+        f"Check the options, NIGHTROUNDS_ variables and {settings_file()}. {'; '.join(faults)}."
+    )

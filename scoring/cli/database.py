@@ -33,8 +33,8 @@ def migrate() -> None:
     """Bring the database to the current schema."""
     from scoring.db import migration
     from scoring.db.connection import connect
+    from scoring.jobs.configuration import load_settings
     from scoring.jobs.nightly.shrinkage import count_after_upgrade
-    from scoring.settings import load_settings
 
     settings = load_settings()
     with connect(settings) as connection:

@@ -31,8 +31,8 @@ _UNWELL = {
 def schedule() -> None:
     """Run every night, and catch up at once if a night was missed. SIGTERM stops it."""
     share_the_cores()
+    from scoring.jobs.configuration import load_settings
     from scoring.jobs.scheduling.scheduler import Scheduler
-    from scoring.settings import load_settings
 
     Scheduler(load_settings(), do_job, log).serve()
 

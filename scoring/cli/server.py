@@ -15,7 +15,7 @@ def url() -> None:
     """Print the database's URL, password included, for psql and other tools."""
     from scoring.db.connection import database_url
     from scoring.db.migration import open_database
-    from scoring.settings import load_settings
+    from scoring.jobs.configuration import load_settings
 
     settings = load_settings()
     if settings.database_url is None:
@@ -29,7 +29,7 @@ def url() -> None:
 def stop() -> None:
     """Stop the embedded server. The next command that needs it starts it again."""
     from scoring.db.embedded.server import EmbeddedServer
-    from scoring.settings import load_settings
+    from scoring.jobs.configuration import load_settings
 
     was_running = EmbeddedServer(load_settings().home).stop()
     say(f"The embedded server {'has stopped' if was_running else 'was not running'}.")
@@ -52,7 +52,7 @@ def listen(
     from scoring.db.embedded.reader import NAME, admit_reader
     from scoring.db.embedded.server import EmbeddedServer
     from scoring.db.migration import open_database
-    from scoring.settings import load_settings
+    from scoring.jobs.configuration import load_settings
 
     settings = load_settings()
     if settings.database_url is not None:

@@ -23,7 +23,7 @@ def share_the_cores(workers: int | None = None) -> None:
 @contextmanager
 def session(any_revision: bool = False, **options: object) -> Iterator[tuple[Connection, Settings]]:
     from scoring.db.migration import open_database
-    from scoring.settings import load_settings
+    from scoring.jobs.configuration import load_settings
 
     settings = load_settings(**options)
     with open_database(settings, any_revision) as connection:

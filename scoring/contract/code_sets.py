@@ -6,7 +6,7 @@ with public definitions.
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 Prefix = Annotated[
     str,
@@ -34,7 +34,13 @@ _TIA_ICD10 = "G45.0 G45.1 G45.2 G45.3 G45.8 G45.9 H34.0"
 
 
 class CodeSets(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    """The built-in sets, which any model may read, and any that a site gives for other outcomes.
+
+    A new outcome needs no entry here: it declares its codes itself.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+    __pydantic_extra__: dict[str, CodeSet] = Field(init=False)
 
     # For both, a complication shows the disease, and so does disease from before a pregnancy.
     # Disease that arises in a pregnancy does not count.
@@ -75,3 +81,11 @@ class CodeSets(BaseModel):
     stroke: CodeSet = _codes(
         "433.01 433.11 433.21 433.31 433.81 433.91 434.01 434.11 434.91", "I63 I64"
     )
+
+    def chosen(self) -> dict[str, CodeSet]:
+        """The sets that were given, by the site's settings or by a stored card."""
+        return {name: codes for name, codes in self if name in self.model_fields_set}
+
+
+# How a card words those built-in sets that are no outcome's, where the name will not do.
+WORDING = {"cerebrovascular": "cerebrovascular disease", "past_stroke": "a past stroke or TIA"}

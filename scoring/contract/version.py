@@ -1,50 +1,66 @@
 """What training is given, and what it leaves behind."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Any, Literal, Self
 
 import polars as pl
-from pydantic import AfterValidator, BaseModel
+from pydantic import BaseModel
 
-from scoring.contract.code_sets import CodeSets
+from scoring.contract.code_sets import CodeSet, CodeSets
 from scoring.contract.evidence import Estimate
+from scoring.contract.outcomes import CutPoints, CutPointSettings, Outcome
 from scoring.contract.validation import Validation
 
 Method = Literal["default", "paper"]
-
-
-def _rising(cuts: tuple[float, ...]) -> tuple[float, ...]:
-    if len(cuts) != 4 or not all(a < b for a, b in pairwise((0, *cuts, 1))):
-        raise ValueError("give four rising probabilities between 0 and 1")
-    return cuts
-
-
-Cuts = Annotated[tuple[float, ...], AfterValidator(_rising)]
-
-
-class CutPoints(BaseModel, frozen=True, extra="forbid"):
-    """Where categories 2 to 5 start."""
-
-    hypertension: Cuts = (0.05, 0.1, 0.2, 0.4)
-    diabetes: Cuts = (0.01, 0.025, 0.05, 0.15)
-    # "site" derives them from the site's own validation data.
-    stroke: Cuts | Literal["site", "paper"] = "site"
 
 
 class TrainingOptions(BaseModel, frozen=True):
     seed: int = 0
     horizon_years: int = 3
     method: Method = "default"
+    # What the site has chosen. Read an outcome's with `codes_of` and `cut_points_of`.
     code_sets: CodeSets = CodeSets()
-    cut_points: CutPoints = CutPoints()
+    cut_points: CutPointSettings = CutPointSettings()
     # The last so many days of claims are not all in yet, so no outcome is read from them.
     # None leaves it to the claims themselves.
     claims_lag_days: int | None = None
     # The site's additions to the lexicon of the notes model, as TOML.
     lexicon: str = ""
+
+    def codes_of(self, outcome: Outcome) -> CodeSet:
+        """The site's, or else those that the outcome declares."""
+        return self.code_sets.chosen().get(outcome.name, outcome.codes)
+
+    def chosen_cut_points(self, outcome: Outcome) -> CutPoints:
+        """The site's, or else those that the outcome declares."""
+        chosen: CutPoints = dict(self.cut_points).get(outcome.name, outcome.cut_points)
+        if not outcome.accepts(chosen):
+            raise ValueError(f"{outcome.name} needs one label more than it has cut points")
+        return chosen
+
+    def cut_points_of(self, outcome: Outcome) -> tuple[float, ...]:
+        """The same, for an outcome that declares numbers."""
+        chosen = self.chosen_cut_points(outcome)
+        if isinstance(chosen, str):
+            raise ValueError(f"The cut points of {outcome.name} are for its model to derive")
+        return chosen
+
+    def spelled_out(self, outcomes: Iterable[Outcome]) -> Self:
+        """With these outcomes' defaults written in, so that a stored version never follows them."""
+        code_sets = dict(self.code_sets)
+        cut_points = dict(self.cut_points)
+        for outcome in outcomes:
+            code_sets[outcome.name] = self.codes_of(outcome)
+            cut_points.setdefault(outcome.name, outcome.cut_points)
+        return self.model_copy(
+            update={
+                "code_sets": CodeSets(**code_sets),
+                "cut_points": CutPointSettings(**cut_points),
+            }
+        )
 
 
 class Metrics(BaseModel, frozen=True):
@@ -100,7 +116,7 @@ class EvaluationOptions(BaseModel, frozen=True):
 
 
 class Distribution(BaseModel, frozen=True):
-    """How an input or a score was spread in training."""
+    """The histogram of an input or a score in training."""
 
     # A value at an edge is in the bin above it. One more bin, the last, is for missing values.
     edges: list[float]

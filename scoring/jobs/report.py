@@ -5,13 +5,12 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scoring.contract.model import Model
+from scoring.contract.outcomes import Outcome
 from scoring.db import registry
 from scoring.db.reporting import views
 from scoring.models import MODELS
 from scoring.report.files import replacing, write_rows
 from scoring.settings import Settings
-
-_TITLES = {"cvd": "Cardiovascular disease"}
 
 
 def export(connection: Connection, view: str, path: Path) -> int:
@@ -35,7 +34,9 @@ def report(connection: Connection, settings: Settings, path: Path) -> None:
             "zone": settings.zone,
             "health": health,
             "outcomes": [
-                _outcome(connection, m, name) for m in MODELS.values() for name in m.outcome_names
+                _outcome(connection, model, outcome)
+                for model in MODELS.values()
+                for outcome in model.outcomes
             ],
             "drift": {
                 m["model"]: rows for m in health if (rows := _drift(connection, m["model_version"]))
@@ -46,23 +47,14 @@ def report(connection: Connection, settings: Settings, path: Path) -> None:
         draft.write_text(render(content), encoding="utf-8")
 
 
-def _outcome(connection: Connection, model: Model, name: str) -> dict[str, object]:
+def _outcome(connection: Connection, model: Model, outcome: Outcome) -> dict[str, object]:
+    name = outcome.name
     active = registry.active(connection, model)
-    performance: dict[tuple[str, object], views.Rows] = {}
-    if active:
-        order = "basis DESC, as_of DESC, dimension <> 'all', dimension, group_name"
-        for row in views.rows(
-            connection, "model_performance", order, model_version=active.model_version, outcome=name
-        ):
-            # The latest evaluation of each kind.
-            if all(basis != row["basis"] or day == row["as_of"] for basis, day in performance):
-                performance.setdefault((row["basis"], row["as_of"]), []).append(row)
+    no_version = f"No {model.name} model is active."
     return {
         "name": name,
-        "title": _TITLES.get(name, name.capitalize()),
-        "meaning": active.card.about.get("outcome", "")
-        if active
-        else f"No {model.name} model is active.",
+        "title": outcome.title,
+        "meaning": active.card.about.get("outcome", "") if active else no_version,
         "coverage": views.rows(
             connection,
             "coverage_summary",
@@ -73,8 +65,26 @@ def _outcome(connection: Connection, model: Model, name: str) -> dict[str, objec
             connection, "population_summary", "category", outcome=name, dimension="all"
         ),
         "validation": active and active.card.validation.get(name),
-        "performance": performance,
+        "performance": _performance(connection, active.model_version, name) if active else {},
     }
+
+
+def _performance(
+    connection: Connection, version: str, outcome: str
+) -> dict[tuple[str, object], views.Rows]:
+    """The rows of the latest evaluation of each kind, by that kind and its date."""
+    order = "basis DESC, as_of DESC, dimension <> 'all', dimension, group_name"
+    rows = views.rows(
+        connection, "model_performance", order, model_version=version, outcome=outcome
+    )
+    latest: dict[str, object] = {}
+    performance: dict[tuple[str, object], views.Rows] = {}
+    for row in rows:
+        basis = row["basis"]
+        latest.setdefault(basis, row["as_of"])
+        if row["as_of"] == latest[basis]:
+            performance.setdefault((basis, row["as_of"]), []).append(row)
+    return performance
 
 
 def _drift(connection: Connection, version: str | None) -> views.Rows:

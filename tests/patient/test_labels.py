@@ -9,6 +9,7 @@ from scoring.contract.code_sets import CodeSet, CodeSets
 from scoring.contract.version import Card, TrainingOptions
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.metrics import measure
+from scoring.models.claims import STROKE
 from scoring.models.common.scores import score_rows
 from scoring.patient.diagnoses import dated_diagnoses, first_coded
 from scoring.patient.follow_up import weigh_known
@@ -128,7 +129,7 @@ def test_a_cut_point_opens_its_category_and_a_reason_removes_the_score():
     ).with_columns(subject_id=pl.lit("p"), patient_id=pl.lit("p"), index_date=None)
     cuts = {"stroke": (0.1, 0.2, 0.3, 0.4)}
     card = Card(options=TrainingOptions(), metrics={}, untrained={}, remarks=[], cut_points=cuts)
-    rows = score_rows(subjects, "stroke", card)
+    rows = score_rows(subjects, STROKE, card)
     assert rows.select("probability", "category", "category_label").rows() == [
         (0.09, 1, "very low"),
         (0.1, 2, "low"),

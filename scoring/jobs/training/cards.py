@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSets
+from scoring.contract.code_sets import WORDING, CodeSet, CodeSets
 from scoring.contract.frames import Records
 from scoring.contract.model import Model
 from scoring.contract.privacy import roughly
@@ -17,12 +17,6 @@ from scoring.models.common.folds import FOLDS
 from scoring.patient.ages import age_on
 from scoring.patient.span import Span
 
-_DISEASES = {
-    "stroke": "ischemic stroke",
-    "cerebrovascular": "cerebrovascular disease",
-    "past_stroke": "a past stroke or TIA",
-    "cvd": "cardiovascular disease",
-}
 _LIMITS = (
     "It has had no clinical validation, and is no approved medical device. It was tested only on "
     "patients of the same data, so check it again over time and at any other site."
@@ -40,27 +34,35 @@ def validations(tested: pl.DataFrame, patients: pl.DataFrame) -> dict[str, Valid
 
 
 def completed(model: Model, artifact: Artifact, records: Records, synthetic: bool) -> Artifact:
-    """With its validation by group, its check of rates, and its description."""
+    """With the codes that it used, its check of rates, its validation and its description."""
     source = model.learns_from
     rows = records[source.name]
     span = Span.of(rows.select(pl.max_horizontal(source.due)).to_series())
-    whose = "Synthetic patients, who are not real: " if synthetic else "From "
-    # Exact counts, beside those of the aggregates, could give a small one away.
-    lines, patients = (roughly(count) for count in (rows.height, rows["patient_id"].n_unique()))
-    data = f"{whose}{lines} rows of {source.name} on {patients} patients, mostly from {span}."
-    checks = check_rates(model, artifact, records)
-    card = artifact.card.model_copy(update={"rate_checks": checks})
+    card = artifact.card.model_copy(
+        update={
+            "options": artifact.card.options.spelled_out(model.outcomes),
+            "rate_checks": check_rates(model, artifact, records),
+            "data_through": span.last,
+        }
+    )
     about = description(model, card)
-    about |= {
-        "inputs": " ".join(filter(None, (about["inputs"], card.about.get("inputs")))),
-        "training_data": " ".join([data, *card.remarks]),
-        "validation": describe_validation(card),
-        "limits": f"{about['limits']} {_LIMITS}",
-    }
+    if "inputs" in card.about:
+        about["inputs"] += f" {card.about['inputs']}"
+    training_data = _describe_data(source.name, rows, span, synthetic)
+    about["training_data"] = " ".join([training_data, *card.remarks])
+    about["validation"] = describe_validation(card)
+    about["limits"] += f" {_LIMITS}"
     validation = validations(artifact.tested, records["patients"]) if card.metrics else {}
-    update = {"about": about, "validation": validation, "data_through": span.last}
-    fitted_to = _not_for_testing(artifact, rows)
-    return replace(artifact, card=card.model_copy(update=update), fitted_to=fitted_to)
+    card = card.model_copy(update={"about": about, "validation": validation})
+    return replace(artifact, card=card, fitted_to=_not_for_testing(artifact, rows))
+
+
+def _describe_data(source: str, rows: pl.DataFrame, span: Span, synthetic: bool) -> str:
+    whose = "Synthetic patients, who are not real:" if synthetic else "From"
+    # Exact counts, beside those of the aggregates, could give a small one away.
+    lines = roughly(rows.height)
+    patients = roughly(rows["patient_id"].n_unique())
+    return f"{whose} {lines} rows of {source} on {patients} patients, mostly from {span}."
 
 
 def _not_for_testing(artifact: Artifact, rows: pl.DataFrame) -> frozenset[str]:
@@ -74,23 +76,29 @@ def _not_for_testing(artifact: Artifact, rows: pl.DataFrame) -> frozenset[str]:
 
 
 def description(model: Model, card: Card) -> dict[str, str]:
-    """A site can change the code sets, so the words for a disease come with its codes."""
-    sets = card.options.code_sets
-    blanks: dict[str, object] = {"years": card.options.horizon_years}
-    for name in CodeSets.model_fields:
-        codes = getattr(sets, name)
-        icd9, icd10 = (" ".join(own) or "none" for own in (codes.icd9cm, codes.icd10cm))
-        listed = f"ICD-9-CM {icd9}; ICD-10 {icd10}"
-        if codes == getattr(CodeSets(), name):
-            blanks[name] = f"{_DISEASES.get(name, name)} ({listed})"
-        else:
-            blanks[name] = f"the site's own {name} codes ({listed})"
+    """The model's `about`, with its blanks filled in for this version."""
+    code_sets = dict(card.options.code_sets)
+    blanks = {"years": str(card.options.horizon_years)}
+    for name, built_in in CodeSets():
+        blanks[name] = _describe_codes(name, WORDING.get(name, name), code_sets[name], built_in)
+    for outcome in model.outcomes:
+        used = card.options.codes_of(outcome)
+        blanks[outcome.name] = _describe_codes(outcome.name, outcome.wording, used, outcome.codes)
     return {heading: text.format(**blanks) for heading, text in model.about.items()}
+
+
+def _describe_codes(name: str, wording: str, used: CodeSet, default: CodeSet) -> str:
+    """A site's own codes may mean another disease, so they do not get the usual wording."""
+    disease = wording if used == default else f"the site's own {name} codes"
+    icd9 = " ".join(used.icd9cm) or "none"
+    icd10 = " ".join(used.icd10cm) or "none"
+    return f"{disease} (ICD-9-CM {icd9}; ICD-10 {icd10})"
 
 
 def describe_validation(card: Card, on_whom: str | None = None) -> str:
     on_whom = on_whom or "on patients whom nothing was fitted to"
-    faults, parts = withheld(card), []
+    faults = withheld(card)
+    parts = []
     for outcome, metrics in card.metrics.items():
         auroc = "{:.2f} (95% interval {:.2f} to {:.2f})".format(*metrics.auroc)
         ratio = "{:.2f} ({:.2f} to {:.2f})".format(*metrics.observed_over_expected)

@@ -12,8 +12,10 @@ from scoring.contract.model import Model, Scorer
 from scoring.contract.version import Artifact, RateCheck
 from scoring.models.common.seeding import at_most
 
-# Enough for a rare outcome's rate, and for a mean.
-_COUNTED_PATIENTS, _SCORED_PATIENTS = 100_000, 5000
+# Enough for a rare outcome's rate.
+_COUNTED_PATIENTS = 100_000
+# Enough for a mean.
+_SCORED_PATIENTS = 5000
 _SUBJECTS_AT_ONCE = 5000
 
 

@@ -33,14 +33,11 @@ def train(
     given = settings.training_options()
 
     def train_model(model: Model) -> registry.Version:
-        with connection.begin():
-            if like_active:
+        options = given
+        if like_active:
+            with connection.begin():
                 registry.require_active(connection, model)
-            options = (
-                inherited(given, settings, registry.active(connection, model))
-                if like_active
-                else given
-            )
+                options = inherited(given, settings, registry.active(connection, model))
         records = read_training_records(connection, settings, model)
         progress(f"Training {model.name}", None)
         artifact = model.train(records, options)
@@ -58,10 +55,10 @@ def inherited(
     given: TrainingOptions, settings: Settings, active: registry.Version | None
 ) -> TrainingOptions:
     """The active version's horizon and method, unless the settings name others."""
+    if active is None:
+        return given
     unnamed = {"horizon_years", "method"} - settings.model_fields_set
-    return given.model_copy(
-        update=active.card.options.model_dump(include=unnamed) if active else {}
-    )
+    return given.model_copy(update=active.card.options.model_dump(include=unnamed))
 
 
 def read_training_records(connection: Connection, settings: Settings, model: Model) -> Records:

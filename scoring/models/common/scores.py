@@ -6,44 +6,54 @@ import numpy as np
 import polars as pl
 
 from scoring.contract.frames import SCORES
+from scoring.contract.outcomes import Outcome
 from scoring.contract.version import Card
 from scoring.evaluation.logistic import Array
+from scoring.models import MODELS
 
-FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
-MAX_REASONS, MIN_CONTRIBUTION = 5, 0.05
+MAX_REASONS = 5
+# In log odds. A smaller contribution is a reason only if it is the largest.
+MIN_CONTRIBUTION = 0.05
 
 UNTRAINED = pl.lit("too few outcomes to train on")
 DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
 
 
-def score_rows(
-    subjects: pl.DataFrame,
-    outcome: str,
-    card: Card,
-    labels: tuple[str, ...] = FIVE_LABELS,
-    forecast: bool = True,
-) -> pl.DataFrame:
-    """`subjects` has subject_id, patient_id, index_date, probability and reason, and may have
-    flags, reasons and facts."""
-    scored = pl.when(pl.col("reason").is_null())
-    probability: pl.Expr = scored.then(pl.col("probability").cast(pl.Float64))
-    if line := card.recalibration.get(outcome):
-        logit = (probability / (1 - probability)).log()
-        probability = 1 / (1 + (-line[0] * logit - line[1]).exp())
-    category = category_of(pl.col("probability"), card.cut_points[outcome])
-    rows = subjects.with_columns(
-        *(scored.then(n if n in subjects else None).alias(n) for n in ("flags", "reasons")),
-        facts="facts" if "facts" in subjects else None,
-        outcome=pl.lit(outcome),
-        probability=probability,
-        horizon_years=pl.lit(card.options.horizon_years if forecast else None),
-    ).with_columns(
-        category=category,
-        category_label=category.replace_strict(
-            dict(enumerate(labels, start=1)), return_dtype=pl.String
-        ),
+def score_rows(subjects: pl.DataFrame, outcome: Outcome | str, card: Card) -> pl.DataFrame:
+    """One outcome's rows of SCORES.
+
+    `subjects` has subject_id, patient_id, index_date, probability and reason, and may have flags,
+    reasons and facts. A subject with a `reason` gets no score.
+    """
+    if isinstance(outcome, str):
+        outcome = {o.name: o for model in MODELS.values() for o in model.outcomes}[outcome]
+    absent = [name for name in ("flags", "reasons", "facts") if name not in subjects]
+    if_scored = pl.when(pl.col("reason").is_null())
+    probability: pl.Expr = if_scored.then(pl.col("probability").cast(pl.Float64))
+    if outcome.name in card.recalibration:
+        probability = _recalibrated(probability, *card.recalibration[outcome.name])
+    category = category_of(pl.col("probability"), card.cut_points[outcome.name])
+    labels = dict(enumerate(outcome.labels, start=1))
+    rows = (
+        subjects.with_columns(pl.lit(None).alias(name) for name in absent)
+        .with_columns(
+            outcome=pl.lit(outcome.name),
+            probability=probability,
+            horizon_years=pl.lit(card.options.horizon_years if outcome.forecast else None),
+            flags=if_scored.then("flags"),
+            reasons=if_scored.then("reasons"),
+        )
+        .with_columns(
+            category=category,
+            category_label=category.replace_strict(labels, return_dtype=pl.String),
+        )
     )
     return rows.select(SCORES.names()).cast(SCORES)
+
+
+def _recalibrated(probability: pl.Expr, slope: float, intercept: float) -> pl.Expr:
+    logit = (probability / (1 - probability)).log()
+    return 1 / (1 + (-slope * logit - intercept).exp())
 
 
 def category_of(probability: pl.Expr, cut_points: Sequence[float]) -> pl.Expr:

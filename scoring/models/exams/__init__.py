@@ -33,11 +33,12 @@ DIABETES = Outcome(
     codes=CodeSets().diabetes,
     cut_points=(0.01, 0.025, 0.05, 0.15),
 )
+DISEASES = {outcome.name: outcome for outcome in (HYPERTENSION, DIABETES)}
 
 
 class ExamsModel(Model):
     name = "exams"
-    outcomes = (HYPERTENSION, DIABETES)
+    outcomes = tuple(DISEASES.values())
     subjects = PATIENTS
     learns_from = VISITS
     inputs = (

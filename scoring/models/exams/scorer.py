@@ -9,7 +9,7 @@ from scoring.contract.version import Artifact
 from scoring.models.common.devices import place
 from scoring.models.common.scores import DECEASED, UNTRAINED, score_rows
 from scoring.models.common.tensors import tensor_of
-from scoring.models.exams import MODEL
+from scoring.models.exams import DISEASES, MODEL
 from scoring.models.exams.cohort.exams import first_diagnosed, with_diagnoses
 from scoring.models.exams.facts import in_range
 from scoring.models.exams.features import (
@@ -85,4 +85,6 @@ class Scorer:
         )
         known = subjects.join(in_range(visits, disease), on="patient_id", how="left")
         facts = pl.when(pl.col(f"{disease}_on").is_null()).then("facts")
-        return score_rows(known.with_columns(reason=reason, facts=facts), disease, self.card)
+        return score_rows(
+            known.with_columns(reason=reason, facts=facts), DISEASES[disease], self.card
+        )

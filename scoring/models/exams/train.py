@@ -14,7 +14,7 @@ from scoring.evaluation.metrics import measure
 from scoring.models.common.folds import TEST_FOLD, patients_by_use
 from scoring.models.common.scores import tested_rows
 from scoring.models.common.seeding import seeded
-from scoring.models.exams import MODEL
+from scoring.models.exams import DISEASES, MODEL
 from scoring.models.exams.cohort.exams import FollowedExams, examples_of, followed_exams
 from scoring.models.exams.config import DESIGNS
 from scoring.models.exams.evaluation.validation import every_fold, on_test_fold
@@ -37,7 +37,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             few = replace(cohort, diseases=fitted.few)
             found = every_fold(few, lambda c: on_test_fold(c, fit(c, design).predictor, "p"))
             tested |= {disease: (frame, frame["p"].to_numpy()) for disease, frame in found.items()}
-    cuts = {disease: getattr(options.cut_points, disease) for disease in MODEL.outcome_names}
+    cuts = {disease: options.cut_points_of(DISEASES[disease]) for disease in MODEL.outcome_names}
     card = Card(
         options=options,
         metrics={disease: measure(*pair) for disease, pair in tested.items()},
@@ -60,7 +60,7 @@ def _remarks(
 ) -> list[str]:
     exams, remarks = followed.exams, []
     for name, disease in fitted.predictor.state.diseases.items():
-        cuts = ", ".join(f"{100 * cut:g}%" for cut in getattr(options.cut_points, name))
+        cuts = ", ".join(f"{100 * cut:g}%" for cut in options.cut_points_of(DISEASES[name]))
         flagged = exams[name].count() / exams.height
         remarks.append(
             f"For {name}, labels come from the flag on {flagged:.0%} of "

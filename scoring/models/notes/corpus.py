@@ -11,6 +11,7 @@ from scoring.contract.version import TrainingOptions
 from scoring.errors import NotReady
 from scoring.models.common.folds import TEST_FOLD, deal_folds
 from scoring.models.common.seeding import at_most
+from scoring.models.notes import CVD
 from scoring.models.notes.corrections.annotations import still_valid
 from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.patient.labels import label_from_claims
@@ -23,7 +24,7 @@ MIN_PATIENTS_TO_KEEP_BACK = 5
 
 def labelled_notes(notes: pl.DataFrame, records: Records, options: TrainingOptions) -> pl.DataFrame:
     """Those with a `label`, from their cvd column or else from claims."""
-    coded = label_from_claims(notes.rename({"note_date": "date"}), records, options.code_sets.cvd)
+    coded = label_from_claims(notes.rename({"note_date": "date"}), records, options.codes_of(CVD))
     return notes.with_columns(label=pl.col("cvd").fill_null(coded), weight=1.0).drop_nulls("label")
 
 

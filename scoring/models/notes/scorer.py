@@ -11,6 +11,7 @@ from scoring.contract.version import Artifact
 from scoring.evaluation.calibration import Calibration
 from scoring.models.common.devices import place
 from scoring.models.common.scores import UNTRAINED, score_rows
+from scoring.models.notes import CVD
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Detector
 from scoring.models.notes.detector.passages import reasons_of, top_passages
@@ -20,9 +21,6 @@ from scoring.models.notes.result_rows import MENTIONS, PASSAGES, result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.text.unreadable import UNREADABLE
-
-CUT_POINTS = (0.2, 0.8)
-LABELS = ("unlikely", "uncertain", "likely")
 
 
 class State(BaseModel, frozen=True):
@@ -73,7 +71,7 @@ class Scorer:
             readable, passages = self._detect(readable, extracted)
         subjects = pl.concat([readable, unreadable], how="diagonal_relaxed")
         subjects = subjects.rename({"note_id": "subject_id", "note_date": "index_date"})
-        scores = score_rows(subjects, "cvd", self.card, LABELS, forecast=False)
+        scores = score_rows(subjects, CVD, self.card)
         return Results(scores, {"mentions": mentions, "passages": passages}, inputs=inputs)
 
     def _detect(

@@ -1,17 +1,14 @@
 """Training the notes model: the extractor on any notes, then the detector on the labelled ones."""
 
-import polars as pl
-from safetensors.torch import save
-
 from scoring.contract.frames import Records
-from scoring.contract.version import Artifact, Card, TrainingOptions
+from scoring.contract.version import Artifact, TrainingOptions
 from scoring.errors import NotReady
 from scoring.evaluation.drift import distributions_of
-from scoring.evaluation.metrics import measure
+from scoring.models.common.card import Split, assemble_artifact
 from scoring.models.common.census import require_outcomes
 from scoring.models.common.folds import TEST_FOLD
-from scoring.models.common.scores import tested_rows
 from scoring.models.common.seeding import at_most, seeded
+from scoring.models.notes import CVD
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import agreement
 from scoring.models.notes.detector.inputs import DetectorInput
@@ -22,7 +19,7 @@ from scoring.models.notes.extractor_training import train_extractor
 from scoring.models.notes.methods import METHODS
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
-from scoring.models.notes.scorer import CUT_POINTS, State, note_inputs, stored_networks
+from scoring.models.notes.scorer import State, note_inputs, stored_networks
 
 # So many notes show what the inputs were like, to measure drift against.
 DRIFT_SAMPLE = 2000
@@ -35,9 +32,8 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
     rules = Rules(lexicon)
     calibration = None
     untrained = {}
-    metrics = {}
+    tested = {}
     scores = {}
-    rows = pl.DataFrame()
     with seeded(options.seed) as random:
         corpus = Corpus.of(records, options, random)
         labelled = corpus.labelled
@@ -47,18 +43,16 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
             require_outcomes(labelled, "a note labelled cvd")
             seen = seen.without_patients(test)
         except NotReady as error:
-            untrained["cvd"] = f"{error} Risk factors are still extracted."
+            untrained[CVD.name] = f"{error} Risk factors are still extracted."
         extractor = train_extractor(seen, rules, sizes, random)
         detector = Detector(rules.terms, sizes)
         if not untrained:
             notes = DetectorInput.of(extractor(labelled["text"]), sizes)
-            calibration, tested = train_classifier(detector, notes, labelled, method)
-            metrics["cvd"] = measure(test, tested)
-            scores["cvd"] = tested
-            rows = tested_rows(test, "cvd", "note_date", tested, CUT_POINTS)
+            calibration, probabilities = train_classifier(detector, notes, labelled, method)
+            tested[CVD.name] = test.with_columns(index_date="note_date", probability=probabilities)
+            scores[CVD.name] = probabilities
         sample = at_most(seen.notes, DRIFT_SAMPLE, random)
         inputs = note_inputs(sample["text"], extractor(sample["text"]).mentions)
-        spreads = distributions_of(inputs, scores)
 
     stated = labelled["cvd"].count()
     remarks = [
@@ -66,20 +60,20 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         f"{labelled.height - stated:,} from diagnosis codes.",
         *_about_corrections(records["corrections"].height, corpus, seen, extractor),
     ]
-    card = Card(
-        options=options,
-        metrics=metrics,
-        untrained=untrained,
-        remarks=remarks,
-        spreads=spreads,
-        cut_points={"cvd": CUT_POINTS},
-    )
     state = State(
         sizes=sizes, lexicon=lexicon, taught_words=extractor.taught_words, calibration=calibration
     )
-    weights = save(stored_networks(extractor, detector).state_dict())
-    fitted_to, held_out = frozenset(seen.notes["patient_id"]), frozenset(test["patient_id"])
-    return Artifact(card, state.model_dump(mode="json"), weights, rows, fitted_to, held_out)
+    return assemble_artifact(
+        options,
+        state=state,
+        network=stored_networks(extractor, detector),
+        tested=tested,
+        cut_points={CVD.name: options.cut_points_of(CVD)},
+        distributions=distributions_of(inputs, scores),
+        split=Split.of(seen.notes, test),
+        remarks=remarks,
+        untrained=untrained,
+    )
 
 
 def _about_corrections(

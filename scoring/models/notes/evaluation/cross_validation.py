@@ -1,6 +1,5 @@
 """Cross-validating the detector by patient, beside its baselines and ablations."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +11,8 @@ from scoring.contract.evidence import Row, Table
 from scoring.contract.progress import Progress
 from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
-from scoring.models.common.folds import FOLDS, TEST_FOLD, rotated
+from scoring.models.common.cross_validation import cross_validate
+from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.detector.inputs import DetectorInput
@@ -25,6 +25,7 @@ from scoring.models.notes.methods import Method, Sizes
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.rules.terms import Terms
 
+_EXAMPLE = ("patient_id", "label", "weight")
 F1_CUT = 0.5
 FIGURES = {
     "AUROC": Tally.auroc,
@@ -34,7 +35,7 @@ FIGURES = {
 }
 
 
-def cross_validate(
+def compare_detectors(
     corpus: Corpus,
     rules: Rules,
     method: Method,
@@ -43,19 +44,17 @@ def cross_validate(
     progress: Progress,
 ) -> Table:
     labelled = corpus.labelled
-    probabilities: dict[str, Array] = defaultdict(lambda: np.zeros(labelled.height))
-    for fold in range(FOLDS):
-        progress("Evaluating notes", fold / FOLDS)
-        examples = rotated(labelled, fold)
-        test = (examples["fold"] == TEST_FOLD).to_numpy()
-        predictions = _predict_test_fold(examples, corpus, rules, method, thorough, random)
-        for name, predicted in predictions.items():
-            probabilities[name][test] = predicted
-    probabilities["keyword rules"] = baselines.keywords(rules(labelled["text"]), labelled.height)
 
+    def fit_and_test(examples: pl.DataFrame) -> pl.DataFrame:
+        predictions = _predict_test_fold(examples, corpus, rules, method, thorough, random)
+        test = examples.filter(fold=TEST_FOLD)
+        predictions["keyword rules"] = baselines.keywords(rules(test["text"]), test.height)
+        return test.select(*_EXAMPLE, **predictions)
+
+    tested = cross_validate(labelled, fit_and_test, progress, "Evaluating notes")
     rows: list[Row] = [
-        {"method": name, **estimate(labelled, predicted, FIGURES)}
-        for name, predicted in probabilities.items()
+        {"method": column.name, **estimate(tested, column.cast(pl.Float64).to_numpy(), FIGURES)}
+        for column in tested.drop(_EXAMPLE)
     ]
     note = (
         f"Five folds by patient: {labelled.height:,} notes, {labelled['label'].sum():,} with "

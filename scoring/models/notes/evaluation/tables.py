@@ -11,7 +11,7 @@ from scoring.models.common.census import require_outcomes
 from scoring.models.common.seeding import seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import agreement
-from scoring.models.notes.evaluation.cross_validation import cross_validate
+from scoring.models.notes.evaluation.cross_validation import compare_detectors
 from scoring.models.notes.evaluation.misspellings import compare_taggers
 from scoring.models.notes.extractor_training import train_extractor
 from scoring.models.notes.methods import METHODS, Sizes
@@ -30,7 +30,8 @@ def evaluate(
         has_corrections = not corpus.kept_back().is_empty()
         try:
             require_outcomes(corpus.labelled, "a note labelled cvd")
-            tables.append(cross_validate(corpus, rules, method, wanted.thorough, random, progress))
+            table = compare_detectors(corpus, rules, method, wanted.thorough, random, progress)
+            tables.append(table)
         except NotReady as error:
             if not (wanted.thorough or has_corrections):
                 raise
