@@ -1,112 +1,102 @@
-"""The `nightrounds` command. Each command imports its job when called, to keep start-up short."""
+"""The `nightrounds` command. To add to it, write a file in `commands` and list it here."""
 
 import atexit
 import gc
-import logging
-import os
 import sys
+from collections.abc import Callable
 from io import TextIOWrapper
-from typing import Annotated, Any, cast
+from typing import cast
 
 import typer
-from typer.core import TyperGroup
 
-from scoring.cli import (
-    analysis,
-    database,
+from scoring.cli import models
+from scoring.cli.commands import (
+    check,
+    corrections,
+    db,
     demo,
-    evidence,
-    models,
-    nightly,
-    notes,
-    operations,
-    server,
+    dictionary,
+    evaluate,
+    explain,
+    export,
+    extract,
+    forget,
+    import_,
+    init,
+    migrate,
+    recalibrate,
+    report,
+    run,
+    schedule,
+    sources,
+    sql,
+    status,
+    train,
 )
+from scoring.cli.shared_options import SharingGroup, shared_options
 from scoring.cli.terminal import complain
 from scoring.errors import describe, exit_status_of
-from scoring.jobs.scheduling.stopping import exit_on_sigterm
-
-
-def _use_settings_file(path: str | None) -> None:
-    """In the environment, it reaches every part of the program that reads the settings."""
-    if path == "":
-        raise typer.BadParameter("Name a file.")
-    if path is not None:
-        os.environ["NIGHTROUNDS_CONFIG"] = path
-
-
-def _shared_options(
-    config: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE",
-            help="The settings file, if it is not nightrounds.toml in this folder.",
-            callback=_use_settings_file,
-            expose_value=False,
-        ),
-    ] = None,
-) -> None:
-    """Each acts through its own callback, wherever it stands on the line."""
-
-
-class _Commands(TyperGroup):
-    """Gives the shared options to every command, so that they may follow its name too."""
-
-    def __init__(self, **attributes: Any) -> None:
-        super().__init__(**attributes)
-        pending = list(self.commands.values())
-        while pending:
-            command = pending.pop()
-            command.params += self.params
-            if isinstance(command, TyperGroup):
-                pending += command.commands.values()
-
+from scoring.jobs.processes import exit_on_sigterm
+from scoring.logs import log_trace, start_logging
 
 app = typer.Typer(
-    cls=_Commands,
-    callback=_shared_options,
+    cls=SharingGroup,
+    callback=shared_options,
     help="Nightly risk scores from a hospital's exams, notes and claims, inside its own Postgres.",
     no_args_is_help=True,
     add_completion=False,
+    # They would show the values of variables.
     pretty_exceptions_enable=False,
 )
-for panel, commands in {
-    "Getting started": (
-        demo.demo,
-        database.init,
-        database.migrate,
-        database.import_,
-        database.check,
-        operations.sources,
-    ),
-    "Training": (nightly.train, evidence.evaluate, nightly.recalibrate),
-    "Every night": (nightly.run, operations.schedule, operations.status, operations.forget),
-    "Reading the results": (
-        database.sql,
-        analysis.explain,
-        analysis.export,
-        analysis.report,
-        analysis.dictionary,
-        notes.extract,
-    ),
-}.items():
+
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    """List commands under a heading of `--help`."""
     for command in commands:
-        app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
+        name = command.__name__.removesuffix("_")
+        app.command(name, rich_help_panel=panel)(command)
+
+
+_add(
+    "Getting started",
+    demo.demo,
+    init.init,
+    migrate.migrate,
+    import_.import_,
+    check.check,
+    sources.sources,
+)
+_add("Training", train.train, evaluate.evaluate, recalibrate.recalibrate)
+_add("Every night", run.run, schedule.schedule, status.status, forget.forget)
+_add(
+    "Reading the results",
+    sql.sql,
+    explain.explain,
+    export.export,
+    report.report,
+    dictionary.dictionary,
+    extract.extract,
+)
 app.add_typer(models.app, name="models", rich_help_panel="Training")
-app.add_typer(notes.app, name="corrections", rich_help_panel="Training")
-app.add_typer(server.app, name="db", rich_help_panel="Getting started")
+app.add_typer(corrections.app, name="corrections", rich_help_panel="Training")
+app.add_typer(db.app, name="db", rich_help_panel="Getting started")
 
 
 def main() -> None:
-    # The drivers log tracebacks when a connection breaks, and those can quote a row.
-    logging.disable()
+    start_logging()
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
     # The libraries make a million objects as they load, and searching them frees nothing.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    with exit_on_sigterm():
+        execute(sys.argv[1:])
+
+
+def execute(arguments: list[str]) -> None:
+    """Do a command, and exit with its status. A failure is shown in words that are safe."""
     try:
-        with exit_on_sigterm():
-            app()
+        app(arguments)
     except Exception as error:
+        log_trace(error)
         complain(describe(error))
         sys.exit(exit_status_of(error))

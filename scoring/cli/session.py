@@ -22,6 +22,7 @@ def share_the_cores(workers: int | None = None) -> None:
 
 @contextmanager
 def session(any_revision: bool = False, **options: object) -> Iterator[tuple[Connection, Settings]]:
+    """The database and the settings. `options` are those of the command line, which win."""
     from scoring.db.migration import open_database
     from scoring.jobs.configuration import load_settings
 

@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 
 import rich.progress
 from rich import box
@@ -11,10 +13,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scoring.cli.logs import log
 from scoring.contract.progress import Progress
+from scoring.logs import log
 
 _SECONDS_BETWEEN_LINES = 5
+# All but the tab and the line feed.
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(message: str = "") -> None:
@@ -28,12 +32,14 @@ def heading(message: str) -> None:
 def show_marked(text: str, marks: Iterable[tuple[int, int, str]]) -> None:
     """With some stretches in a style, or in brackets where there is no colour."""
     console = _console()
-    shown, reached = Text(), 0
+    shown = Text()
+    reached = 0
     left, right = ("", "") if console.color_system else ("[[", "]]")
     for start, end, style in sorted(marks):
         if start >= reached:
             shown.append(_plain(text[reached:start] + left))
-            shown.append(_plain(text[start:end]).plain, style).append(right)
+            shown.append(_plain(text[start:end]).plain, style)
+            shown.append(right)
             reached = end
     console.print(shown.append(_plain(text[reached:])), soft_wrap=True)
 
@@ -62,35 +68,48 @@ def show_table(
 def showing_progress(structured: bool = False) -> Iterator[Progress]:
     """A bar on a terminal. Elsewhere, a line for each step and one every few seconds."""
     console = _console(stderr=True)
-    columns = (
+    if not console.is_terminal:
+        yield _ProgressLines(structured)
+        return
+    bar = rich.progress.Progress(
         rich.progress.TextColumn("{task.description}", markup=False),
         rich.progress.BarColumn(),
         rich.progress.TaskProgressColumn(),
         rich.progress.TimeElapsedColumn(),
+        console=console,
+        transient=True,
     )
-    bar = rich.progress.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    )
-    current, shown_at = "", 0.0
-
-    def report(step: str, share: float | None) -> None:
-        nonlocal current, shown_at
-        if step != current:
-            for task in bar.task_ids:
-                bar.remove_task(task)
-            bar.add_task(step, total=None if share is None else 1)
-        bar.update(bar.task_ids[0], completed=share)
-        due = step != current or time.monotonic() - shown_at > _SECONDS_BETWEEN_LINES
-        if due and not console.is_terminal:
-            if structured:
-                log("progress", step=step, done=round(share or 0, 2))
-            else:
-                notify(f"{step}: {share:.0%}" if share else f"{step} ...")
-            shown_at = time.monotonic()
-        current = step
-
     with bar:
-        yield report
+        yield partial(_move_bar, bar)
+
+
+def _move_bar(bar: rich.progress.Progress, step: str, share: float | None) -> None:
+    """Each step gets a new bar in place of the last."""
+    for task in bar.tasks:
+        if task.description != step:
+            bar.remove_task(task.id)
+    if not bar.tasks:
+        bar.add_task(step, total=None if share is None else 1)
+    bar.update(bar.task_ids[0], completed=share)
+
+
+@dataclass
+class _ProgressLines:
+    # As events of the log, and not as words.
+    structured: bool
+    step: str = ""
+    shown_at: float = 0
+
+    def __call__(self, step: str, share: float | None) -> None:
+        now = time.monotonic()
+        if step == self.step and now - self.shown_at <= _SECONDS_BETWEEN_LINES:
+            return
+        self.step = step
+        self.shown_at = now
+        if self.structured:
+            log("progress", step=step, done=round(share or 0, 2))
+        else:
+            notify(f"{step}: {share:.0%}" if share else f"{step} ...")
 
 
 def _console(stderr: bool = False) -> Console:
@@ -103,4 +122,4 @@ def _console(stderr: bool = False) -> Console:
 
 def _plain(text: str) -> Text:
     """Text as text: neither Rich's markup nor a terminal's control codes act."""
-    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n")))
+    return Text(_CONTROL_CODES.sub("\ufffd", text.replace("\r\n", "\n")))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
 from scoring.contract.progress import Progress, silent
-from scoring.contract.sources import CLAIMS, NOTES, SOURCES, VISITS
+from scoring.contract.sources import CLAIMS, NOTES, VISITS
 from scoring.db import bulk, demo
 from scoring.db.schema import source_tables
 from scoring.demo import Habit
@@ -18,6 +18,16 @@ from scoring.demo.omop import as_omop
 from scoring.demo.people import ID_PREFIX
 from scoring.errors import NightroundsError
 from scoring.jobs.imports import CLEAN_DATABASE
+from scoring.settings import Settings
+
+# The sources that gain records on the last day.
+_EVENTS = (VISITS, NOTES, CLAIMS)
+
+
+def demo_settings(settings: Settings, omop: bool) -> Settings:
+    """The demo never reads a site's own tables."""
+    schema = demo.OMOP_SCHEMA if omop else None
+    return settings.model_copy(update={"sources": {}, "omop_schema": schema})
 
 
 def load_hospital(
@@ -35,15 +45,22 @@ def load_hospital(
         _start_afresh(connection, patients, seed, last_day)
         for part in generate(patients, seed, last_day, habits):
             progress("Loading the hospital", loaded["patients"] / patients)
-            earlier, latest = dict(part.records), {}
-            for name in (VISITS.name, NOTES.name, CLAIMS.name):
-                on_last_day = pl.max_horizontal(SOURCES[name].due) == last_day
-                latest[name] = earlier[name].filter(on_last_day)
-                earlier[name] = earlier[name].remove(on_last_day)
+            earlier, latest = _split_off(part.records, last_day)
             loaded += _write(connection, earlier)
             held_back.append(latest)
         bulk.analyze(connection, *source_tables.values())
     return loaded, held_back
+
+
+def _split_off(records: Records, day: date) -> tuple[Records, Records]:
+    """The records without that day's events, and those events."""
+    earlier = dict(records)
+    latest = {}
+    for source in _EVENTS:
+        on_that_day = pl.max_horizontal(source.due) == day
+        latest[source.name] = records[source.name].filter(on_that_day)
+        earlier[source.name] = records[source.name].remove(on_that_day)
+    return earlier, latest
 
 
 def load_omop_hospital(
@@ -51,7 +68,8 @@ def load_omop_hospital(
 ) -> Counter[str]:
     """Replace any earlier demo with the same hospital in an OMOP schema."""
     parts = [part.records for part in generate(patients, seed, last_day, habits)]
-    tables = as_omop({name: pl.concat(part[name] for part in parts) for name in parts[0]}, last_day)
+    records = {name: pl.concat(part[name] for part in parts) for name in parts[0]}
+    tables = as_omop(records, last_day)
     with connection.begin():
         _start_afresh(connection, patients, seed, last_day)
         demo.create_omop(connection, tables)

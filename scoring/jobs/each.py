@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from scoring.contract.model import Model
 from scoring.db.connection import safe_errors
 from scoring.errors import NightroundsError, NotReady, describe, exit_status_of
+from scoring.logs import log_trace
 from scoring.models import MODELS
 
 T = TypeVar("T")
@@ -14,6 +15,8 @@ T = TypeVar("T")
 
 @dataclass
 class Summary(Generic[T]):
+    """What became of each model."""
+
     done: list[T] = field(default_factory=list)
     # Both give the reason, by model.
     skipped: dict[str, str] = field(default_factory=dict)
@@ -22,6 +25,7 @@ class Summary(Generic[T]):
     statuses: set[int] = field(default_factory=set)
 
     def fail(self, name: str, error: Exception) -> None:
+        log_trace(error)
         self.failed[name] = describe(error)
         self.statuses.add(exit_status_of(error))
 
@@ -36,7 +40,10 @@ class Summary(Generic[T]):
 
     @property
     def exit_status(self) -> int:
-        return self.failure_status or int(not self.done)
+        """It is a failure, too, if every model was skipped."""
+        if self.failure_status:
+            return self.failure_status
+        return 0 if self.done else 1
 
 
 def for_each_model(

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from scoring.errors import NightroundsError, TryAgain
+from scoring.logs import remove_library_handlers
 
 # Long enough for a worker to be restarted.
 SECONDS_WITHOUT_WORKERS = 60
@@ -16,16 +17,12 @@ T = TypeVar("T")
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        parts = urlsplit(address if "://" in address else f"tcp://{address}")
-        if parts.scheme != "tls" and not _is_loopback(parts.hostname or ""):
-            raise NightroundsError(
-                "Dask has no authentication of its own, and workers are sent the database's URL. "
-                "Use a cluster on 127.0.0.1, or a tls:// address."
-            )
+        _require_private(address)
         try:
             from distributed import Client
         except ImportError:
             raise NightroundsError("--dask needs the dask extra: pip install '.[dask]'.") from None
+        remove_library_handlers()
         try:
             self.client = cast(Any, Client)(
                 address, set_as_default=False, timeout=SECONDS_TO_ANSWER
@@ -59,6 +56,15 @@ class Cluster:
             raise BrokenExecutor from None
         except CancelledError:
             raise TryAgain(_NO_SCHEDULER) from None
+
+
+def _require_private(address: str) -> None:
+    parts = urlsplit(address if "://" in address else f"tcp://{address}")
+    if parts.scheme != "tls" and not _is_loopback(parts.hostname or ""):
+        raise NightroundsError(
+            "Dask has no authentication of its own, and workers are sent the database's URL. "
+            "Use a cluster on 127.0.0.1, or a tls:// address."
+        )
 
 
 def _is_loopback(host: str) -> bool:

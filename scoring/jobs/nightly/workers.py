@@ -1,9 +1,6 @@
 """Who scores a run's batches: threads of this process, other processes, or a Dask cluster."""
 
-import logging
 import multiprocessing
-import os
-import signal
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -15,11 +12,12 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import ExitStack, closing
-from threading import Thread
 from typing import TypeVar
 
-from scoring.errors import TryAgain
+from scoring import logs
+from scoring.errors import TryAgain, detached
 from scoring.jobs.nightly.cluster import Cluster
+from scoring.jobs.processes import become_a_child
 
 # While one scores, the others read and write.
 THREADS = 3
@@ -27,6 +25,8 @@ T = TypeVar("T")
 
 
 class Workers(ExitStack):
+    """A pool of one of the three kinds, which is shut down when the `with` block ends."""
+
     def __init__(self, processes: int | None, cluster: str | None) -> None:
         super().__init__()
         self.processes = processes
@@ -46,7 +46,7 @@ class Workers(ExitStack):
         pending = []
         try:
             for number in numbers:
-                pending.append(self.executor.submit(work, number))
+                pending.append(self.executor.submit(_without_leaks, work, number))
             for future in self._as_completed(pending):
                 yield self.cluster.result(future) if self.cluster else future.result()
         except BrokenExecutor:
@@ -74,23 +74,17 @@ class Workers(ExitStack):
         if self.processes and self.processes > 1:
             # Polars hangs after a fork.
             spawn = multiprocessing.get_context("spawn")
-            return self.enter_context(ProcessPoolExecutor(self.processes, spawn, _become_a_worker))
+            pool = ProcessPoolExecutor(self.processes, spawn, become_a_child, (logs.options,))
+            return self.enter_context(pool)
         return self.enter_context(ThreadPoolExecutor(THREADS))
 
 
-def die_with_parent() -> None:
-    """Or a killed parent would leave this process behind."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
-
-
-def _become_a_worker() -> None:
-    # The parent decides when to stop, and lets the batch under way finish.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.disable()
-    die_with_parent()
+def _without_leaks(work: Callable[[int], T], number: int) -> T:
+    """Run in the worker, so that neither its log nor its error can quote a record."""
+    with logs.redacting():
+        try:
+            return work(number)
+        except Exception as error:
+            failure = detached(error)
+    # Inside the `except` block, Python would attach the first error to it again.
+    raise failure

@@ -1,11 +1,7 @@
 """`schedule`: the nightly job, for ever."""
 
-import logging
 import multiprocessing
-import signal
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
 from threading import Event, Lock
@@ -15,50 +11,30 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
+from scoring import logs
 from scoring.db.migration import open_database
 from scoring.db.sources import sources_in_use
-from scoring.errors import NightroundsError, TryAgain
-from scoring.jobs.nightly.workers import die_with_parent
+from scoring.errors import NightroundsError
+from scoring.jobs.processes import become_a_child, exit_on_sigterm
 from scoring.jobs.scheduling.cron import last_time, next_time
-from scoring.jobs.scheduling.stopping import exit_on_sigterm
-from scoring.models import MODELS
+from scoring.jobs.scheduling.due_jobs import do_job
+from scoring.jobs.scheduling.retries import retrying
+from scoring.jobs.scheduling.timetable import Job, jobs_of
+from scoring.logs import LogOptions, log
 from scoring.settings import Settings
 
-FIRST_WAIT, LONGEST_WAIT = 2, 600
 # How long a job has to finish its batch after SIGTERM.
 _SECONDS_TO_STOP = 60
-
-
-@dataclass(frozen=True)
-class Job:
-    # "run", "evaluate" or "train".
-    kind: str
-    model: str
-    cron: str
-
-
-# Does a job that fell due at some time, unless it has been done since. Gives the exit status.
-Work = Callable[[Settings, Job, datetime], int]
-Log = Callable[..., None]
-
-
-def jobs_of(settings: Settings) -> list[Job]:
-    schedule = settings.schedule
-    if unknown := set(schedule.models) - set(MODELS):
-        raise NightroundsError(
-            f"schedule.models has {min(unknown)}. Choose from {', '.join(MODELS)}."
-        )
-    extras = {"evaluate": schedule.evaluate, "train": schedule.train}
-    return [Job("run", name, schedule.of_model(name)) for name in MODELS] + [
-        Job(kind, name, cron) for kind, cron in extras.items() if cron for name in MODELS
-    ]
+# A machine that slept has timers that are late, so the scheduler is made to look this often.
+_SECONDS_BETWEEN_LOOKS = 60
 
 
 class CronTrigger(BaseTrigger):  # type: ignore[misc]
     """APScheduler's own takes day 0 for Monday, and fires twice when the clocks go back."""
 
     def __init__(self, line: str, zone: ZoneInfo) -> None:
-        self.line, self.zone = line, zone
+        self.line = line
+        self.zone = zone
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
         return next_time(self.line, self.zone, previous_fire_time or now)
@@ -67,77 +43,86 @@ class CronTrigger(BaseTrigger):  # type: ignore[misc]
 class Scheduler:
     """Each job gets a process of its own, so that a year of nights leaves no memory behind."""
 
-    def __init__(self, settings: Settings, work: Work, log: Log) -> None:
-        self.settings, self.work, self.log = settings, work, log
-        self.stopping, self.one_at_a_time = Event(), Lock()
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.stopping = Event()
+        self.one_at_a_time = Lock()
         self.process: BaseProcess | None = None
 
     def serve(self) -> None:
         """Until SIGTERM or Ctrl-C."""
-        jobs, zone, now = jobs_of(self.settings), self.settings.zone, datetime.now(UTC)
+        jobs = jobs_of(self.settings)
         _refuse_other_sources(self.settings)
-        scheduler = BackgroundScheduler(
+        timers = self._timers_for(jobs)
+        timers.start()
+        try:
+            while not self.stopping.wait(_SECONDS_BETWEEN_LOOKS):
+                timers.wakeup()
+        except (KeyboardInterrupt, SystemExit):
+            pass
+        finally:
+            self._stop_work()
+            timers.shutdown()
+            log("stopped")
+
+    def catch_up(self, job: Job) -> None:
+        """Do the job for the last time that it fell due."""
+        tried_for: datetime | None = None
+
+        def try_once() -> int:
+            nonlocal tried_for
+            tried_for = self._last_due(job)
+            return self._in_a_process(job, tried_for)
+
+        # If the next time came while this one was at work, APScheduler has skipped it.
+        while tried_for != self._last_due(job) and not self.stopping.is_set():
+            retrying(job, self.stopping)(try_once)
+
+    def _timers_for(self, jobs: list[Job]) -> BackgroundScheduler:
+        timers = BackgroundScheduler(
             timezone=UTC,
             executors={"default": ThreadPoolExecutor(len(jobs))},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
+        zone = self.settings.zone
+        now = datetime.now(UTC)
         for job in jobs:
             # Each starts at once, to catch up. What is not due ends as soon as it finds that out.
-            scheduler.add_job(self.attempt, CronTrigger(job.cron, zone), [job], next_run_time=now)
-            following = next_time(job.cron, zone, now).astimezone(zone).isoformat()
-            self.log(
+            timers.add_job(self.catch_up, CronTrigger(job.cron, zone), [job], next_run_time=now)
+            log(
                 "scheduled",
                 job=job.kind,
                 model=job.model,
                 cron=job.cron,
                 zone=zone.key,
-                next=following,
+                next=next_time(job.cron, zone, now).astimezone(zone).isoformat(),
             )
-        scheduler.start()
-        try:
-            # A machine that slept has timers that are late, so the scheduler is made to look.
-            while not self.stopping.wait(60):
-                scheduler.wakeup()
-        except (KeyboardInterrupt, SystemExit):
-            pass
-        finally:
-            self.stopping.set()
-            if process := self.process:
-                process.terminate()
-                process.join(_SECONDS_TO_STOP)
-                process.kill()
-            scheduler.shutdown()
-            self.log("stopped")
+        return timers
 
-    def attempt(self, job: Job) -> None:
-        """Try again, ever more slowly, while the database is away or another job has the lock."""
-        wait, done = FIRST_WAIT, None
-        # If the next time came while this one was at work, APScheduler has skipped it.
-        while (due := last_time(job.cron, self.settings.zone, datetime.now(UTC))) != done:
-            status = self._in_a_process(job, due)
-            if self.stopping.is_set():
-                return
-            # A negative status is a signal, such as the kernel's when memory runs out.
-            if status != TryAgain.exit_status and (status >= 0 or wait >= LONGEST_WAIT):
-                done = due
-                continue
-            self.log("retrying", "warning", job=job.kind, model=job.model, seconds=wait)
-            if self.stopping.wait(wait):
-                return
-            wait = min(2 * wait, LONGEST_WAIT)
+    def _last_due(self, job: Job) -> datetime:
+        return last_time(job.cron, self.settings.zone, datetime.now(UTC))
 
     def _in_a_process(self, job: Job, due: datetime) -> int:
+        """Gives the exit status, which is negative if a signal killed the process."""
         with self.one_at_a_time:
             if self.stopping.is_set():
                 return 0
             spawn = multiprocessing.get_context("spawn")
-            process = spawn.Process(target=_child, args=(self.work, self.settings, job, due))
+            process = spawn.Process(target=_child, args=(self.settings, job, due, logs.options))
             process.start()
             self.process = process
             if self.stopping.is_set():
+                # The order to stop came while it was starting, and so missed it.
                 process.terminate()
             process.join()
             return process.exitcode or 0
+
+    def _stop_work(self) -> None:
+        self.stopping.set()
+        if process := self.process:
+            process.terminate()
+            process.join(_SECONDS_TO_STOP)
+            process.kill()
 
 
 def _refuse_other_sources(settings: Settings) -> None:
@@ -151,10 +136,8 @@ def _refuse_other_sources(settings: Settings) -> None:
         return
 
 
-def _child(work: Work, settings: Settings, job: Job, due: datetime) -> None:
-    logging.disable()
-    die_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _child(settings: Settings, job: Job, due: datetime, log_options: LogOptions) -> None:
+    become_a_child(log_options)
     with exit_on_sigterm():
-        status = work(settings, job, due)
+        status = do_job(settings, job, due)
     sys.exit(status)

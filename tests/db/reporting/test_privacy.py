@@ -8,13 +8,14 @@ from nights import meddle, reasons
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from support import ROOT, command, refusal
 
-from scoring.cli.summaries import log_runs, runs_as_json
+from scoring.cli.summaries import runs_as_json
 from scoring.db.files import query
 from scoring.db.migration import migrate
 from scoring.db.schema import metadata
 from scoring.errors import NightroundsError
 from scoring.jobs.forget import forget
 from scoring.jobs.nightly.run import run
+from scoring.jobs.run_log import log_runs
 
 AGGREGATES = {
     *("population_summary", "coverage_summary", "risk_monthly"),

@@ -6,7 +6,6 @@ import pytest
 from support import command, refusal
 from warehouse import SOURCES
 
-from scoring.cli.operations import do_job
 from scoring.contract.version import EvaluationOptions
 from scoring.db.schema import metadata
 from scoring.db.sources.sources_in_use import OtherSources
@@ -15,7 +14,8 @@ from scoring.jobs.check import check
 from scoring.jobs.corrections import export_notes
 from scoring.jobs.forget import forget
 from scoring.jobs.nightly.run import RunOptions, run
-from scoring.jobs.scheduling.scheduler import Job
+from scoring.jobs.scheduling.due_jobs import do_job
+from scoring.jobs.scheduling.timetable import Job
 from scoring.jobs.sources import accept_sources
 from scoring.jobs.training.evaluate import evaluate
 from scoring.jobs.training.recalibrate import recalibrate

@@ -1,4 +1,4 @@
-"""Commands that show how good the models are."""
+"""`nightrounds evaluate`."""
 
 import json
 from dataclasses import asdict
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from scoring.cli.nightly import Horizon, Method, Models, Seed
+from scoring.cli.options import Horizon, Method, Models, Seed
 from scoring.cli.session import session
 from scoring.cli.summaries import show_left_out
 from scoring.cli.terminal import heading, say, show_table, showing_progress
@@ -56,14 +56,16 @@ def evaluate(
         print(json.dumps([asdict(done) for done in summary.done], indent=2))
     else:
         for done in summary.done:
+            caveat = " (synthetic data)" if done.synthetic else ""
             for table in done.tables:
-                heading(f"{done.model}: {table.title}{' (synthetic data)' * done.synthetic}")
+                heading(f"{done.model}: {table.title}{caveat}")
                 _show(table)
     show_left_out(summary, notices=as_json)
     raise typer.Exit(summary.exit_status)
 
 
 def _show(table: Table) -> None:
+    # Not every row has every column.
     columns = list(dict.fromkeys(name for row in table.rows for name in row))
     if columns:
         show_table(columns, ([_cell(row.get(name)) for name in columns] for row in table.rows))
@@ -73,7 +75,9 @@ def _show(table: Table) -> None:
 
 def _cell(value: object) -> str:
     if isinstance(value, Estimate):
-        return "{} ({}-{})".format(*map(_cell, value))
+        return f"{_cell(value.value)} ({_cell(value.low)}-{_cell(value.high)})"
     if isinstance(value, float):
         return f"{value:.4f}" if 0 < abs(value) < 0.1 else f"{value:.3f}"
-    return f"{value:,}" if isinstance(value, int) else str(value or "")
+    if isinstance(value, int):
+        return f"{value:,}"
+    return str(value or "")

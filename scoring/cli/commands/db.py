@@ -1,4 +1,4 @@
-"""The `db` commands."""
+"""`nightrounds db url`, `stop`, `roles` and `listen`."""
 
 from typing import Annotated
 
