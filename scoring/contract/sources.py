@@ -65,6 +65,10 @@ class Source:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    @property
+    def required(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.required)
+
 
 _PATIENT_ID = Column("patient_id", "id", required=True)
 _FREQUENCIES = ("never", "occasional", "weekly", "daily")

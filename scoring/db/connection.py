@@ -16,10 +16,32 @@ from scoring.settings import Settings
 
 OLDEST_POSTGRES = 15
 
-# Classes of error whose first line names objects and never values: connection, integrity,
-# transaction state, rollback, access, resources, object state, operator, system.
-_QUOTABLE = ("08", "23", "25", "3F", "40", "42501", "53", "55", "57", "58")
-_LOST, _CONTENDED = ("08", "57P"), ("40", "55P03")
+# Each is the start of an SQLSTATE, from the appendix "Error Codes" of Postgres's manual.
+_LOST = (
+    "08",  # connection exception
+    "57P",  # the server shut down, or ended the session
+)
+_CONTENDED = (
+    "40",  # deadlock or serialization failure
+    "55P03",  # lock not available
+)
+# The first line of these names objects, and never values.
+_QUOTABLE = (
+    "08",  # connection exception
+    "23",  # integrity constraint violation
+    "25",  # invalid transaction state
+    "3F",  # invalid schema name
+    "40",  # transaction rollback
+    "42501",  # insufficient privilege
+    "53",  # insufficient resources
+    "55",  # object not in prerequisite state
+    "57",  # operator intervention
+    "58",  # system error
+)
+_SYNTAX_OR_ACCESS = "42"
+
+# The URL may set these otherwise.
+_DEFAULTS = {"connect_timeout": 10, "application_name": "nightrounds", "keepalives_idle": 60}
 # A job holds its lock, or its snapshot, while it computes. These limits would end the session
 # then, and leave it no word of why. A limit on statements stands, and its error names it.
 _NO_IDLE_LIMITS = (
@@ -33,9 +55,8 @@ def database_url(settings: Settings) -> str:
     if settings.database_url is None:
         return EmbeddedServer(settings.home).start()
     # People paste SQLAlchemy URLs, whose driver name libpq does not know.
-    return re.sub(
-        r"^(postgres(?:ql)?)\+\w+", r"\1", settings.database_url.get_secret_value().strip()
-    )
+    url = settings.database_url.get_secret_value().strip()
+    return re.sub(r"^(postgres(?:ql)?)\+\w+", r"\1", url)
 
 
 @contextmanager
@@ -64,24 +85,39 @@ def safe_errors(source: str | None = None) -> Iterator[None]:
         yield
     except (DBAPIError, psycopg.Error) as wrapped:
         error = cast(psycopg.Error, getattr(wrapped, "orig", wrapped))
-        state = error.sqlstate or ""
-        if isinstance(error, psycopg.OperationalError) and (not state or state.startswith(_LOST)):
-            message = "The connection to the database was lost. Check the server and try again."
-            raise TryAgain(message) from None
-        if state.startswith(_CONTENDED):
-            raise TryAgain(
-                f"The database gave way to another job: {type(error).__name__}."
-            ) from None
-        refused = f"The database refused to read {source}" if source else "The database refused"
-        # An error that points into the statement was raised before any row was read.
-        if state.startswith(_QUOTABLE) or (state[:2] == "42" and error.diag.statement_position):
-            message = f"{refused}: {error.diag.message_primary}."
-        else:
-            message = f"{refused}: {type(error).__name__} (SQLSTATE {error.sqlstate})."
-        raise NightroundsError(message) from None
+        raise _in_safe_words(error, source) from None
+
+
+def _in_safe_words(error: psycopg.Error, source: str | None) -> NightroundsError:
+    state = error.sqlstate or ""
+    kind = type(error).__name__
+    if isinstance(error, psycopg.OperationalError) and (not state or state.startswith(_LOST)):
+        return TryAgain("The connection to the database was lost. Check the server and try again.")
+    if state.startswith(_CONTENDED):
+        return TryAgain(f"The database gave way to another job: {kind}.")
+    refused = f"The database refused to read {source}" if source else "The database refused"
+    # An error that points into the statement was raised before any row was read.
+    before_any_row = state.startswith(_SYNTAX_OR_ACCESS) and error.diag.statement_position
+    if state.startswith(_QUOTABLE) or before_any_row:
+        return NightroundsError(f"{refused}: {error.diag.message_primary}.")
+    return NightroundsError(f"{refused}: {kind} (SQLSTATE {error.sqlstate}).")
 
 
 def _open(url: str) -> psycopg.Connection[Any]:
+    parts = _parts_of(url)
+    options: dict[str, Any] = _DEFAULTS | parts | {"client_encoding": "UTF8"}
+    try:
+        connection = psycopg.connect(**options, prepare_threshold=None)
+    except psycopg.Error as error:
+        raise _why_not_connected(str(error), parts) from None
+    if connection.info.server_version < OLDEST_POSTGRES * 10000:
+        connection.close()
+        raise NightroundsError(f"The server is too old. Use Postgres {OLDEST_POSTGRES} or newer.")
+    _set_up_session(connection)
+    return connection
+
+
+def _parts_of(url: str) -> dict[str, Any]:
     try:
         parts = conninfo_to_dict(url)
     except psycopg.Error:
@@ -93,22 +129,16 @@ def _open(url: str) -> psycopg.Connection[Any]:
             "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any @ / or % "
             "in the password."
         )
-    defaults = {"connect_timeout": 10, "application_name": "nightrounds", "keepalives_idle": 60}
-    options: dict[str, Any] = defaults | parts | {"client_encoding": "UTF8"}
-    try:
-        connection = psycopg.connect(**options, prepare_threshold=None)
-    except psycopg.Error as error:
-        raise _why_not_connected(str(error), parts) from None
-    if connection.info.server_version < OLDEST_POSTGRES * 10000:
-        connection.close()
-        raise NightroundsError(f"The server is too old. Use Postgres {OLDEST_POSTGRES} or newer.")
+    return parts
+
+
+def _set_up_session(connection: psycopg.Connection[Any]) -> None:
     # The driver reads no other styles, and a hospital's server may default to one.
     connection.execute("SET DateStyle = ISO; SET IntervalStyle = postgres")
     # Compiling takes longer than our queries. Writes rely on seeing what others have committed.
     connection.execute("SET jit = off; SET default_transaction_isolation = 'read committed'")
     connection.execute(_NO_IDLE_LIMITS)
     connection.commit()
-    return connection
 
 
 def _why_not_connected(error: str, parts: dict[str, Any]) -> NightroundsError:

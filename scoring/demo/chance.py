@@ -9,7 +9,11 @@ import polars as pl
 
 @dataclass(frozen=True)
 class Chance:
-    """Every call draws a new column of `rows` values."""
+    """Every call draws a new column of `rows` values.
+
+    It draws when it is called, and not when the expression is evaluated. So a change in the order
+    of the calls gives another hospital for the same seed.
+    """
 
     random: np.random.Generator
     rows: int
@@ -24,6 +28,7 @@ class Chance:
         return pl.lit(pl.Series(self.random.exponential(size=self.rows)))
 
     def of(self, probability: float | pl.Expr) -> pl.Expr:
+        """True with this probability."""
         return self.uniform() < probability
 
     def choice(self, shares: Mapping[str | None, float]) -> pl.Expr:

@@ -4,22 +4,13 @@ import numpy as np
 import polars as pl
 
 from scoring.demo.chance import Chance
+from scoring.demo.diseases import DISEASES, Diagnosis
 from scoring.demo.people import encounters, has, is_covered, record_id
 
 # The hospital changes code system this long after its records begin.
 ICD9_DAYS = 3 * 365
 
-# ICD-9-CM, ICD-10-CM, and an ATC drug.
-DISEASES = {
-    "hypertension": ("401.9", "I10", "C09AA03"),
-    "diabetes": ("250.00", "E11.9", "A10BA02"),
-    "dyslipidemia": ("272.4", "E78.5", "C10AA05"),
-    "ckd": ("585.9", "N18.9", None),
-    "sleep_apnea": ("327.23", "G47.33", None),
-    "coronary": ("414.01", "I25.10", "B01AC06"),
-    "fibrillation": ("427.31", "I48.91", "B01AF02"),
-    "stroke": ("438.9", "I69.30", "B01AC04"),
-}
+# Complaints that say nothing of any risk, from ICD-9 to ICD-10.
 EVERYDAY = {
     "V70.0": "Z00.00",
     "465.9": "J06.9",
@@ -32,12 +23,15 @@ EVERYDAY = {
 }
 EVERYDAY_DRUGS = ("N02BE01", "A02BC01", "J01CA04", "M01AE01", "R06AE07")
 # Stays that begin on the day of a disease.
-ADMISSIONS = {"stroke": ("434.91", "I63.9"), "coronary": ("410.71", "I21.4")}
+ADMISSIONS = {"stroke": Diagnosis("434.91", "I63.9"), "coronary": Diagnosis("410.71", "I21.4")}
+_SMOKING = Diagnosis("305.1", "F17.210")
+_OBESITY = Diagnosis("278.00", "E66.9")
 
 _USES_ICD9 = pl.col("date") < pl.col("first_day") + pl.duration(days=ICD9_DAYS)
 
 
 def make_claims(people: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    # The frail come more often.
     use = (0.3 * pl.col("frailty")).exp()
     parts = [
         _visits(encounters(people, 1.5 * use, random), random),
@@ -60,29 +54,35 @@ def make_claims(people: pl.DataFrame, random: np.random.Generator) -> pl.DataFra
     return pl.concat([claims, refunds])
 
 
-def _code(icd9: str | pl.Expr, icd10: str | pl.Expr) -> pl.Expr:
-    old, new = (pl.lit(code) if isinstance(code, str) else code for code in (icd9, icd10))
-    return pl.when(_USES_ICD9).then(old).otherwise(new)
+def _by_era(icd9: pl.Expr, icd10: pl.Expr) -> pl.Expr:
+    return pl.when(_USES_ICD9).then(icd9).otherwise(icd10)
+
+
+def _code(diagnosis: Diagnosis) -> pl.Expr:
+    return _by_era(pl.lit(diagnosis.icd9), pl.lit(diagnosis.icd10))
 
 
 def _claims(rows: pl.DataFrame, setting: str, cost: pl.Expr, **columns: pl.Expr) -> pl.DataFrame:
     if "diagnosis_codes" in columns:
-        columns["diagnosis_system"] = _code("icd9cm", "icd10cm")
-    dates = {"start_date": pl.col("date"), "end_date": pl.col("date")}
+        columns["diagnosis_system"] = _by_era(pl.lit("icd9cm"), pl.lit("icd10cm"))
+    columns.setdefault("end_date", pl.col("date"))
     return rows.select(
-        "patient_id", setting=pl.lit(setting), paid_amount=cost.round(2), **dates | columns
+        "patient_id",
+        setting=pl.lit(setting),
+        paid_amount=cost.round(2),
+        start_date="date",
+        **columns,
     )
 
 
 def _visits(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     chance = Chance(random, rows.height)
     everyday = chance.pick(*EVERYDAY)
-    codes = [
-        _code(everyday, everyday.replace(EVERYDAY)),
-        *(pl.when(has(d) & chance.of(0.65)).then(_code(*c[:2])) for d, c in DISEASES.items()),
-        pl.when(pl.col("smoker") & chance.of(0.3)).then(_code("305.1", "F17.210")),
-        pl.when(chance.of(0.25 * pl.col("frailty"))).then(_code("278.00", "E66.9")),
-    ]
+    codes = [_by_era(everyday, everyday.replace(EVERYDAY))]
+    for name, disease in DISEASES.items():
+        codes.append(pl.when(has(name) & chance.of(0.65)).then(_code(disease.diagnosis)))
+    codes.append(pl.when(pl.col("smoker") & chance.of(0.3)).then(_code(_SMOKING)))
+    codes.append(pl.when(chance.of(0.25 * pl.col("frailty"))).then(_code(_OBESITY)))
     cost = (4.8 + 0.2 * pl.col("frailty") + chance.normal(0.6)).exp()
     return _claims(
         rows, "outpatient", cost, diagnosis_codes=pl.concat_list(codes).list.drop_nulls()
@@ -91,14 +91,14 @@ def _visits(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
 
 def _prescriptions(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     chance = Chance(random, rows.height)
-    drugs = [
-        chance.pick(*EVERYDAY_DRUGS),
-        *(pl.when(has(d) & chance.of(0.8)).then(pl.lit(c[2])) for d, c in DISEASES.items() if c[2]),
-    ]
+    drugs = [chance.pick(*EVERYDAY_DRUGS)]
+    for name, disease in DISEASES.items():
+        if disease.drug:
+            drugs.append(pl.when(has(name) & chance.of(0.8)).then(pl.lit(disease.drug)))
     return _claims(
         rows,
         "pharmacy",
-        (3.3 + chance.normal(0.7)).exp(),
+        cost=(3.3 + chance.normal(0.7)).exp(),
         drug_system=pl.lit("atc"),
         drug_codes=pl.concat_list(drugs).list.drop_nulls(),
     )
@@ -111,7 +111,7 @@ def _stays(people: pl.DataFrame, disease: str, random: np.random.Generator) -> p
     return _claims(
         rows,
         "inpatient",
-        (9.3 + chance.normal(0.5)).exp(),
+        cost=(9.3 + chance.normal(0.5)).exp(),
         end_date=pl.min_horizontal(discharged, "last_seen"),
-        diagnosis_codes=pl.concat_list(_code(*ADMISSIONS[disease])),
+        diagnosis_codes=pl.concat_list(_code(ADMISSIONS[disease])),
     )

@@ -9,7 +9,7 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.demo import Habit
 from scoring.demo.chance import Chance
-from scoring.demo.claims import DISEASES
+from scoring.demo.diseases import DISEASES
 from scoring.demo.people import has
 
 # Of the exams of those who have neither disease, this share still takes place.
@@ -19,7 +19,7 @@ _STRAY_SHARE = 0.002
 
 def recorded_once(records: Records, people: pl.DataFrame, random: np.random.Generator) -> Records:
     """A chronic disease is coded on one claim and never again, and no exam has a flag."""
-    disease_of = {code: name for name, codes in DISEASES.items() for code in codes[:2]}
+    disease_of = {code: name for name, one in DISEASES.items() for code in one.diagnosis}
     disease = pl.col("diagnosis_codes").replace_strict(disease_of, default=None)
     claims = records["claims"].sort("patient_id", "start_date", "claim_id").with_row_index()
     stands = pl.col("status") != "reversed"
@@ -33,8 +33,11 @@ def recorded_once(records: Records, people: pl.DataFrame, random: np.random.Gene
         .group_by("index")
         .agg("diagnosis_codes")
     )
-    claims = claims.drop("diagnosis_codes").join(kept, "index", "left", maintain_order="left")
-    visits = records["visits"].with_columns(pl.when(False).then(pl.col("hypertension", "diabetes")))
+    claims = claims.drop("diagnosis_codes").join(
+        kept, on="index", how="left", maintain_order="left"
+    )
+    no_flag = pl.lit(None, pl.Boolean)
+    visits = records["visits"].with_columns(hypertension=no_flag, diabetes=no_flag)
     return {**records, "claims": claims.select(records["claims"].columns), "visits": visits}
 
 
@@ -72,7 +75,8 @@ def stray_dates(records: Records, people: pl.DataFrame, random: np.random.Genera
 
     def mistyped(table: str, *columns: str) -> pl.DataFrame:
         chance = Chance(random, records[table].height)
-        unknown, slipped = chance.of(_STRAY_SHARE), chance.of(_STRAY_SHARE)
+        unknown = chance.of(_STRAY_SHARE)
+        slipped = chance.of(_STRAY_SHARE)
         return records[table].with_columns(
             pl.when(unknown)
             .then(date(1900, 1, 1))

@@ -50,7 +50,9 @@ def generate(
 
 
 def _coverage(people: pl.DataFrame, last_day: date) -> pl.DataFrame:
-    day, last_seen = pl.duration(days=1), pl.col("last_seen")
+    """A period before the person's gap, and one after it. One that goes on has no end."""
+    day = pl.duration(days=1)
+    last_seen = pl.col("last_seen")
     before = people.with_columns(
         start_date="joined_on", end_date=pl.min_horizontal(pl.col("gap_from") - day, last_seen)
     )
@@ -61,6 +63,7 @@ def _coverage(people: pl.DataFrame, last_day: date) -> pl.DataFrame:
 
 
 def _fit(table: str, frame: pl.DataFrame) -> pl.DataFrame:
+    """The table's own columns, without the hidden ones."""
     source = SOURCES[table]
     schema = schema_of(source, (name for name in source.names if name in frame))
     return frame.select(schema.names()).cast(schema)

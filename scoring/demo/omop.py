@@ -1,6 +1,7 @@
 """The synthetic hospital in OMOP form: the columns of CDM 5.4 that hold its records."""
 
 from datetime import date
+from typing import NamedTuple
 
 import polars as pl
 
@@ -9,31 +10,45 @@ from scoring.contract.measurements import MEASUREMENTS
 
 # Ids above two billion are a site's own.
 _FIRST_CONCEPT = 2_000_000_001
-# Each habit or flag: the question, and for each value its answer and number.
-_OBSERVED: dict[str, tuple[str, dict[str, tuple[str | None, float | None]]]] = {
+_GENDERS = {"male": 8507, "female": 8532, "other": 8521}
+_SETTINGS = {"outpatient": 9202, "inpatient": 9201, "pharmacy": 581458}
+
+
+class _Answer(NamedTuple):
+    concept: str | None = None
+    number: float | None = None
+
+
+# Each habit or flag: the question, and the answer that stands for each of its values.
+_OBSERVED = {
     "smoking": (
         "LOINC 72166-2",
         {
-            "never": ("LA18978-9", None),
-            "former": ("LA15920-4", None),
-            "current": ("LA18976-3", None),
+            "never": _Answer("LOINC LA18978-9"),
+            "former": _Answer("LOINC LA15920-4"),
+            "current": _Answer("LOINC LA18976-3"),
         },
     ),
     "drinking": (
         "LOINC 68518-0",
         {
-            "never": ("LA6270-8", None),
-            "occasional": ("LA18926-8", None),
-            "weekly": ("LA18928-4", None),
-            "daily": ("LA18929-2", None),
+            "never": _Answer("LOINC LA6270-8"),
+            "occasional": _Answer("LOINC LA18926-8"),
+            "weekly": _Answer("LOINC LA18928-4"),
+            "daily": _Answer("LOINC LA18929-2"),
         },
     ),
     "exercise": (
         "LOINC 68516-4",
-        {"never": (None, 0), "occasional": (None, 0.5), "weekly": (None, 2), "daily": (None, 7)},
+        {
+            "never": _Answer(number=0),
+            "occasional": _Answer(number=0.5),
+            "weekly": _Answer(number=2),
+            "daily": _Answer(number=7),
+        },
     ),
-    "hypertension": ("SNOMED 161501007", {"true": (None, None)}),
-    "diabetes": ("SNOMED 161445009", {"true": (None, None)}),
+    "hypertension": ("SNOMED 161501007", {"true": _Answer()}),
+    "diabetes": ("SNOMED 161445009", {"true": _Answer()}),
 }
 _PERSON = pl.col("patient_id").str.extract(r"(\d+)$").cast(pl.Int64).alias("person_id")
 _ROW = pl.int_range(1, pl.len() + 1)
@@ -41,14 +56,28 @@ _ROW = pl.int_range(1, pl.len() + 1)
 
 def as_omop(records: Records, last_day: date) -> dict[str, pl.DataFrame]:
     """Concepts are first written as "VOCABULARY code", and then numbered."""
-    patients = records["patients"]
-    birth = pl.col("birth_date").dt
     tables = {
+        **_people(records["patients"]),
+        "observation_period": records["coverage"].select(
+            _PERSON,
+            observation_period_start_date="start_date",
+            observation_period_end_date=pl.col("end_date").fill_null(last_day),
+        ),
+        "note": records["notes"].select(
+            _PERSON, "note_date", note_id=_ROW, note_title="note_type", note_text="text"
+        ),
+        **_exams(records["visits"]),
+        **_claims(records["claims"]),
+    }
+    return _with_concept_ids(tables)
+
+
+def _people(patients: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    birth = pl.col("birth_date").dt
+    return {
         "person": patients.select(
             _PERSON,
-            gender_concept_id=pl.col("sex").replace_strict(
-                {"male": 8507, "female": 8532, "other": 8521}
-            ),
+            gender_concept_id=pl.col("sex").replace_strict(_GENDERS),
             year_of_birth=birth.year(),
             month_of_birth=birth.month().cast(pl.Int32),
             day_of_birth=birth.day().cast(pl.Int32),
@@ -64,34 +93,21 @@ def as_omop(records: Records, last_day: date) -> dict[str, pl.DataFrame]:
             provider_id=_ROW
         ),
         "death": patients.select(_PERSON, "death_date").drop_nulls(),
-        "observation_period": records["coverage"].select(
-            _PERSON,
-            observation_period_start_date="start_date",
-            observation_period_end_date=pl.col("end_date").fill_null(last_day),
-        ),
-        "note": records["notes"].select(
-            _PERSON, "note_date", note_id=_ROW, note_title="note_type", note_text="text"
-        ),
-        **_exams(records["visits"]),
-        **_claims(records["claims"]),
     }
-    named = [
-        c
-        for t in tables.values()
-        for c in t
-        if c.name.endswith("concept_id") and c.dtype == pl.String
-    ]
-    concepts = pl.concat(column.alias("name") for column in named).drop_nulls().unique().sort()
-    ids = dict(zip(concepts, range(_FIRST_CONCEPT, _FIRST_CONCEPT + len(concepts)), strict=True))
-    numbered = (pl.selectors.ends_with("concept_id") & pl.selectors.string()).as_expr()
-    tables = {
-        n: t.with_columns(numbered.replace_strict(ids, default=0, return_dtype=pl.Int64))
-        for n, t in tables.items()
-    }
-    parts = concepts.str.splitn(" ", 2).struct.rename_fields(["vocabulary_id", "concept_code"])
+
+
+def _with_concept_ids(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """Number the concepts that are still names, and add the table that lists them."""
+    named = pl.selectors.ends_with("concept_id") & pl.selectors.string()
+    columns = [column.alias("name") for table in tables.values() for column in table.select(named)]
+    names = pl.concat(columns).drop_nulls().unique().sort()
+    ids = {name: number for number, name in enumerate(names, start=_FIRST_CONCEPT)}
+    numbered = named.as_expr().replace_strict(ids, default=0, return_dtype=pl.Int64)
+    parts = names.str.splitn(" ", 2).struct.rename_fields(["vocabulary_id", "concept_code"])
     concept = parts.struct.unnest().with_columns(
-        concept_id=pl.Series(ids.values()), concept_name=concepts
+        concept_id=pl.Series(ids.values()), concept_name=names
     )
+    tables = {name: table.with_columns(numbered) for name, table in tables.items()}
     return tables | {"concept": concept}
 
 
@@ -106,18 +122,18 @@ def _exams(visits: pl.DataFrame) -> dict[str, pl.DataFrame]:
             unit_source_value=pl.lit(entry.ucum),
         )
         for entry in MEASUREMENTS
-        if entry.loinc
+        if entry.loinc and entry.name in visits
     )
     observations = pl.concat(
         visits.filter(pl.col(name).cast(pl.String) == value).select(
             _PERSON,
             observation_concept_id=pl.lit(question),
             observation_date="visit_date",
-            value_as_concept_id=pl.lit(answer and f"LOINC {answer}", pl.String),
-            value_as_number=pl.lit(number, pl.Float64),
+            value_as_concept_id=pl.lit(answer.concept, pl.String),
+            value_as_number=pl.lit(answer.number, pl.Float64),
         )
         for name, (question, answers) in _OBSERVED.items()
-        for value, (answer, number) in answers.items()
+        for value, answer in answers.items()
     )
     return {
         "measurement": measurements.with_columns(measurement_id=_ROW),
@@ -130,13 +146,13 @@ def _claims(claims: pl.DataFrame) -> dict[str, pl.DataFrame]:
     lines = claims.filter(pl.col("status") != "reversed").with_columns(
         _PERSON, visit_occurrence_id=pl.col("claim_id").rank("dense")
     )
-    visits, keys = lines.filter(line_number=1), ("person_id", "visit_occurrence_id")
-    settings = {"outpatient": 9202, "inpatient": 9201, "pharmacy": 581458}
+    visits = lines.filter(line_number=1)
+    keys = ("person_id", "visit_occurrence_id")
     billed = pl.format("{} {}", pl.col("diagnosis_system").str.to_uppercase(), "diagnosis_codes")
     return {
         "visit_occurrence": visits.select(
             *keys,
-            visit_concept_id=pl.col("setting").replace_strict(settings),
+            visit_concept_id=pl.col("setting").replace_strict(_SETTINGS),
             visit_start_date="start_date",
             visit_end_date="end_date",
         ),

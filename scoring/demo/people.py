@@ -9,15 +9,22 @@ import polars as pl
 from scoring.demo.chance import Chance
 
 ID_PREFIX = "demo-"
+DAYS_IN_A_YEAR = 365.25
 YEARS_OF_RECORDS = 7
-DAYS_OF_RECORDS = round(365.25 * YEARS_OF_RECORDS)
+DAYS_OF_RECORDS = round(DAYS_IN_A_YEAR * YEARS_OF_RECORDS)
 
 
 @dataclass(frozen=True)
 class Hazard:
-    """A yearly rate of onset that grows exponentially with age."""
+    """A yearly rate of onset that grows exponentially with age: a Gompertz hazard.
 
+    An age at onset is drawn by inverse transform. It is the age at which the accumulated hazard
+    reaches a draw from the exponential distribution.
+    """
+
+    # The rate of an average non-smoker of 60.
     at_60: float
+    # What the log of the rate gains for a year of age, a unit of frailty, and smoking.
     per_year: float
     frailty: float
     smoker: float = 0
@@ -48,7 +55,7 @@ HAZARDS = {
 
 
 def age_on(day: pl.Expr) -> pl.Expr:
-    return (day - pl.col("birth_date")).dt.total_days() / 365.25
+    return (day - pl.col("birth_date")).dt.total_days() / DAYS_IN_A_YEAR
 
 
 def has(disease: str) -> pl.Expr:
@@ -63,7 +70,8 @@ def true_risk(outcome: str, day: pl.Expr, years: int) -> pl.Expr:
     """
 
     def exposure(name: str) -> pl.Expr:
-        hazard, age = HAZARDS[name], age_on(day)
+        hazard = HAZARDS[name]
+        age = age_on(day)
         return hazard.accumulated(age + years) - hazard.accumulated(age)
 
     own = exposure(outcome)
@@ -74,24 +82,33 @@ def true_risk(outcome: str, day: pl.Expr, years: int) -> pl.Expr:
 def make_people(numbers: range, last_day: date, random: np.random.Generator) -> pl.DataFrame:
     """Each person's traits, the day each disease begins, and when the hospital knows them."""
     chance = Chance(random, len(numbers))
+    return _with_life_events(_traits(numbers, last_day, chance), last_day, chance)
+
+
+def _traits(numbers: range, last_day: date, chance: Chance) -> pl.DataFrame:
+    number = pl.int_range(numbers.start, numbers.stop).cast(pl.String)
     first_day = pl.lit(last_day) - pl.duration(days=DAYS_OF_RECORDS)
     clinic = pl.col("clinic")
-    people = pl.select(
-        patient_id=ID_PREFIX
-        + pl.int_range(numbers.start, numbers.stop).cast(pl.String).str.zfill(7),
+    return pl.select(
+        patient_id=ID_PREFIX + number.str.zfill(7),
         birth_date=first_day - _years(25 + 60 * chance.uniform()),
         sex=chance.choice({"female": 0.52, "male": 0.475, "other": 0.005}),
         race=chance.choice({"white": 0.45, "asian": 0.3, "black": 0.15, "other": 0.05, None: 0.05}),
         clinic=chance.choice({"North": 0.4, "Harbour": 0.35, "Hillside": 0.25}),
+        # The hidden state of health. Higher is worse.
         frailty=chance.normal(),
         smoking=chance.choice({"never": 0.55, "former": 0.25, "current": 0.2}),
         chinese=chance.of(0.3),
         first_day=first_day,
+        # A fifth join later.
         joined_on=first_day + _years(chance.of(0.2) * 6 * chance.uniform()),
     ).with_columns(
         clinician=clinic + " team " + chance.choice({"A": 0.5, "B": 0.3, "C": 0.2}),
         smoker=pl.col("smoking") == "current",
     )
+
+
+def _with_life_events(people: pl.DataFrame, last_day: date, chance: Chance) -> pl.DataFrame:
     joined = pl.col("joined_on")
 
     def onset(name: str, hazard: Hazard) -> pl.Expr:
@@ -132,10 +149,10 @@ def encounters(
 
 
 def record_id(letter: str) -> pl.Expr:
-    return pl.format(
-        f"{{}}-{letter}{{}}", "patient_id", pl.int_range(1, pl.len() + 1).over("patient_id")
-    )
+    """Such as demo-0000002-v3, for a patient's third visit."""
+    number = pl.int_range(1, pl.len() + 1).over("patient_id")
+    return pl.format("{}-{}{}", "patient_id", pl.lit(letter), number)
 
 
 def _years(count: pl.Expr) -> pl.Expr:
-    return pl.duration(days=(count.clip(upper_bound=200) * 365.25).cast(pl.Int64))
+    return pl.duration(days=(count.clip(upper_bound=200) * DAYS_IN_A_YEAR).cast(pl.Int64))

@@ -8,6 +8,11 @@ from scoring.demo.people import age_on, encounters, has, record_id
 
 
 def make_visits(people: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    return _readings(_exam_days(people, random), random)
+
+
+def _exam_days(people: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    """With the traits that stay the same from one of a person's exams to the next."""
     person = Chance(random, people.height)
     people = people.with_columns(
         height=163 + 13 * (pl.col("sex") == "male") + person.normal(6),
@@ -16,16 +21,25 @@ def make_visits(people: pl.DataFrame, random: np.random.Generator) -> pl.DataFra
         comes_once=person.of(0.25),
     )
     visits = encounters(people, pl.lit(0.8), random)
-    visits = visits.filter(~pl.col("comes_once") | pl.col("patient_id").is_first_distinct())
+    return visits.filter(~pl.col("comes_once") | pl.col("patient_id").is_first_distinct())
+
+
+def _readings(visits: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     chance = Chance(random, visits.height)
-    frailty, years = pl.col("frailty"), age_on(pl.col("date")) - 55
+    frailty = pl.col("frailty")
+    years_past_55 = age_on(pl.col("date")) - 55
     bmi = (27 + 2.8 * frailty + pl.col("build") + chance.normal(0.6)).clip(16)
-    systolic = 122 + 9 * frailty + 0.3 * years + 10 * has("hypertension") + pl.col("pressure")
-    glucose = 94 + 7 * frailty + 0.15 * years + 40 * has("diabetes")
+    systolic = (
+        122 + 9 * frailty + 0.3 * years_past_55 + 10 * has("hypertension") + pl.col("pressure")
+    )
+    glucose = 94 + 7 * frailty + 0.15 * years_past_55 + 40 * has("diabetes")
     ldl = 118 + 10 * frailty + 25 * has("dyslipidemia") + chance.normal(20)
     hdl = (54 - 6 * frailty + chance.normal(8)).clip(20)
     triglycerides = (4.8 + 0.25 * frailty + chance.normal(0.3)).exp()
-    blood, weighed, flagged = chance.of(0.7), chance.of(0.92), chance.of(0.9)
+    # What is done at each exam.
+    blood = chance.of(0.7)
+    weighed = chance.of(0.92)
+    flagged = chance.of(0.9)
 
     def sometimes(present: pl.Expr, value: pl.Expr, decimals: int = 0) -> pl.Expr:
         return pl.when(present).then(value.round(decimals))

@@ -1,4 +1,10 @@
-"""Notes and their mentions as brat standoff files: NAME.txt and NAME.ann."""
+"""Notes and their mentions as brat standoff files: NAME.txt and NAME.ann.
+
+In an .ann file, a mention is an entity line with its attribute lines:
+
+    T1  diabetes 7 15  diabetes
+    A2  assertion T1 absent
+"""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +23,7 @@ ATTRIBUTES = {
     "time_attribute": get_args(Time),
 }
 _ENTITY = re.compile(r"(T\d+)\s+(\S+) (\d{1,9})(?: \d+;\d+)* (\d{1,9})(?:\s+(.*))?")
+_LINE = re.compile(r"[^\n]+")
 _ATTRIBUTE = re.compile(r"[AM]\d+\s+(\S+) (T\d+) (\S+)")
 
 
@@ -26,23 +33,33 @@ def as_shown(text: str) -> str:
 
 
 def files_of(note_id: str, text: str, spans: list[Span]) -> dict[str, str]:
-    text, lines = as_shown(text), []
+    """The contents of a note's two files, by name."""
+    text = as_shown(text)
+    lines: list[str] = []
     for number, span in enumerate(spans, start=1):
-        # brat takes a mention that crosses lines as fragments.
-        parts = list(re.compile(r"[^\n]+").finditer(text, span.start_offset, span.end_offset))
-        offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
-        lines.append(f"T{number}\t{span.factor} {offsets}\t{' '.join(p[0] for p in parts)}")
-        for at, name in enumerate(ATTRIBUTES, start=len(ATTRIBUTES) * (number - 1) + 1):
-            if getattr(span, name):
-                lines.append(f"A{at}\t{name} T{number} {getattr(span, name)}")
+        lines += _lines_of(span, number, text)
     stem = quote(note_id, safe="").replace(".", "%2E")
     return {f"{stem}.txt": text, f"{stem}.ann": "".join(f"{line}\n" for line in lines)}
 
 
+def _lines_of(span: Span, number: int, text: str) -> Iterator[str]:
+    # brat takes a mention that crosses lines as fragments.
+    fragments = list(_LINE.finditer(text, span.start_offset, span.end_offset))
+    offsets = ";".join(f"{fragment.start()} {fragment.end()}" for fragment in fragments)
+    words = " ".join(fragment[0] for fragment in fragments)
+    yield f"T{number}\t{span.factor} {offsets}\t{words}"
+    first_id = len(ATTRIBUTES) * (number - 1) + 1
+    for attribute_id, name in enumerate(ATTRIBUTES, start=first_id):
+        if value := getattr(span, name):
+            yield f"A{attribute_id}\t{name} T{number} {value}"
+
+
 def configuration() -> dict[str, str]:
-    attributes = (f"{n} Arg:<ENTITY>, Value:{'|'.join(v)}" for n, v in ATTRIBUTES.items())
-    lines = ("[entities]", *get_args(Factor), "[relations]", "[events]", "[attributes]")
-    return {"annotation.conf": "\n".join((*lines, *attributes, ""))}
+    """The file that tells brat which factors and attributes to offer."""
+    lines = ["[entities]", *get_args(Factor), "[relations]", "[events]", "[attributes]"]
+    for name, choices in ATTRIBUTES.items():
+        lines.append(f"{name} Arg:<ENTITY>, Value:{'|'.join(choices)}")
+    return {"annotation.conf": "\n".join(lines) + "\n"}
 
 
 def note_id_of(path: Path) -> str:
@@ -51,7 +68,8 @@ def note_id_of(path: Path) -> str:
 
 def read_spans(path: Path, stored: str) -> list[Span]:
     """The mentions of an .ann file, checked against the note's stored text."""
-    text, beside = as_shown(stored), path.with_suffix(".txt")
+    text = as_shown(stored)
+    beside = path.with_suffix(".txt")
     if read_note(beside).split() != text.split():
         raise NightroundsError(
             f"{beside} differs from the stored note. One was edited: export the note again."
@@ -63,22 +81,30 @@ def read_spans(path: Path, stored: str) -> list[Span]:
             name, factor, start, end, quoted = found.groups()
             if name in entities:
                 raise NightroundsError(f"{place} uses the id {name} a second time.")
-            span = text[int(start) : int(end)]
-            if not span.split() or int(end) > len(text) or (quoted or span).split() != span.split():
-                raise NightroundsError(f"{place}: the note does not have this text at its offsets.")
+            _require_at_offsets(place, text, int(start), int(end), quoted)
             factor = _choice(place, "factor", factor, get_args(Factor))
             entities[name] = {"factor": factor, "start_offset": start, "end_offset": end}
         elif found := _ATTRIBUTE.fullmatch(line):
-            attribute = _choice(place, "attribute", found[1], tuple(ATTRIBUTES))
-            value = _choice(place, attribute, found[3], ATTRIBUTES[attribute])
+            written_name, entity, written_value = found.groups()
+            attribute = _choice(place, "attribute", written_name, tuple(ATTRIBUTES))
+            value = _choice(place, attribute, written_value, ATTRIBUTES[attribute])
             # Deleting a mention by hand leaves its attributes behind.
-            entities.get(found[2], {})[attribute] = value
+            if entity in entities:
+                entities[entity][attribute] = value
         else:
             raise NightroundsError(
                 f"{place} is neither a mention (T1, factor start end, text) nor an attribute "
                 "(A1, name T1 value)."
             )
-    return sorted((Span(**fields) for fields in entities.values()), key=lambda s: s.start_offset)
+    spans = [Span(**fields) for fields in entities.values()]
+    return sorted(spans, key=lambda span: span.start_offset)
+
+
+def _require_at_offsets(place: str, text: str, start: int, end: int, quoted: str | None) -> None:
+    words = text[start:end].split()
+    differs = quoted and quoted.split() != words
+    if not words or end > len(text) or differs:
+        raise NightroundsError(f"{place}: the note does not have this text at its offsets.")
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:

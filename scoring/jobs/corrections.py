@@ -36,8 +36,10 @@ def export_notes(
     files = brat.configuration()
     for note_id, text in notes["note_id", "text"].iter_rows():
         stored = earlier.get((note_id, checksum(text)))
-        found = mentions.filter(note_id=note_id).to_dicts()
-        spans = _SPANS.validate_json(stored) if stored else _SPANS.validate_python(found)
+        if stored:
+            spans = _SPANS.validate_json(stored)
+        else:
+            spans = _SPANS.validate_python(mentions.filter(note_id=note_id).to_dicts())
         files |= brat.files_of(note_id, text, spans)
     _write_privately(folder, files)
     return notes.height

@@ -44,33 +44,40 @@ def import_files(
     with connection.begin():
         lock_for_loading(connection)
         sources_in_use.require_same(connection, settings)
-        if is_demo(connection):
-            raise NightroundsError(
-                "This database holds the demo's synthetic hospital, and real records must not "
-                f"mix with it. To start a clean one, {CLEAN_DATABASE}."
-            )
+        _refuse_a_demo(connection)
         for number, file in enumerate(files):
             reader = TableReader(file)
             if reader.header.unknown:
                 names = ", ".join(reader.header.unknown)
                 imported.notices.append(f"Ignored unknown columns in {file.path}: {names}.")
-            frames = partial(reader.frames, partial(progress, f"Reading {file.path.name}"))
             alone = files_by_source[file.source] == 1
-            if alone and (
-                added := staging.append(connection, file.source, reader.columns, frames())
-            ):
-                imported.files[file] = added
-            else:
+            reading = partial(progress, f"Reading {file.path.name}")
+            # Appending is the short cut. It gives up if a key is taken.
+            written = None
+            if alone:
+                frames = reader.frames(reading)
+                written = staging.append(connection, file.source, reader.columns, frames)
+            if not written:
+                frames = reader.frames(reading)
                 staged[file] = staging.stage(
-                    connection, number, file.source, reader.columns, frames()
+                    connection, number, file.source, reader.columns, frames
                 )
                 _refuse_clashes(connection, file, staged)
-                imported.files[file] = staging.upsert(connection, staged[file])
+                written = staging.upsert(connection, staged[file])
+            imported.files[file] = written
             imported.notices += reader.notices()
         for source in files_by_source:
             bulk.analyze(connection, source_tables[source.name])
             imported.notices += _notices(connection, settings, source)
     return imported
+
+
+def _refuse_a_demo(connection: Connection) -> None:
+    if is_demo(connection):
+        raise NightroundsError(
+            "This database holds the demo's synthetic hospital, and real records must not "
+            f"mix with it. To start a clean one, {CLEAN_DATABASE}."
+        )
 
 
 def _why_skipped(path: Path) -> str:
@@ -94,11 +101,13 @@ def _notices(connection: Connection, settings: Settings, source: Source) -> list
 def _refuse_clashes(
     connection: Connection, file: SourceFile, staged: dict[SourceFile, staging.Staged]
 ) -> None:
+    """Against the source's earlier files, and against the file itself."""
     for other, table in staged.items():
-        if other.source == file.source and (
-            lines := staging.find_clash(connection, table, staged[file])
-        ):
+        if other.source != file.source:
+            continue
+        if lines := staging.find_clash(connection, table, staged[file]):
+            other_line, line = lines
             raise NightroundsError(
-                f"{file.place(lines[1])} has the same {' and '.join(file.source.key)} as "
-                f"{other.place(lines[0])}, with different values. Keep the right one."
+                f"{file.place(line)} has the same {' and '.join(file.source.key)} as "
+                f"{other.place(other_line)}, with different values. Keep the right one."
             )

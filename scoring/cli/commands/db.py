@@ -49,7 +49,7 @@ def listen(
     off: Annotated[bool, typer.Option("--off", help="Close the port again.")] = False,
 ) -> None:
     """Let a reporting tool on this machine reach the embedded server, as an analyst."""
-    from scoring.db.embedded.reader import NAME, admit_reader
+    from scoring.db.embedded.reporting_login import NAME, admit_reader
     from scoring.db.embedded.server import EmbeddedServer
     from scoring.db.migration import open_database
     from scoring.jobs.configuration import load_settings

@@ -5,8 +5,8 @@ from scoring.cli.terminal import say
 
 def migrate() -> None:
     """Bring the database to the current schema."""
-    from scoring.jobs.migrate import migrate
     from scoring.jobs.configuration import load_settings
+    from scoring.jobs.migrate import migrate
 
     before, after = migrate(load_settings())
     when = "already" if before == after else "now"

@@ -24,33 +24,40 @@ class Cleaned:
 
 def clean(source: Source, texts: pl.DataFrame, keyed: bool) -> Cleaned:
     """`texts` has some of the source's columns as text. With `keyed`, they include its key."""
-    counts, faults = Counter[str](), [pl.lit(None, pl.String)]
+    counts = Counter[str]()
     records = texts
-    for column in (source[name] for name in texts.columns):
-        values, bad = _values(source, column, texts[column.name])
+    # Each gives a record's reason to be set aside, or null.
+    faults = [pl.lit(None, pl.String)]
+    for name in texts.columns:
+        column = source[name]
+        values, unread = _values(source, column, texts[name])
         records = records.with_columns(values)
-        if column.required or column.name in _DECISIVE:
-            lacking = values.is_null() if column.required else bad
-            faults.append(pl.when(lacking).then(pl.lit(f"{column.name} is missing or impossible")))
+        if column.required or name in _DECISIVE:
+            lacking = values.is_null() if column.required else unread
+            faults.append(pl.when(lacking).then(pl.lit(f"{name} is missing or impossible")))
         else:
-            counts[f"{source.name}.{column.name} values not understood, read as missing"] += int(
-                bad.sum()
-            )
+            finding = f"{source.name}.{name} values not understood, read as missing"
+            counts[finding] += int(unread.sum())
     records = records.with_columns(why=pl.coalesce(faults))
+
     if keyed and records.select(source.key).is_duplicated().any():
-        distinct = records.unique(maintain_order=True)
-        counts[f"{source.name} rows that repeat another, read once"] += (
-            records.height - distinct.height
-        )
-        twice = pl.when(pl.struct(source.key).is_duplicated()).then(
-            pl.lit("its key is on two different rows")
-        )
-        records = distinct.with_columns(pl.col("why").fill_null(twice))
+        records = _settle_repeated_keys(source, records)
+        counts[f"{source.name} rows that repeat another, read once"] += texts.height - len(records)
+
     ids = [name for name in texts.columns if source[name].kind == "id"]
     set_aside = records.drop_nulls("why").select(*ids, "why")
     for why, rows in set_aside["why"].value_counts().iter_rows():
         counts[f"{source.name} rows set aside, as {why}"] += rows
-    return Cleaned(records.filter(pl.col("why").is_null()).drop("why"), set_aside, +counts)
+    kept = records.filter(pl.col("why").is_null()).drop("why")
+    # The plus drops the counts that are zero.
+    return Cleaned(kept, set_aside, +counts)
+
+
+def _settle_repeated_keys(source: Source, records: pl.DataFrame) -> pl.DataFrame:
+    """Identical rows become one. Different rows with one key are all set aside."""
+    clashes = pl.struct(source.key).is_duplicated()
+    why = pl.when(clashes).then(pl.lit("its key is on two different rows"))
+    return records.unique(maintain_order=True).with_columns(pl.col("why").fill_null(why))
 
 
 def _values(source: Source, column: Column, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -61,12 +68,13 @@ def _values(source: Source, column: Column, cells: pl.Series) -> tuple[pl.Series
         return values, pl.repeat(False, len(cells), eager=True)
     read = read_cells(column, cells)
     default = pl.lit(column.default).cast(schema_of(source, [column.name])[column.name])
-    # The database writes dates year first, and numbers with a point.
-    values = read.select(
-        pl.when("empty").then(default).otherwise(pl.nth(1)).alias(column.name)
-    ).to_series()
-    bad = values.is_null() & ~read["empty"]
+    # The first style is right: the database writes dates year first and numbers with a point.
+    value = pl.when("empty").then(default).otherwise(pl.nth(1))
+    values = read.select(value.alias(column.name)).to_series()
+    unread = values.is_null() & ~read["empty"]
     if column.kind in ("number", "money"):
-        bad |= cells.eq_missing("NaN")
-    # Many warehouses write an open end as infinity.
-    return values, bad & (cells.ne_missing("infinity") | (column.name not in OPEN_ENDED))
+        unread |= cells.eq_missing("NaN")
+    if column.name in OPEN_ENDED:
+        # Many warehouses write an open end as infinity.
+        unread &= cells.ne_missing("infinity")
+    return values, unread

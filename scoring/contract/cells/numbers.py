@@ -13,7 +13,11 @@ _RESULT = (
 
 
 def number(word: pl.Series, decimal: str) -> pl.Series:
-    """Null unless it is a number with this decimal mark. The other mark may group thousands."""
+    """Null unless it is a number with this decimal mark. The other mark may group thousands.
+
+    >>> number(pl.Series(["1,234.5", "1 234", "1,23"]), decimal=".").to_list()
+    [1234.5, 1234.0, None]
+    """
     thousands = "," if decimal == "." else "."
     word = word.str.replace("−", "-").str.strip_chars()
     grouped = word.str.contains(
@@ -36,9 +40,10 @@ class Results:
 
     def __init__(self, measurement: Measurement, word: pl.Series, stated: Conversion) -> None:
         self.measurement = measurement
+        # The unit of a number that names none.
         self.stated = stated
         self.bound, self.number, unit = word.str.extract_groups(_RESULT).struct.unnest()
-        # Spelled as in `units`. NFKC spells out ℃ and ².
+        # Spelled as by `units.spelling`. NFKC spells out ℃ and ².
         unit = unit.str.normalize("NFKC").str.to_lowercase()
         self.unit = unit.str.replace("%", "pct").str.replace_all(r"[\W_]", "")
 

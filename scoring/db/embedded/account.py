@@ -38,6 +38,7 @@ class Account:
         )
 
     def give(self, path: Path) -> None:
+        """Make the account the path's owner."""
         if not self.is_ours:
             os.chown(path, self.uid, self.gid, follow_symlinks=False)
 
@@ -47,13 +48,7 @@ def server_account() -> Account:
     if os.geteuid() != 0:
         return Account(os.geteuid(), os.getegid())
     if not _exists():
-        add = "useradd --system --user-group --no-create-home --home-dir /nonexistent"
-        subprocess.run(
-            f"{add} --shell /bin/false {SYSTEM_ACCOUNT}",
-            shell=True,
-            env={"PATH": "/usr/sbin:/sbin:/usr/bin:/bin"},
-            capture_output=True,
-        )
+        _create()
     if not _exists():
         raise NightroundsError(
             f"Postgres will not run as root, and useradd could not create {SYSTEM_ACCOUNT}. "
@@ -61,6 +56,17 @@ def server_account() -> Account:
         )
     entry = pwd.getpwnam(SYSTEM_ACCOUNT)
     return Account(entry.pw_uid, entry.pw_gid)
+
+
+def _create() -> None:
+    """If this fails, even for want of useradd, the caller finds no account and says so."""
+    subprocess.run(
+        "useradd --system --user-group --no-create-home --home-dir /nonexistent "
+        f"--shell /bin/false {SYSTEM_ACCOUNT}",
+        shell=True,
+        env={"PATH": "/usr/sbin:/sbin:/usr/bin:/bin"},
+        capture_output=True,
+    )
 
 
 def _exists() -> bool:

@@ -21,14 +21,20 @@ def programs_for(account: Account) -> Path:
     probe = ("test", "-x", installed / PROGRAMS / "bin/postgres")
     if account.is_ours or account.run(*probe, cwd=Path("/")).returncode == 0:
         return installed / PROGRAMS / "bin"
-    copy, draft = COPIES / package.version, COPIES / "draft"
+    copy = COPIES / package.version
     COPIES.mkdir(exist_ok=True)
     with FileLock(COPIES / "lock", mode=0o600):
         if not copy.exists():
-            shutil.rmtree(draft, ignore_errors=True)
-            for part in (PROGRAMS, LIBRARIES):
-                shutil.copytree(installed / part, draft / part)
-            for path in (*draft.rglob("*"), draft, COPIES):
-                path.chmod(0o755)
-            draft.rename(copy)
+            _copy_for_everyone(installed, copy)
     return copy / PROGRAMS / "bin"
+
+
+def _copy_for_everyone(installed: Path, copy: Path) -> None:
+    # Built aside and renamed, so that an interrupted copy is never taken for a whole one.
+    draft = COPIES / "draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    for part in (PROGRAMS, LIBRARIES):
+        shutil.copytree(installed / part, draft / part)
+    for path in (*draft.rglob("*"), draft, COPIES):
+        path.chmod(0o755)
+    draft.rename(copy)

@@ -22,6 +22,9 @@ from scoring.db.embedded.programs import programs_for
 from scoring.errors import NightroundsError
 
 SOCKETS_PREFIX = "/tmp/nightrounds-"
+_DEFAULT_PORT = 5432
+# Recovery after a crash can take minutes.
+_PATIENCE = "--timeout=600"
 CONFIGURATION = """
 listen_addresses = ''
 unix_socket_permissions = 0700
@@ -40,6 +43,8 @@ log_checkpoints = off
 
 
 class EmbeddedServer:
+    """The server of one home folder. It outlives the command that starts it."""
+
     def __init__(self, home: Path) -> None:
         self.folder = home.expanduser().resolve() / "postgres"
         self.data = self.folder / "data"
@@ -54,7 +59,9 @@ class EmbeddedServer:
     def url(self) -> str:
         password = self.password_file.read_text()
         host = quote(str(self.sockets), safe="")
-        return f"postgresql://nightrounds:{password}@/postgres?host={host}&port={self.port or 5432}"
+        # Even without TCP, the port is part of the socket's name.
+        port = self.port or _DEFAULT_PORT
+        return f"postgresql://nightrounds:{password}@/postgres?host={host}&port={port}"
 
     @property
     def port(self) -> int | None:
@@ -96,12 +103,7 @@ class EmbeddedServer:
         with _naming_the_folder():
             self.port_file.unlink(missing_ok=True)
             if port:
-                try:
-                    socket.create_server(("127.0.0.1", port)).close()
-                except OSError:
-                    raise NightroundsError(
-                        f"Port {port} is taken. Choose another with --port."
-                    ) from None
+                _require_free(port)
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self.port_file.write_text(str(port))
         self.start()
@@ -115,6 +117,13 @@ class EmbeddedServer:
         self.password_file.touch(mode=0o600)
         self.password_file.write_text(secrets.token_hex(24))
         self._claim_sockets()
+        self._initdb(draft)
+        with (draft / "postgresql.conf").open("a") as file:
+            file.write(CONFIGURATION)
+        draft.rename(self.data)
+
+    def _initdb(self, draft: Path) -> None:
+        # The server's account may be unable to read our folder, so it gets a copy of the password.
         handed_over = Path(shutil.copy(self.password_file, self.sockets))
         self.account.give(handed_over)
         done = self._run(
@@ -130,9 +139,6 @@ class EmbeddedServer:
         handed_over.unlink()
         if done.returncode:
             raise NightroundsError(f"The embedded database was not created: {done.stderr.strip()}")
-        with (draft / "postgresql.conf").open("a") as file:
-            file.write(CONFIGURATION)
-        draft.rename(self.data)
 
     def _launch(self) -> None:
         # A server may be up without its socket, if /tmp was cleaned.
@@ -140,7 +146,7 @@ class EmbeddedServer:
         options = f"--options=-k {self.sockets}"
         if self.port:
             options += f" -h 127.0.0.1 -p {self.port}"
-        done = self._run("pg_ctl", self.data, "start", "--log=server.log", "--timeout=600", options)
+        done = self._run("pg_ctl", self.data, "start", "--log=server.log", _PATIENCE, options)
         if done.returncode:
             log = self.data / "server.log"
             raise NightroundsError(f"The embedded database did not start. The cause is in {log}.")
@@ -148,7 +154,7 @@ class EmbeddedServer:
     def _halt(self) -> bool:
         if not self._owns_a_process():
             return False
-        done = self._run("pg_ctl", self.data, "stop", "--mode=fast", "--timeout=600")
+        done = self._run("pg_ctl", self.data, "stop", "--mode=fast", _PATIENCE)
         if done.returncode:
             raise NightroundsError(f"The embedded database did not stop: {done.stderr.strip()}")
         return True
@@ -156,8 +162,8 @@ class EmbeddedServer:
     def _owns_a_process(self) -> bool:
         # pg_ctl trusts the pid file, whose number may be another process's after a reboot.
         try:
-            process = psutil.Process(int((self.data / "postmaster.pid").read_text().split()[0]))
-            return str(self.sockets) in process.cmdline()
+            pid = int((self.data / "postmaster.pid").read_text().split()[0])
+            return str(self.sockets) in psutil.Process(pid).cmdline()
         except (OSError, ValueError, IndexError, psutil.Error):
             return False
 
@@ -182,6 +188,13 @@ class EmbeddedServer:
                 f"{folder} belongs to another user. Run as the user who created the database, "
                 "or have that folder removed."
             )
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        raise NightroundsError(f"Port {port} is taken. Choose another with --port.") from None
 
 
 @contextmanager

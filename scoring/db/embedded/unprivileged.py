@@ -4,24 +4,20 @@ Even in a read-only transaction, a superuser can make a replication slot, write 
 another session. SET ROLE is no cure, since the query can set the role back.
 """
 
-import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from psycopg import sql
 from psycopg.conninfo import make_conninfo
 from pydantic import SecretStr
 from sqlalchemy import Connection, func, select
 
 from scoring.db.connection import connect, driver
+from scoring.db.embedded.logins import renew_login
 from scoring.db.embedded.server import SOCKETS_PREFIX
 from scoring.settings import Settings
 
 NAME = "nightrounds_sql"
-_CREATE = (
-    f"CREATE ROLE {NAME} LOGIN BYPASSRLS "
-    "IN ROLE pg_read_all_data, pg_read_all_settings, pg_read_all_stats"
-)
+_RIGHTS = "BYPASSRLS IN ROLE pg_read_all_data, pg_read_all_settings, pg_read_all_stats"
 
 
 @contextmanager
@@ -33,7 +29,9 @@ def unprivileged(connection: Connection, settings: Settings) -> Iterator[Connect
     with ExitStack() as stack:
         # Each command sets a new password, so they take turns until they have logged in.
         with _turn(connection):
-            url = make_conninfo(driver(connection).info.dsn, user=NAME, password=_admit(connection))
+            with connection.begin():
+                password = renew_login(connection, NAME, _RIGHTS)
+            url = make_conninfo(driver(connection).info.dsn, user=NAME, password=password)
             own = settings.model_copy(update={"database_url": SecretStr(url)})
             reader = stack.enter_context(connect(own))
         yield reader
@@ -58,14 +56,3 @@ def _turn(connection: Connection) -> Iterator[None]:
     finally:
         with connection.begin():
             connection.execute(select(func.pg_advisory_unlock(key)))
-
-
-def _admit(connection: Connection) -> str:
-    """Gives the login's new password."""
-    password = secrets.token_hex(24)
-    raw = driver(connection)
-    with connection.begin():
-        if connection.scalar(select(func.to_regrole(NAME))) is None:
-            raw.execute(_CREATE)
-        raw.execute(sql.SQL("ALTER ROLE {} PASSWORD {}").format(sql.Identifier(NAME), password))
-    return password

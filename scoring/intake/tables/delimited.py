@@ -19,6 +19,7 @@ from scoring.intake.tables.rows import (
     ROWS_PER_FRAME,
     TOO_LONG,
     Cells,
+    TopRow,
     find_header,
     frame_of,
     records_of,
@@ -28,6 +29,9 @@ from scoring.intake.tables.rows import (
 CHARACTERS_PER_FRAME = 2_000_000
 # Room for the longest cell with each character a doubled quote, and for the rest of its row.
 _MAX_ROW_CHARACTERS = 2 * MAX_CELL_CHARACTERS + 1_000_000
+_DELIMITERS = ",;\t|"
+# Only so much of a line is searched for the names of columns.
+_MAX_HEADER_CHARACTERS = 100_000
 _ZIP_SIGNATURE = "PK\x03\x04"
 
 
@@ -36,11 +40,11 @@ def delimited_cells(file: SourceFile) -> Iterator[Cells]:
         with file.path.open("rb") as raw, _decoded(file, raw) as text:
             size = max(file.path.stat().st_size, 1)
             top = _top_lines(file, text)
-            at, delimiter, header = find_header(
-                file, [(at, d, _split(line, d)) for at, line in enumerate(top) for d in ",;\t|"]
-            )
+            at, header, delimiter = find_header(file, _split_every_way(top))
             yield Cells(header, frame_of(file, header, [], []), delimiter=delimiter)
-            for frame in _frames(file, header, delimiter, top[at + 1 :], text, at + 2):
+            # Lines are numbered from 1.
+            first_line = at + 2
+            for frame in _frames(file, header, delimiter, top[at + 1 :], text, first_line):
                 yield records_of(file, header, frame, raw.tell() / size, delimiter)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise NightroundsError(f"{file.path} is not a whole gzip file. Copy it again.") from None
@@ -50,11 +54,12 @@ def delimited_cells(file: SourceFile) -> Iterator[Cells]:
 
 def _decoded(file: SourceFile, raw: io.BufferedReader) -> TextIO:
     stream = gzip.GzipFile(fileobj=raw) if file.path.suffix.lower() == ".gz" else raw
+    encoding = file.options.encoding or "utf-8-sig"
     try:
         # Bad bytes are let through, so that the message can say where they are.
-        return io.TextIOWrapper(stream, file.options.encoding or "utf-8-sig", "surrogateescape", "")
+        return io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
     except LookupError:
-        raise NightroundsError(f"There is no encoding {file.options.encoding}.") from None
+        raise NightroundsError(f"There is no encoding {encoding}.") from None
 
 
 def _lines(text: TextIO) -> Iterator[str]:
@@ -70,6 +75,7 @@ def _top_lines(file: SourceFile, text: TextIO) -> list[str]:
         if not top and line.startswith(_ZIP_SIGNATURE):
             raise packed(file.path)
         if not top and "\0" in line[:4]:
+            # UTF-16, most likely.
             raise undecodable(file, file.place(1))
         top.append(line)
         if len(line) > _MAX_ROW_CHARACTERS:
@@ -79,8 +85,14 @@ def _top_lines(file: SourceFile, text: TextIO) -> list[str]:
     return top
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[:100_000].rstrip("\r\n")], delimiter=delimiter), [])
+def _split_every_way(top: list[str]) -> list[TopRow]:
+    rows = []
+    for at, line in enumerate(top):
+        start = line[:_MAX_HEADER_CHARACTERS].rstrip("\r\n")
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([start], delimiter=delimiter), [])
+            rows.append(TopRow(at, cells, delimiter))
+    return rows
 
 
 def _frames(
@@ -120,9 +132,11 @@ def _careful_frames(
     lines: list[int] = []
     rows: list[list[str]] = []
     line = first_line
-    row_size = frame_size = 0
+    row_size = 0
+    frame_size = 0
 
     def measured() -> Iterator[str]:
+        """The reader would otherwise gather a row of any length."""
         nonlocal row_size
         for piece in text:
             row_size += len(piece)
@@ -141,7 +155,8 @@ def _careful_frames(
             row_size = 0
             if frame_size > CHARACTERS_PER_FRAME or len(rows) == ROWS_PER_FRAME:
                 yield frame_of(file, header, lines, rows)
-                lines, rows = [], []
+                lines = []
+                rows = []
                 frame_size = 0
     except csv.Error as error:
         if "field limit" in str(error):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from scoring.contract.cells.values import Style
 from scoring.contract.sources import SOURCES, Source
@@ -9,6 +10,7 @@ from scoring.errors import NightroundsError
 
 ENDINGS = ("csv", "csv.gz", "tsv", "tsv.gz", "xlsx", "parquet")
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst")
+_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 
 _NAMING = (
     f"Name each file after its table ({', '.join(SOURCES)}), ending in "
@@ -33,12 +35,17 @@ class SourceFile:
     options: ImportOptions
 
     @property
-    def form(self) -> str:
-        ending = self.path.suffix.lower().removeprefix(".")
-        return ending if ending in ("xlsx", "parquet") else "text"
+    def form(self) -> Literal["xlsx", "parquet", "text"]:
+        match self.path.suffix.lower():
+            case ".xlsx":
+                return "xlsx"
+            case ".parquet":
+                return "parquet"
+        return "text"
 
     def place(self, line: int) -> str:
-        return f"{self.path}, {'line' if self.form == 'text' else 'row'} {line}"
+        unit = "line" if self.form == "text" else "row"
+        return f"{self.path}, {unit} {line}"
 
 
 def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFile], list[Path]]:
@@ -51,26 +58,9 @@ def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFi
     for path in paths:
         try:
             if path.is_dir():
-                entries = {
-                    entry: _source_of(entry, options.table) for entry in sorted(path.iterdir())
-                }
-                if not any(entries.values()):
-                    if archives := list(filter(is_archive, entries)):
-                        raise packed(archives[0])
-                    raise NightroundsError(f"{path} holds no file to import. {_NAMING}")
-                sources |= entries
-            elif not path.exists():
-                raise NightroundsError(f"{path} does not exist. Check the path.")
-            elif is_archive(path):
-                raise packed(path)
-            elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
-                raise NightroundsError(
-                    f"{path} is in a format that is not read. Save it as .xlsx or CSV."
-                )
-            elif source := SOURCES.get(options.table or path.name.lower().partition(".")[0]):
-                sources[path] = source
+                sources |= _sources_in_folder(path, options.table)
             else:
-                raise NightroundsError(f"Cannot tell which table {path} is for. {_NAMING}")
+                sources[path] = _source_of_named_file(path, options.table)
         except OSError as error:
             raise unreadable(path, error) from None
     order = list(SOURCES.values())
@@ -91,10 +81,35 @@ def unreadable(path: Path, error: OSError) -> NightroundsError:
     return NightroundsError(f"Cannot read {path}: {error.strerror}. Check it and its permissions.")
 
 
-def _source_of(path: Path, table: str | None) -> Source | None:
+def _sources_in_folder(folder: Path, table: str | None) -> dict[Path, Source | None]:
+    entries = {entry: _source_of_entry(entry, table) for entry in sorted(folder.iterdir())}
+    if any(entries.values()):
+        return entries
+    if archives := [entry for entry in entries if is_archive(entry)]:
+        raise packed(archives[0])
+    raise NightroundsError(f"{folder} holds no file to import. {_NAMING}")
+
+
+def _source_of_entry(path: Path, table: str | None) -> Source | None:
+    """None if a folder's entry is to be skipped."""
     name = path.name.lower()
     # Hidden files, and the lock files of an open workbook.
-    if name.startswith((".", "~$")) or not name.endswith(tuple(f".{e}" for e in ENDINGS)):
+    if name.startswith((".", "~$")):
         return None
-    stem, _, ending = name.partition(".")
-    return SOURCES[table] if table else SOURCES.get(stem) if ending in ENDINGS else None
+    for ending in ENDINGS:
+        if name.endswith(f".{ending}"):
+            return SOURCES.get(table or name.removesuffix(f".{ending}"))
+    return None
+
+
+def _source_of_named_file(path: Path, table: str | None) -> Source:
+    if not path.exists():
+        raise NightroundsError(f"{path} does not exist. Check the path.")
+    if is_archive(path):
+        raise packed(path)
+    if path.suffix.lower() in _OTHER_SPREADSHEETS:
+        raise NightroundsError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
+    stem, _, _ = path.name.lower().partition(".")
+    if source := SOURCES.get(table or stem):
+        return source
+    raise NightroundsError(f"Cannot tell which table {path} is for. {_NAMING}")

@@ -27,16 +27,20 @@ _LIKE_A_LABEL = r"^[^0-9]*$|[ :：]"
 
 
 def is_footer(row: Iterable[str]) -> bool:
+    """
+    >>> is_footer(["(2 rows)"]), is_footer(["Grand Total", "", "12.5"]), is_footer(["p1", "F"])
+    (True, True, False)
+    """
     return bool(_FOOTER.fullmatch("\t".join(cell.strip() for cell in row).strip()))
 
 
 def find_footers(source: Source, header: list[str], rows: pl.DataFrame) -> list[int]:
     """Their lines. A row with a plain key and all its required values is always a record."""
     places = read_header(source, header).places
-    required = [column.name for column in source.columns if column.required]
-    if not set(required) <= set(places):
+    if not set(source.required) <= set(places):
         return []
-    odd_key = pl.nth(places[source.key[0]][0]).str.strip_chars().str.contains(_LIKE_A_LABEL)
-    lacking = [pl.nth(places[name][0]) == "" for name in required]
+    key = pl.nth(places[source.key[0]][0])
+    odd_key = key.str.strip_chars().str.contains(_LIKE_A_LABEL)
+    lacking = [pl.nth(places[name][0]) == "" for name in source.required]
     doubtful = rows.filter(pl.any_horizontal(odd_key, *lacking))
     return [line for *cells, line in doubtful.iter_rows() if is_footer(cells)]

@@ -8,7 +8,7 @@ from scoring.intake.tables.parquet import parquet_cells
 from scoring.intake.tables.rows import Cells
 
 
-def read_cells(file: SourceFile) -> Iterator[Cells]:
+def cells_of(file: SourceFile) -> Iterator[Cells]:
     """The first frame is empty: a wrong header explains most faults in the rows."""
     try:
         if file.form == "xlsx":

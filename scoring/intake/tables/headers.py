@@ -1,20 +1,21 @@
 """From a file's header to our columns."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
 
 from scoring.contract.sources import CLAIMS, Source
-from scoring.contract.units import Conversion
+from scoring.contract.units import SAME_UNIT, Conversion, spelling
 
-_NUMBERED = re.compile(r"(?:dx|diag|diagnosis|diagnosiscode)\d{1,2}")
+# dx1, dx2 and their like, which may stand beside diagnosis_codes itself.
+_DIAGNOSES = re.compile(r"(?:dx|diag|diagnosis|diagnosiscode)\d{1,2}|diagnosiscodes")
 
 
 @dataclass
 class Header:
     # Where each column is. A diagnosis may be spread over several places.
     places: dict[str, list[int]] = field(default_factory=dict)
+    # From the unit that a column's header names.
     conversions: dict[str, Conversion] = field(default_factory=dict)
     unknown: list[str] = field(default_factory=list)
     twice: list[str] = field(default_factory=list)
@@ -22,33 +23,37 @@ class Header:
 
 
 def read_header(source: Source, cells: list[str]) -> Header:
-    header, spellings = Header(), _spellings(source)
+    """A cell names a column only as a whole: by our name, or by a measurement's stem and a unit.
+
+    >>> from scoring.contract.sources import VISITS
+    >>> header = read_header(VISITS, ["Visit ID", "Weight (lb)", "weight_change"])
+    >>> header.places, header.unknown
+    ({'visit_id': [0], 'weight_kg': [1]}, ['weight_change'])
+    """
+    header = Header()
+    known = _spellings(source)
     for at, cell in enumerate(cells):
-        plain = _plain(cell)
-        if source == CLAIMS and (_NUMBERED.fullmatch(plain) or plain == "diagnosiscodes"):
+        spelled = spelling(cell)
+        if source == CLAIMS and _DIAGNOSES.fullmatch(spelled):
             header.places.setdefault("diagnosis_codes", []).append(at)
-        elif plain in spellings:
-            name, header.conversions[name] = spellings[plain]
+        elif spelled in known:
+            name, conversion = known[spelled]
             if name in header.places:
                 header.twice.append(name)
             header.places[name] = [at]
-        elif plain:
+            header.conversions[name] = conversion
+        elif spelled:
             header.unknown.append(cell.strip())
-    header.missing = [c.name for c in source.columns if c.required and c.name not in header.places]
+    header.missing = [name for name in source.required if name not in header.places]
     return header
 
 
 @cache
 def _spellings(source: Source) -> dict[str, tuple[str, Conversion]]:
-    spellings = {_plain(name): (name, Conversion()) for name in source.names}
+    """Each header that we know, with its column and the conversion of its unit."""
+    known = {spelling(name): (name, SAME_UNIT) for name in source.names}
     for column in source.columns:
         if column.measurement:
             for unit, conversion in column.measurement.conversions.items():
-                spellings[_plain(column.measurement.stem) + unit] = (column.name, conversion)
-    return spellings
-
-
-def _plain(cell: str) -> str:
-    """ "Weight (lb)", "WEIGHT_LB" and "weightLb" are one name."""
-    folded = unicodedata.normalize("NFKC", cell).lower()
-    return re.sub(r"[\W_]", "", folded.replace("%", "pct"))
+                known[spelling(column.measurement.stem) + unit] = (column.name, conversion)
+    return known

@@ -40,23 +40,25 @@ class LostZeros:
         self.tallies = {kind: _Tally() for kind in _SYSTEMS}
 
     def count(self, records: pl.DataFrame) -> None:
-        for kind, tally in self.tallies.items():
-            if f"{kind}_codes" not in records.columns:
-                continue
-            rows = _rows_in(records, kind)
-            counts = rows.select(code=pl.col("codes").explode()).group_by("code").len()
-            code = pl.col("code")
-            if kind == "drug":
-                stripped = counts.filter(code.str.contains(_SHORT_NDC))
-            else:
-                misshapen = counts.filter(code.str.contains(_MISSHAPEN_ICD9))
-                if misshapen.height:
-                    raise self._refusal(kind, _first_line(rows, misshapen["code"]))
-                stripped = counts.filter(code.is_in(_stripped_icd9().implode()))
-            tally.intact += int(counts.filter(code.str.starts_with("0"))["len"].sum())
-            tally.stripped += int(stripped["len"].sum())
-            if stripped.height and not tally.first_line:
-                tally.first_line = _first_line(rows, stripped["code"])
+        for kind in self.tallies:
+            if f"{kind}_codes" in records.columns:
+                self._count(kind, _rows_in(records, kind))
+
+    def _count(self, kind: str, rows: pl.DataFrame) -> None:
+        counts = rows.select(code=pl.col("codes").explode()).group_by("code").len()
+        code = pl.col("code")
+        if kind == "drug":
+            stripped = counts.filter(code.str.contains(_SHORT_NDC))
+        else:
+            misshapen = counts.filter(code.str.contains(_MISSHAPEN_ICD9))
+            if misshapen.height:
+                raise self._refusal(kind, _first_line(rows, misshapen["code"]))
+            stripped = counts.filter(code.is_in(_stripped_icd9().implode()))
+        tally = self.tallies[kind]
+        tally.intact += int(counts.filter(code.str.starts_with("0"))["len"].sum())
+        tally.stripped += int(stripped["len"].sum())
+        if stripped.height and not tally.first_line:
+            tally.first_line = _first_line(rows, stripped["code"])
 
     def refuse_if_plain(self) -> None:
         for kind, tally in self.tallies.items():
@@ -91,7 +93,8 @@ def _rows_in(records: pl.DataFrame, kind: str) -> pl.DataFrame:
 
 
 def _first_line(rows: pl.DataFrame, codes: pl.Series) -> int:
-    return int(rows.explode("codes").filter(pl.col("codes").is_in(codes.implode()))["file_line"][0])
+    having = rows.explode("codes").filter(pl.col("codes").is_in(codes.implode()))
+    return int(having["file_line"][0])
 
 
 @cache

@@ -25,9 +25,24 @@ class NumberFormat:
         return self.least_digits > 1 or self.least_decimals > 0
 
     def show(self, number: float) -> str:
-        """As in Excel, except that nothing is rounded away: 41.01 in 000.0 is 041.01."""
-        whole, _, decimals = f"{Decimal(f'{abs(number):.15g}'):f}".partition(".")
-        # Digits fill their places from the right, and the first place takes those left over.
+        """As in Excel, except that nothing is rounded away.
+
+        >>> parse_format("000.0").show(41.01)
+        '041.01'
+        >>> parse_format("00000-0000-00").show(71015523)
+        '00071-0155-23'
+        """
+        # Excel keeps 15 digits. Decimal writes them out with no exponent.
+        exact = Decimal(f"{abs(number):.15g}")
+        whole, _, decimals = f"{exact:f}".partition(".")
+        shown = self._fill_places(whole)
+        if decimals or self.least_decimals:
+            shown += "." + decimals.ljust(self.least_decimals, "0")
+        sign = "-" if number < 0 else ""
+        return (sign + shown + self.suffix).strip()
+
+    def _fill_places(self, whole: str) -> str:
+        """Digits fill their places from the right, and the first place takes those left over."""
         digits = list(whole.zfill(self.least_digits))
         first = self.whole.index(None)
         shown = ""
@@ -38,10 +53,7 @@ class NumberFormat:
                 shown = "".join(digits) + shown
             elif digits:
                 shown = digits.pop() + shown
-        if decimals or self.least_decimals:
-            shown += "." + decimals.ljust(self.least_decimals, "0")
-        sign = "-" if number < 0 else ""
-        return (sign + shown + self.suffix).strip()
+        return shown
 
 
 @cache
@@ -68,6 +80,7 @@ def parse_format(code: str) -> NumberFormat:
         elif token[0] == "%":
             percent = True
         elif not token["silent"]:
+            # The text inside its quotes or after its backslash, or else the character itself.
             fixed += token[token.lastgroup or 0]
     if not whole:
         return NumberFormat(percent=percent)

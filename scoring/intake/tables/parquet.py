@@ -30,6 +30,7 @@ def parquet_cells(file: SourceFile) -> Iterator[Cells]:
         numbered = numbered.with_row_index("file_line", offset=1)
         yield Cells(header, numbered.clear().collect())
         for frame in numbered.collect_batches(chunk_size=ROWS_PER_FRAME):
-            yield Cells(header, frame, frame["file_line"][-1] / rows if frame.height else 1)
+            share_read = frame["file_line"][-1] / rows if frame.height else 1
+            yield Cells(header, frame, share_read)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError):
         raise NightroundsError(f"{path} is not a readable Parquet file. Export it again.") from None

@@ -9,12 +9,36 @@ import os
 from pathlib import Path
 from typing import Any, BinaryIO
 
-# Field numbers: of FileMetaData, RowGroup and ColumnChunk; of ColumnMetaData; of PageHeader.
-_ROW_GROUPS, _CHUNKS, _METADATA = 4, 1, 3
-_PATH, _UNPACKED, _PACKED, _FIRST_DATA_PAGE, _DICTIONARY_PAGE = 3, 6, 7, 9, 11
-_PAGE_UNPACKED, _PAGE_PACKED = 2, 3
+# Field numbers, under the struct that has each. FileMetaData:
+_ROW_GROUPS = 4
+# RowGroup:
+_CHUNKS = 1
+# ColumnChunk:
+_METADATA = 3
+# ColumnMetaData:
+_PATH = 3
+_UNPACKED = 6
+_PACKED = 7
+_FIRST_DATA_PAGE = 9
+_DICTIONARY_PAGE = 11
+# PageHeader:
+_PAGE_UNPACKED = 2
+_PAGE_PACKED = 3
+
 # Thrift's types.
-_TRUE, _FALSE, _BYTE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _STRUCT = (*range(1, 10), 12)
+_TRUE = 1
+_FALSE = 2
+_BYTE = 3
+_I16 = 4
+_I32 = 5
+_I64 = 6
+_DOUBLE = 7
+_BINARY = 8
+_LIST = 9
+_STRUCT = 12
+_FIXED_BYTES = {_TRUE: 1, _FALSE: 1, _BYTE: 1, _DOUBLE: 8}
+# In the place of a list's length, this says that the length follows.
+_LONG_LIST = 15
 
 
 def column_with_page_over(path: Path, limit: int) -> str | None:
@@ -53,7 +77,11 @@ def _struct(file: BinaryIO) -> dict[int, Any]:
     while head := file.read(1)[0]:
         step, kind = divmod(head, 16)
         number = number + step if step else _signed(file)
-        fields[number] = kind == _TRUE if kind in (_TRUE, _FALSE) else _value(file, kind)
+        if kind in (_TRUE, _FALSE):
+            # A boolean field has its value in its type.
+            fields[number] = kind == _TRUE
+        else:
+            fields[number] = _value(file, kind)
     return fields
 
 
@@ -66,14 +94,19 @@ def _value(file: BinaryIO, kind: int) -> Any:
         return _struct(file)
     if kind == _LIST:
         count, item_kind = divmod(file.read(1)[0], 16)
-        if count == 15:
+        if count == _LONG_LIST:
             count = _unsigned(file)
         return [_value(file, item_kind) for _ in range(count)]
-    return file.read({_TRUE: 1, _FALSE: 1, _BYTE: 1, _DOUBLE: 8}[kind])
+    return file.read(_FIXED_BYTES[kind])
 
 
 def _unsigned(file: BinaryIO) -> int:
-    """Seven bits to a byte, lowest first. The eighth bit says that more follow."""
+    """Seven bits to a byte, lowest first. The eighth bit says that more follow.
+
+    >>> from io import BytesIO
+    >>> _unsigned(BytesIO(bytes([128 + 44, 2])))
+    300
+    """
     more, bits = divmod(file.read(1)[0], 128)
     return bits + 128 * _unsigned(file) if more else bits
 

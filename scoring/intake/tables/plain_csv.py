@@ -6,6 +6,9 @@ line of a fault. So it gets only text that a pattern has found to be whole rows.
 
 import polars as pl
 
+# The pattern grows with the width, so a wider file goes to the careful reader.
+_MAX_WIDTH = 100
+
 
 def plain_rows(block: str, delimiter: str, width: int, first_line: int) -> pl.DataFrame | None:
     """The cells with their `file_line`, or None if the block needs the careful reader."""
@@ -16,7 +19,9 @@ def plain_rows(block: str, delimiter: str, width: int, first_line: int) -> pl.Da
         rows = block.encode()
     except UnicodeError:
         return None
-    if not 1 < width <= 100 or not pl.Series([rows]).cast(pl.String).str.contains(whole).item():
+    if not 1 < width <= _MAX_WIDTH:
+        return None
+    if not pl.Series([rows]).cast(pl.String).str.contains(whole).item():
         return None
     names = [str(at) for at in range(width)]
     frame = pl.read_csv(
@@ -27,6 +32,7 @@ def plain_rows(block: str, delimiter: str, width: int, first_line: int) -> pl.Da
     )
     numbers = pl.int_range(pl.len()) + first_line
     if block.count("\n") > frame.height:
+        # A line break inside a cell moves every later row down.
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         numbers += breaks.cum_sum() - breaks
     return frame.with_columns(file_line=numbers).rechunk()

@@ -3,53 +3,43 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import cast
+from functools import cache, partial
 
 import polars as pl
 
-from scoring.contract.cells import values
-from scoring.contract.cells.missing import MISSING, is_missing
-from scoring.contract.cells.values import Style
+from scoring.contract.cells.missing import MISSING
+from scoring.contract.cells.values import Style, read_cells, read_column
 from scoring.contract.frames import schema_of
 from scoring.contract.sources import Column
-from scoring.contract.units import Conversion
+from scoring.contract.units import SAME_UNIT
 from scoring.errors import NightroundsError
-from scoring.intake.tables.cells import read_cells
+from scoring.intake.tables.ambiguities import AMBIGUITIES, DECIMAL_MARK, evident_style
+from scoring.intake.tables.column_text import text_of
 from scoring.intake.tables.files import SourceFile
-from scoring.intake.tables.headers import read_header
+from scoring.intake.tables.formats import cells_of
+from scoring.intake.tables.headers import Header, read_header
 from scoring.intake.tables.lost_zeros import LostZeros
 from scoring.intake.tables.rows import MAX_CELL_CHARACTERS, TOO_LONG, Cells
 
-# By the two styles: what is in doubt, and the option that settles it.
-_DOUBTS = {
-    (
-        "dmy",
-        "mdy",
-    ): "the day or the month may come first. Say which with --dates dmy or --dates mdy",
-    ("point", "comma"): "its mark may be a decimal one or a thousands one. Say which is the "
-    "decimal mark with --decimal point or --decimal comma",
-}
+_HOLDS_NUL = "the value holds a NUL character, which Postgres cannot store"
 
 
 class TableReader:
     """Checks the header when made, and the rows as they are read."""
 
     def __init__(self, file: SourceFile) -> None:
-        self.file, source = file, file.source
-        first = next(read_cells(file))
-        self.header, self.delimiter = read_header(source, first.header), first.delimiter
-        # The header is not quoted back: in a file without one, it is a patient's record.
-        if self.header.missing:
-            raise NightroundsError(
-                f"{file.path} has no column {', '.join(self.header.missing)}. One of its first "
-                "lines must be the header, with the names of the columns."
-            )
-        if self.header.twice:
-            twice = ", ".join(self.header.twice)
-            raise NightroundsError(f"{file.path} has the column {twice} twice. Remove one.")
-        self.columns = tuple(n for n in source.names if n in self.header.places or n in source.key)
-        self._evident = cache(self._find_evident)
+        source = file.source
+        first = next(cells_of(file))
+        self.file = file
+        self.delimiter = first.delimiter
+        self.header = read_header(source, first.header)
+        _require_sound(file, self.header)
+        # A part of the key that the file lacks takes its default.
+        self.columns = tuple(
+            name for name in source.names if name in self.header.places or name in source.key
+        )
+        # It reads the whole file, so it is asked only where a cell is in doubt, and only once.
+        self._evident_style = cache(partial(evident_style, file, self.header))
         self._footers = 0
         self._emptied = Counter[str]()
 
@@ -58,7 +48,7 @@ class TableReader:
         self._footers = 0
         self._emptied.clear()
         lost_zeros = LostZeros(self.file)
-        for cells in _read_ahead(read_cells(self.file)):
+        for cells in _read_ahead(cells_of(self.file)):
             self._footers += cells.footers
             if cells.frame.height:
                 columns = (
@@ -86,94 +76,76 @@ class TableReader:
         return notices
 
     def _values(self, column: Column, cells: pl.DataFrame) -> pl.Series:
-        def refuse(where: pl.Series, fault: str) -> None:
-            if where.any():
-                place = self.file.place(cells["file_line"].filter(where)[0])
-                raise NightroundsError(f"{place}, column {column.name}: {fault}.")
-
-        text = self._as_text(column, cells)
+        text = text_of(self.file, self.header, column, cells)
         # Bytes are counted at no cost, and characters are not.
         if (text.str.len_bytes() > MAX_CELL_CHARACTERS).any():
-            refuse(text.str.len_chars() > MAX_CELL_CHARACTERS, TOO_LONG)
-        refuse(
-            text.str.contains("\0", literal=True),
-            "the value holds a NUL character, which Postgres cannot store",
-        )
-        unit = self.header.conversions.get(column.name, Conversion())
-        empty, *meanings = values.read_cells(column, text, unit)
-        if column.required:
-            refuse(empty, "the value is missing, and is required")
-        found = meanings[0]
-        if len(meanings) == 2:
-            styles = meanings[0].name, meanings[1].name
-            style = self._stated(column, cells)
-            if style is None and (doubtful := (meanings[0] != meanings[1]) & ~empty).any():
-                style = self._evident(styles)
-                if style is None and styles[0] == "point" and self.delimiter != ";":
-                    # Outside a file with semicolons, 1.234 is taken as it is written.
-                    doubtful &= text.str.contains(",", literal=True)
-                refuse(doubtful & (style is None), _DOUBTS[styles])
-            found = meanings[styles.index(style)] if style else meanings[0].fill_null(meanings[1])
-        if found.has_nulls() and (unread := found.is_null() & ~empty).any():
-            refuse(unread, f"the value is not {values.read_column(column, text.head(1)).expected}")
-        if empty.any():
-            said = text.filter(empty & (text != "")).str.strip_chars().str.to_lowercase()
-            self._emptied[column.name] += int((~said.is_in(MISSING)).sum())
-            kind = schema_of(self.file.source, [column.name])[column.name]
-            found = pl.Series([column.default]).cast(kind).zip_with(empty, found)
-        return found.alias(column.name)
+            self._refuse(column, cells, text.str.len_chars() > MAX_CELL_CHARACTERS, TOO_LONG)
+        self._refuse(column, cells, text.str.contains("\0", literal=True), _HOLDS_NUL)
 
-    def _stated(self, column: Column, cells: pl.DataFrame) -> Style | None:
+        read = read_cells(column, text, self.header.conversions.get(column.name, SAME_UNIT))
+        empty = read["empty"]
+        if column.required:
+            self._refuse(column, cells, empty, "the value is missing, and is required")
+        if column.kind in AMBIGUITIES:
+            values = self._in_the_files_style(column, cells, text, read)
+        else:
+            values = read["value"]
+        if values.has_nulls() and (unread := values.is_null() & ~empty).any():
+            expected = read_column(column, text.head(1)).expected
+            self._refuse(column, cells, unread, f"the value is not {expected}")
+        if empty.any():
+            self._count_emptied(column, text, empty)
+            dtype = schema_of(self.file.source, [column.name])[column.name]
+            values = pl.Series([column.default]).cast(dtype).zip_with(empty, values)
+        return values.alias(column.name)
+
+    def _in_the_files_style(
+        self, column: Column, cells: pl.DataFrame, text: pl.Series, read: pl.DataFrame
+    ) -> pl.Series:
+        """The style is stated, or makes no difference, or shows in another cell. Or we refuse."""
+        if style := self._stated_style(column, cells):
+            return read[style]
+        ambiguity = AMBIGUITIES[column.kind]
+        first, second = (read[style] for style in ambiguity.styles)
+        doubtful = (first != second) & ~read["empty"]
+        if doubtful.any():
+            if style := self._evident_style(ambiguity):
+                return read[style]
+            if ambiguity == DECIMAL_MARK and self.delimiter != ";":
+                # Outside a file with semicolons, 1.234 is taken as it is written.
+                doubtful &= text.str.contains(",", literal=True)
+            self._refuse(column, cells, doubtful, ambiguity.question)
+        return first.fill_null(second)
+
+    def _stated_style(self, column: Column, cells: pl.DataFrame) -> Style | None:
         if column.kind == "date":
             return self.file.options.dates
-        typed = cells[str(self.header.places[column.name][0])].dtype.is_numeric()
-        return "point" if typed else self.file.options.decimal
+        [at] = self.header.places[column.name]
+        # We made the text of a Parquet number ourselves.
+        return "point" if cells[str(at)].dtype.is_numeric() else self.file.options.decimal
 
-    def _find_evident(self, styles: tuple[str, str]) -> Style | None:
-        """The style that some value elsewhere in the file must be in, if there is just one."""
-        kinds = ("date",) if "dmy" in styles else ("number", "money")
-        columns = [
-            c for c in self.file.source.columns if c.kind in kinds and c.name in self.header.places
-        ]
-        shown = set()
-        for cells in read_cells(self.file):
-            for column in columns:
-                read = values.read_cells(column, self._as_text(column, cells.frame))
-                for style, other in (styles, styles[::-1]):
-                    if (read[style].is_not_null() & read[other].is_null()).any():
-                        shown.add(style)
-        return cast(Style, shown.pop()) if len(shown) == 1 else None
+    def _count_emptied(self, column: Column, text: pl.Series, empty: pl.Series) -> None:
+        """Count the cells that said more than NA or NULL does, and still gave no value."""
+        said = text.filter(empty & (text != "")).str.strip_chars().str.to_lowercase()
+        self._emptied[column.name] += int((~said.is_in(MISSING)).sum())
 
-    def _as_text(self, column: Column, cells: pl.DataFrame) -> pl.Series:
-        """Parquet's typed cells become text too, so that one set of rules reads every file."""
-        parts = [
-            self._cast(column, cells[str(at)]) for at in self.header.places.get(column.name, [])
-        ]
-        if len(parts) == 1:
-            return parts[0]
-        listed = pl.repeat("", cells.height, eager=True)
-        for part in parts:
-            word = part.str.strip_chars().str.to_lowercase()
-            listed += " " + part.set(is_missing(column, word), "")
-        return listed
+    def _refuse(self, column: Column, cells: pl.DataFrame, where: pl.Series, fault: str) -> None:
+        """If `where` holds in any row, name the first."""
+        if where.any():
+            place = self.file.place(cells["file_line"].filter(where)[0])
+            raise NightroundsError(f"{place}, column {column.name}: {fault}.")
 
-    def _cast(self, column: Column, cell: pl.Series) -> pl.Series:
-        kind = cell.dtype.inner if isinstance(cell.dtype, pl.List) else cell.dtype
-        # A float has lost a long id's digits, and any number a code's leading zeros.
-        lossy = {"id": kind.is_float(), "codes": kind.is_numeric()}.get(column.kind, False)
-        if lossy and cell.count():
-            raise NightroundsError(
-                f"{self.file.path}, column {column.name}: stored as {kind}, which loses digits. "
-                "Export it as text."
-            )
-        try:
-            if column.kind == "codes" and cell.dtype == pl.List:
-                cell = cell.cast(pl.List(pl.String)).list.join(" ")
-            return cell.cast(pl.String).fill_null("")
-        except pl.exceptions.PolarsError:
-            raise NightroundsError(
-                f"{self.file.path}, column {column.name}: cannot read values of type {cell.dtype}."
-            ) from None
+
+def _require_sound(file: SourceFile, header: Header) -> None:
+    # The header is not quoted back: in a file without one, it is a patient's record.
+    if header.missing:
+        raise NightroundsError(
+            f"{file.path} has no column {', '.join(header.missing)}. One of its first "
+            "lines must be the header, with the names of the columns."
+        )
+    if header.twice:
+        twice = ", ".join(header.twice)
+        raise NightroundsError(f"{file.path} has the column {twice} twice. Remove one.")
 
 
 def _read_ahead(parts: Iterator[Cells]) -> Iterator[Cells]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,6 +17,7 @@ TOO_LONG = f"a value is longer than {MAX_CELL_CHARACTERS:,} characters"
 # A title or a note may stand on so many lines above the header.
 LINES_ABOVE_HEADER = 30
 ROWS_PER_FRAME = 20_000
+# What Python's "surrogateescape" makes of a byte that it cannot decode.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -30,17 +32,23 @@ class Cells:
     footers: int = 0
 
 
-def find_header(
-    file: SourceFile, candidates: list[tuple[int, str, list[str]]]
-) -> tuple[int, str, list[str]]:
-    """Of each line split by each delimiter, the first that gives the most of our column names."""
+class TopRow(NamedTuple):
+    """One of a file's first lines, as one delimiter splits it. It may be the header."""
 
-    def fit(candidate: tuple[int, str, list[str]]) -> tuple[int, int, int]:
-        at, _, cells = candidate
+    at: int
+    cells: list[str]
+    delimiter: str = ""
+
+
+def find_header(file: SourceFile, candidates: list[TopRow]) -> TopRow:
+    """The first of those that give the most of our column names."""
+
+    def fit(row: TopRow) -> tuple[int, int, int]:
+        names = len(read_header(file.source, row.cells).places)
         # "| patient_id |" names one column by any delimiter, and only the bar splits it.
-        return len(read_header(file.source, cells).places), -at, len(cells)
+        return names, -row.at, len(row.cells)
 
-    filled = [candidate for candidate in candidates if "".join(candidate[2]).strip()]
+    filled = [row for row in candidates if not _is_blank(row.cells)]
     if not filled:
         raise NightroundsError(f"{file.path} is empty. It needs at least a header.")
     return max(filled, key=fit)
@@ -72,6 +80,7 @@ def records_of(
     """Less blank rows, footers, and the headers that files repeat when they are joined together."""
     blank = [pl.nth(at).str.strip_chars() == "" for at in range(len(header))]
     again = [pl.nth(at) == _UNDECODED.sub("", name) for at, name in enumerate(header)]
+    # The first column alone mostly shows that there is nothing to remove.
     if rows.select((blank[0] | again[0]).any()).item():
         rows = rows.remove(pl.all_horizontal(blank) | pl.all_horizontal(again))
     footers = find_footers(file.source, header, rows)
@@ -87,15 +96,21 @@ def undecodable(file: SourceFile, place: object) -> NightroundsError:
     )
 
 
+def _is_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip()
+
+
 def _fitted(file: SourceFile, line: int, row: list[str], header: list[str]) -> list[str]:
     """Blank rows and footers are of any width, as are rows that differ in trailing delimiters."""
-    lacking = header[len(row) :] if "".join(row).strip() else []
-    if not "".join((*row[len(header) :], *lacking)).strip():
-        return (row + [""] * len(header))[: len(header)]
+    width = len(header)
+    extra_cells = row[width:]
+    lacking_columns = header[len(row) :]
+    if _is_blank(row) or _is_blank(extra_cells + lacking_columns):
+        return (row + [""] * width)[:width]
     if is_footer(row):
         # As a ruler of the right width, it is counted with the other footers.
-        return ["-"] * len(header)
+        return ["-"] * width
     raise NightroundsError(
-        f"{file.place(line)}: {len(row)} values, where the header has {len(header)}. "
+        f"{file.place(line)}: {len(row)} values, where the header has {width}. "
         "Quote any value that holds the delimiter, and remove any line that is no record."
     )

@@ -15,6 +15,7 @@ from openpyxl import load_workbook
 from openpyxl.utils.datetime import MAC_EPOCH, from_excel
 from openpyxl.utils.escape import unescape
 
+from scoring.contract.cells.dates import FIRST_SERIAL
 from scoring.contract.sources import Column
 from scoring.errors import NightroundsError
 from scoring.intake.tables.files import SourceFile
@@ -26,6 +27,7 @@ from scoring.intake.tables.rows import (
     MAX_CELL_CHARACTERS,
     TOO_LONG,
     Cells,
+    TopRow,
     find_header,
     frame_of,
     records_of,
@@ -33,6 +35,8 @@ from scoring.intake.tables.rows import (
 
 # Excel keeps 15 digits of a number.
 _ROUNDED_FROM = 10**15
+# A larger number in a date's column, such as 20200304, is no count of days.
+_SERIALS_BELOW = 100_000
 _ROWS_PER_FRAME = 2000
 # XML takes up to six bytes for a character, as in &quot;.
 _MAX_CELL_BYTES = 6 * MAX_CELL_CHARACTERS
@@ -40,14 +44,14 @@ _END_OF_CELL = re.compile(rb"</(?:\w+:)?(?:c|si|row)>")
 
 
 class _MayHaveLostZeros(Exception):
-    pass
+    """A diagnosis is in a bare number, which could stand for another code."""
 
 
 def workbook_cells(file: SourceFile) -> Iterator[Cells]:
     rows = _sheet_rows(file)
     top = list(islice(rows, LINES_ABOVE_HEADER + 1))
-    as_text = [(at, "", [_text(cell, None) for cell in row]) for at, row in enumerate(top)]
-    at, _, header = find_header(file, as_text)
+    as_text = [TopRow(at, [_text(cell, None) for cell in row]) for at, row in enumerate(top)]
+    at, header, _ = find_header(file, as_text)
     yield Cells(header, frame_of(file, header, [], []))
 
     places = read_header(file.source, header).places
@@ -55,11 +59,10 @@ def workbook_cells(file: SourceFile) -> Iterator[Cells]:
     numbered = enumerate(chain(top[at + 1 :], rows), start=at + 2)
     while part := dict(islice(numbered, _ROWS_PER_FRAME)):
         texts = [_row(file, line, row, columns, len(header)) for line, row in part.items()]
-        yield records_of(file, header, frame_of(file, header, list(part), texts), 0)
+        yield records_of(file, header, frame_of(file, header, list(part), texts), share_read=0)
 
 
 def _sheet_rows(file: SourceFile) -> Iterator[tuple[Any, ...]]:
-    """Of the sheet that is named after the table, or else of the only one with anything in it."""
     try:
         with file.path.open("rb") as raw:
             if _has_huge_cell(raw):
@@ -67,21 +70,25 @@ def _sheet_rows(file: SourceFile) -> Iterator[tuple[Any, ...]]:
             # It warns of styles and extensions that it does not know.
             with warnings.catch_warnings(action="ignore"):
                 book = load_workbook(raw, read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                # The stated size is often wrong, and would cut rows off.
-                sheet.reset_dimensions()
-            sheets = [s for s in book.worksheets if s.title.strip().lower() == file.source.name]
-            sheets = sheets or [s for s in book.worksheets if any(map(any, s.values))]
-            if len(sheets) > 1:
-                raise NightroundsError(
-                    f"{file.path} has several sheets. Name the one to import {file.source.name}."
-                )
-            for sheet in sheets:
+            if sheet := _choose_sheet(file, book.worksheets):
                 yield from sheet.iter_rows()
     except (BadZipFile, zlib.error, KeyError, ParseError):
         raise NightroundsError(
             f"{file.path} is not a readable Excel file. Save it again."
         ) from None
+
+
+def _choose_sheet(file: SourceFile, sheets: list[Any]) -> Any:
+    """The one that is named after the table, or else the only one with anything in it, or None."""
+    for sheet in sheets:
+        # The stated size is often wrong, and would cut rows off.
+        sheet.reset_dimensions()
+    table = file.source.name
+    named = [sheet for sheet in sheets if sheet.title.strip().lower() == table]
+    chosen = named or [sheet for sheet in sheets if any(any(row) for row in sheet.values)]
+    if len(chosen) > 1:
+        raise NightroundsError(f"{file.path} has several sheets. Name the one to import {table}.")
+    return chosen[0] if chosen else None
 
 
 def _has_huge_cell(raw: BinaryIO) -> bool:
@@ -117,8 +124,10 @@ def _text(cell: Any, column: Column | None) -> str:
     value = cell.value
     if isinstance(value, date):
         return value.isoformat()
+    if value is None:
+        return ""
     if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(unescape(str(value)))
+        return str(unescape(str(value)))
     if abs(value) >= _ROUNDED_FROM:
         return f"{value:E}"
     if column is None:
@@ -126,9 +135,14 @@ def _text(cell: Any, column: Column | None) -> str:
     number_format = parse_format(cell.number_format)
     if column.kind in ("id", "codes", "text", "prose"):
         return _label(value, number_format, column)
-    # Any other workbook counts days as a CSV file does, and 20200304 is no count of days.
-    if column.kind == "date" and cell.parent.parent.epoch == MAC_EPOCH and 2200 <= value < 100_000:
+    # Old Macs count days from 1904. Any other workbook counts them as a CSV file does.
+    is_serial = column.kind == "date" and FIRST_SERIAL <= value < _SERIALS_BELOW
+    if is_serial and cell.parent.parent.epoch == MAC_EPOCH:
         return str(from_excel(value, MAC_EPOCH).isoformat())
+    return _quantity(value, number_format, column)
+
+
+def _quantity(value: float, number_format: NumberFormat, column: Column) -> str:
     if number_format.percent:
         value = round(100 * value, 10)
     # With three decimals it could be taken for a thousands separator.

@@ -17,6 +17,7 @@ def next_time(line: str, zone: ZoneInfo, after: datetime) -> datetime:
 
 def last_time(line: str, zone: ZoneInfo, now: datetime) -> datetime:
     """The latest time up to now. It is found going forward, so that it agrees with `next_time`."""
+    # Look ever further back until some time has passed, and then step forward to the last.
     span = timedelta(minutes=1)
     while (time := next_time(line, zone, now - span)) > now:
         span *= 2

@@ -37,7 +37,7 @@ def test_a_failure_between_two_parts_leaves_the_connection_usable(empty):
 
 
 def test_an_export_past_excels_rows_is_refused(large, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "EXCEL_ROWS", 1000)
+    monkeypatch.setattr("scoring.report.excel.EXCEL_ROWS", 1000)
     with pytest.raises(NightroundsError, match="Excel holds 1,000 rows"):
         export(large.connection, "large", tmp_path / "out.xlsx")
     assert list(tmp_path.iterdir()) == []

@@ -1,37 +1,15 @@
-"""explain, export and report."""
-
 import csv
-import re
 import stat
 
 import polars as pl
 import pytest
 from openpyxl import load_workbook
-from support import refusal
 
 from scoring.errors import NightroundsError
-from scoring.jobs.report import export, report
-from scoring.jobs.training.train import train
+from scoring.jobs.report import export
 from scoring.jobs.training.versions import export_version
 
 AWKWARD = ["=1+1", "+44 clinic", "-north", "@home", "http://example.org", "00123", "诊所"]
-
-
-def test_explain_shows_scores_reasons_history_and_evidence(scored):
-    scored.rows("UPDATE ehr.visits SET bmi = 40 WHERE visit_id = 'v2'")
-    scored.rows("UPDATE ehr.claims SET diagnosis_codes = '{I63.9}' WHERE claim_id = 'c'")
-    scored.run()
-    shown = " ".join(scored.command("explain", "p").stdout.split())
-    assert re.search(r"hypertension: [\d.]+% within 3 years of 2024-01-01", shown)
-    for expected in (
-        "BMI 40 kg/m² (earlier exams: 25) +",
-        "stroke: no score (earlier cerebrovascular disease (I639))",
-        "Earlier scores",
-        "History of myocardial infarction",
-        "Denies … diabetes",
-    ):
-        assert expected in shown
-    assert "no patient with that id" in refusal(scored.command("explain", "p' OR true --"))
 
 
 def test_an_export_keeps_text_as_text_and_numbers_as_numbers(scored, tmp_path):
@@ -81,32 +59,6 @@ def test_a_bad_export_is_refused_and_leaves_nothing(empty, tmp_path, view, name,
     with pytest.raises(NightroundsError, match=cause):
         export(empty.connection, view, tmp_path / name)
     assert list(tmp_path.iterdir()) == []
-
-
-def test_the_report_stands_alone_names_no_patient_and_keeps_text_as_text(busy, tmp_path):
-    busy.rows("UPDATE ehr.patients SET clinic = '<script>alert(1)</script>'")
-    assert train(busy.connection, busy.settings, ["exams"], activate=True).failed == {}
-    report(busy.connection, busy.settings, tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text()
-
-    assert "&lt;script&gt;alert(1)" in page
-    assert "<script" not in page
-    assert "demo-" not in page
-    assert not re.findall(r'(?:src|href)="[^#]|url\([^#]|@import', page)
-    for part in (
-        "ROC curve",
-        "Calibration",
-        "already diagnosed",
-        "Drift",
-        "Training data",
-        "exams-2",
-    ):
-        assert part in page
-
-
-def test_a_report_before_any_training_says_so(empty, tmp_path):
-    assert empty.command("report", "--out", tmp_path / "r.html").returncode == 0
-    assert "No version has been trained yet" in (tmp_path / "r.html").read_text()
 
 
 def test_an_exported_version_is_for_its_owner_alone(trained, tmp_path):

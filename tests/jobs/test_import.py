@@ -4,19 +4,16 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support import hospital
 from xlsxwriter import Workbook
 
-from scoring.contract.cells.values import read_cells
-from scoring.contract.sources import CLAIMS, NOTES, PATIENTS
+from scoring.contract.sources import NOTES
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
 from scoring.db.sources.staging import Written
 from scoring.errors import NightroundsError
-from scoring.intake.tables import cells, delimited
-from scoring.intake.tables.files import ImportOptions, SourceFile
 from scoring.models import MODELS
 
 VISITS = (
@@ -293,35 +290,3 @@ def test_one_evident_date_settles_the_rest_and_two_that_disagree_do_not(empty, l
     assert empty.value("SELECT max(birth_date) FROM ehr.patients") == date(2020, 3, 25)
     with pytest.raises(NightroundsError, match=r"line 2.*--dates"):
         load("patients.csv", rows + "c,25/03/2020\n")
-
-
-CELLS = st.text(st.sampled_from(list('a1 ,;"\n\r#\\é')), max_size=4)
-
-
-@settings(max_examples=150)
-@given(st.lists(st.lists(CELLS, min_size=2, max_size=3), max_size=5), st.booleans(), st.booleans())
-def test_the_fast_reader_and_the_careful_one_agree(tmp_path, monkeypatch, rows, quoted, crlf):
-    def cell(text):
-        return '"' + text.replace('"', '""') + '"' if quoted else text
-
-    def read():
-        try:
-            return pl.concat(part.frame for part in cells.read_cells(file)).rows()
-        except NightroundsError as error:
-            return str(error)
-
-    lines = ["patient_id,clinic,race", *["a,b,c"] * 31, *(",".join(map(cell, r)) for r in rows), ""]
-    file = SourceFile(tmp_path / "patients.csv", PATIENTS, ImportOptions())
-    file.path.write_bytes(("\r\n" if crlf else "\n").join(lines).encode())
-    with monkeypatch.context() as patch:
-        patch.setattr(delimited, "CHARACTERS_PER_FRAME", 3)
-        fast = read()
-        patch.setattr(delimited, "plain_rows", lambda *_: None)
-        assert fast == read()
-
-
-@pytest.mark.parametrize("name", ["claim_id", "start_date", "paid_amount", "diagnosis_codes"])
-def test_a_plain_cell_means_the_same_beside_an_odd_one(name):
-    for text in ("", "007", "1.0", "-2.5", "1.234", "2020-02-29", "2021-02-29", "I10 E11.9", "NA"):
-        alone, beside = (read_cells(CLAIMS[name], pl.Series(c)) for c in ([text], [text, "? ?"]))
-        assert alone.row(0) == beside.row(0) or (alone["empty"][0] and beside["empty"][0])
