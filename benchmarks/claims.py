@@ -16,10 +16,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from scoring.contract.version import TrainingOptions
 from scoring.demo.people import true_risk
 from scoring.evaluation.metrics import Tally, estimate
-from scoring.models.claims.cohort.study import Study
+from scoring.models.claims.cohort.population import Population
 from scoring.models.claims.evaluation.baselines import baselines
-from scoring.models.claims.fitting import fit
-from scoring.models.common.folds import TEST_FOLD
+from scoring.models.claims.fitting.fit import fit
 from scoring.models.common.seeding import seeded
 
 TABLES = ("patients", "coverage", "claims")
@@ -49,13 +48,13 @@ def medicare(data):
 def synthetic():
     with new_site() as site:
         people = site.load_synthetic(200_000, TABLES)
-        study = Study.of(site.records("claims"), TrainingOptions())
-    enrolment, tested = study.enrolment(), pl.col("fold") == TEST_FOLD
+        population = Population.of(site.records("claims"), TrainingOptions())
+    enrolment = population.enrolment()
     with seeded(0) as random:
-        look_back = study.look_back_days(enrolment)
-        sample = study.sample(study.examples(enrolment, 3, random), look_back, random)
-        training, test = sample.where(~tested), sample.where(tested)
-        predictor = fit(study, training, study.design, look_back)
+        examples = population.examples(enrolment, 3, random)
+        dataset = population.dataset(examples, population.look_back_days(enrolment), random)
+        training, test = dataset.split()
+        predictor = fit(population, training, population.hyperparameters)
 
     def truth(part):
         known = part.examples["patient_id", "index_date"].join(
@@ -65,12 +64,12 @@ def synthetic():
 
     # Taught the true risks themselves, with no noise, this shows how much the claims can tell.
     ceiling = HistGradientBoostingRegressor(max_iter=300, random_state=0).fit(
-        training.features.matrix.toarray(), logit(truth(training)), training.examples["weight"]
+        training.matrix.values.toarray(), logit(truth(training)), training.examples["weight"]
     )
     found = {
         "the true risks": truth(test),
-        "boosting taught the true risks": ceiling.predict(test.features.matrix.toarray()),
-        "deep network": predictor(predictor.inputs(test.features)),
+        "boosting taught the true risks": ceiling.predict(test.matrix.values.toarray()),
+        "deep network": predictor(test.matrix),
         **dict(baselines(training, test)),
     }
     rows = [

@@ -20,8 +20,8 @@ from sqlalchemy import create_engine
 
 from scoring.intake.version_file import read_version
 from scoring.models import MODELS
-from scoring.models.claims.features.matrix import CODE_WINDOWS, USE_WINDOWS
-from scoring.models.claims.predictor import transformed
+from scoring.models.claims.features.definitions import CONCEPT_WINDOWS, UTILIZATION_WINDOWS
+from scoring.models.claims.features.matrix import FeatureMatrix
 from scoring.models.exams.features import HABITS, MEASURES, Histories
 
 PATIENTS_AT_ONCE = 20_000
@@ -58,7 +58,7 @@ def score_claims(scorer, read):
     claims["days"] = (claims["patient_id"].map(people["index_date"]) - claims["ended"]).dt.days
     claims = claims[claims["days"] < state.look_back_days]
 
-    place = {name: at for at, name in enumerate(state.features)}
+    place = {str(feature): at for at, feature in enumerate(state.features)}
     matrix = np.zeros((len(people), len(place)), np.float32)
 
     def put(name, values):
@@ -72,7 +72,7 @@ def score_claims(scorer, read):
         days=("days", "min"), cost=("cost", "sum")
     )
     bills["log"] = np.log1p(100 * bills["cost"].where(bills["cost"] > 0.001))
-    for window in USE_WINDOWS:
+    for window in UTILIZATION_WINDOWS:
         within = bills[bills["days"] < window]
         for setting, part in (("all", within), *within.groupby("setting")):
             groups = part.groupby("row")
@@ -94,14 +94,14 @@ def score_claims(scorer, read):
     }
     for kind, concept in concepts.items():
         uses = claims[["row", "claim_id", "days"]].join(concept.rename("concept"), how="inner")
-        for window in CODE_WINDOWS:
+        for window in CONCEPT_WINDOWS:
             once = uses[uses["days"] < window].drop_duplicates(["row", "claim_id", "concept"])
             counts = once.groupby(["concept", "row"]).size()
             put(f"all|{kind}|{window}", counts.groupby("row").size())
             for name, values in counts.groupby("concept"):
                 put(f"{name}|claims|{window}", values.droplevel(0))
 
-    inputs = transformed(csr_array(matrix), state.features, state.design)
+    inputs = FeatureMatrix(state.features, csr_array(matrix))
     return numbered[["patient_id", "index_date"]].assign(
         outcome="stroke", probability=scorer.predict(inputs)
     )

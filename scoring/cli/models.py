@@ -1,13 +1,16 @@
 """Commands for the registry of model versions."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from scoring.cli.session import session
-from scoring.cli.summaries import show_versions, show_withheld
+from scoring.cli.summaries import show_withheld
 from scoring.cli.terminal import say, show_table
+
+if TYPE_CHECKING:
+    from scoring.db.registry import Version
 
 app = typer.Typer(help="List, activate, retire and move model versions.", no_args_is_help=True)
 
@@ -18,13 +21,26 @@ Name = Annotated[str, typer.Argument(help="A version, as `models list` names it.
 def list_() -> None:
     """Show every version, and how it did on test patients."""
     from scoring.db import registry
+    from scoring.models import MODELS
 
     with session() as (connection, _), connection.begin():
-        versions = registry.versions(connection)
+        versions = registry.versions(connection, MODELS)
     if versions:
-        show_versions(versions)
+        show_table(("version", "status", "trained", "test AUROC"), map(_listed, versions))
     else:
         say("There are no versions yet. Make some with `nightrounds train`.")
+
+
+def _listed(version: "Version") -> tuple[str, ...]:
+    from scoring.db.registry import Fault
+
+    if isinstance(version.card_or_fault, Fault):
+        figures = f"cannot be used: {version.card_or_fault.label}"
+    else:
+        metrics = version.card.metrics
+        figures = ", ".join(f"{outcome} {metrics[outcome].auroc.value:.2f}" for outcome in metrics)
+    trained = f"{version.trained_at.astimezone():%Y-%m-%d %H:%M}"
+    return version.model_version, version.status, trained, figures or "none"
 
 
 @app.command()

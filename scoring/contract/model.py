@@ -89,6 +89,8 @@ class Model(ABC):
     details: ClassVar[tuple[Detail, ...]] = ()
     # Raised whenever an artifact's contents, or their meaning, change.
     format: ClassVar[int]
+    # The earlier formats that `upgrade` can bring up to date.
+    older_formats: ClassVar[tuple[int, ...]] = ()
     # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in,
     # and so is the name of a code set.
     about: ClassVar[Mapping[str, str]]
@@ -124,6 +126,25 @@ class Model(ABC):
 
     def load(self, artifact: Artifact, device: str = "cpu") -> Scorer:
         return self.scorer_class()(artifact, device)
+
+    def reads(self, stored_format: int) -> bool:
+        return stored_format == self.format or stored_format in self.older_formats
+
+    def upgrade(self, artifact: Artifact, stored_format: int) -> Artifact:
+        """The same version in today's format. It must give the same scores.
+
+        This is called whenever a version is read, from the registry or from a file, in any format
+        that the model `reads`. The stored copy stays as it is. Raises ValueError if the artifact
+        is not of the stated format.
+        """
+        return artifact
+
+    def with_ages_in_whole_years(self, artifact: Artifact) -> Artifact:
+        """The version as it may be exported, since an age to the day could point to a patient.
+
+        Scores move as little as they can. A version that holds no such age comes back unchanged.
+        """
+        return artifact
 
     @abstractmethod
     def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:

@@ -2,17 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from pydantic import ValidationError
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, Row, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.model import Model
-from scoring.contract.version import Artifact, Card, TrainingOptions
+from scoring.contract.version import Artifact, Card
 from scoring.db.bulk import identifier, write_frame
 from scoring.db.schema import activations, outcomes
 from scoring.db.schema import fitted_patients as fitted
@@ -21,13 +22,36 @@ from scoring.errors import NightroundsError, NotReady
 
 
 @dataclass(frozen=True)
-class Version:
+class Entry:
+    """What is known of any version, even one that cannot be opened."""
+
     model_version: str
     model: str
     status: str
     synthetic: bool
     trained_at: datetime
-    card: Card
+
+
+class Fault(NamedTuple):
+    """Why a version cannot be used."""
+
+    # For a list of versions, such as "damaged".
+    label: str
+    # For an error: the cause, and what to do.
+    message: str
+
+
+@dataclass(frozen=True)
+class Version(Entry):
+    """A version with a fault can still be listed, retired and replaced."""
+
+    card_or_fault: Card | Fault
+
+    @property
+    def card(self) -> Card:
+        if isinstance(self.card_or_fault, Fault):
+            raise NightroundsError(self.card_or_fault.message)
+        return self.card_or_fault
 
 
 def register(connection: Connection, model: Model, artifact: Artifact, synthetic: bool) -> Version:
@@ -35,7 +59,8 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
     connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds registry"))))
     earlier = connection.execute(select(func.count()).where(table.c.model == model.name))
     # The name goes into every result row, so the mark of a synthetic model goes with it.
-    name = f"{model.name}-{earlier.scalar_one() + 1}{'-synthetic' if synthetic else ''}"
+    mark = "-synthetic" if synthetic else ""
+    name = f"{model.name}-{earlier.scalar_one() + 1}{mark}"
     card = artifact.card.model_dump(mode="json")
     state = json.dumps(artifact.state, allow_nan=False)
     connection.execute(
@@ -55,31 +80,39 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
     # So that a new model's outcomes reach the views without a migration.
     rows = [(outcome, model.name, model.subjects.name) for outcome in model.outcome_names]
     connection.execute(insert(outcomes).values(rows).on_conflict_do_nothing())
-    return find(connection, name)
+    return version(connection, model, name)
 
 
-def versions(connection: Connection, *conditions: Any) -> list[Version]:
-    columns = (table.c[field.name] for field in fields(Version))
-    chosen = select(*columns).where(*conditions).order_by(table.c.model, table.c.trained_at)
-    return [
-        Version(**{**row._asdict(), "card": _card(row.card)}) for row in connection.execute(chosen)
-    ]
+def versions(connection: Connection, models: Mapping[str, Model]) -> list[Version]:
+    rows = connection.execute(select(table).order_by(table.c.model, table.c.trained_at))
+    return [_version(row, models.get(row.model)) for row in rows]
 
 
-def find(connection: Connection, name: str) -> Version:
-    if found := versions(connection, table.c.model_version == name):
-        return found[0]
+def find(connection: Connection, name: str) -> Entry:
+    columns = (table.c[field.name] for field in fields(Entry))
+    if row := connection.execute(select(*columns).where(table.c.model_version == name)).first():
+        return Entry(*row)
     raise NightroundsError(f"There is no version {name}. `nightrounds models list` shows them all.")
 
 
+def version(connection: Connection, model: Model, name: str) -> Version:
+    return _version(_row(connection, name), model)
+
+
+def active_name(connection: Connection, model: Model) -> str | None:
+    is_active = (table.c.model == model.name) & (table.c.status == "active")
+    name: str | None = connection.scalar(select(table.c.model_version).where(is_active))
+    return name
+
+
 def active(connection: Connection, model: Model) -> Version | None:
-    found = versions(connection, table.c.model == model.name, table.c.status == "active")
-    return found[0] if found else None
+    name = active_name(connection, model)
+    return version(connection, model, name) if name else None
 
 
 def require_active(connection: Connection, model: Model) -> str:
-    if version := active(connection, model):
-        return version.model_version
+    if name := active_name(connection, model):
+        return name
     raise NotReady(
         f"No active model. Run `nightrounds train {model.name} --activate`, "
         "or `nightrounds models activate VERSION`."
@@ -87,16 +120,13 @@ def require_active(connection: Connection, model: Model) -> str:
 
 
 def load(connection: Connection, model: Model, name: str) -> Artifact:
-    row = connection.execute(select(table).where(table.c.model_version == name)).one()
-    remedy = f"activate another version, or run `nightrounds train {model.name} --activate`."
-    if row.format != model.format:
-        raise NightroundsError(
-            f"{name} has format {row.format}, and this release reads format {model.format}. "
-            f"{'Upgrade Nightrounds,' if row.format > model.format else 'Please'} {remedy}"
-        )
-    if _checksum(row.card, row.state, row.weights) != row.checksum:
-        raise NightroundsError(f"{name} is damaged. Restore it from a backup, {remedy}")
-    return Artifact(Card.model_validate(row.card), json.loads(row.state), row.weights)
+    """In the model's present format, whichever it was stored in."""
+    row = _row(connection, name)
+    card = _version(row, model).card
+    try:
+        return model.upgrade(Artifact(card, json.loads(row.state), row.weights), row.format)
+    except ValueError:
+        raise NightroundsError(_damaged(row).message) from None
 
 
 def fitted_patients(connection: Connection, *names: str) -> frozenset[str]:
@@ -125,12 +155,45 @@ def log(connection: Connection) -> list[tuple[datetime, str, str, str]]:
     ]
 
 
-def _card(stored: object) -> Card:
-    """A card that is damaged, or of another format, must not keep the others from being listed."""
+def _row(connection: Connection, name: str) -> Row[Any]:
+    return connection.execute(select(table).where(table.c.model_version == name)).one()
+
+
+def _version(row: Row[Any], model: Model | None) -> Version:
+    entry = {field.name: getattr(row, field.name) for field in fields(Entry)}
+    return Version(**entry, card_or_fault=_card_or_fault(row, model))
+
+
+def _card_or_fault(row: Row[Any], model: Model | None) -> Card | Fault:
+    if model is None:
+        return Fault("unknown model", f"This release has no {row.model} model.")
+    if not model.reads(row.format):
+        return _other_format(row, model)
+    if _checksum(row.card, row.state, row.weights) != row.checksum:
+        return _damaged(row)
     try:
-        return Card.model_validate(stored)
+        return Card.model_validate(row.card)
     except ValidationError:
-        return Card(options=TrainingOptions(), metrics={}, untrained={}, remarks=[])
+        return _damaged(row)
+
+
+def _other_format(row: Row[Any], model: Model) -> Fault:
+    cause = (
+        f"{row.model_version} has format {row.format}, "
+        f"and this release reads format {model.format}."
+    )
+    if row.format > model.format:
+        return Fault(f"newer format {row.format}", f"{cause} Upgrade Nightrounds, {_remedy(row)}")
+    return Fault(f"old format {row.format}", f"{cause} Please {_remedy(row)}")
+
+
+def _damaged(row: Row[Any]) -> Fault:
+    cause = f"{row.model_version} is damaged."
+    return Fault("damaged", f"{cause} Restore it from a backup, {_remedy(row)}")
+
+
+def _remedy(row: Row[Any]) -> str:
+    return f"activate another version, or run `nightrounds train {row.model} --activate`."
 
 
 def _checksum(card: dict[str, Any], state: str, weights: bytes) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scoring.contract.model import Model
 from scoring.contract.version import Artifact, Card
@@ -53,7 +53,7 @@ def write_version(path: Path, model: Model, artifact: Artifact, synthetic: bool)
 
 
 def read_version(path: Path, models: Mapping[str, Model]) -> tuple[Model, Artifact, bool]:
-    """The model, the version, and whether it is synthetic."""
+    """The model, the version in the model's present format, and whether it is synthetic."""
     try:
         with ZipFile(path) as file:
             if any(part.file_size > _LARGEST_PART for part in file.infolist()):
@@ -61,14 +61,15 @@ def read_version(path: Path, models: Mapping[str, Model]) -> tuple[Model, Artifa
             text, weights = file.read(_HEAD), file.read(_WEIGHTS)
         label = _Label.model_validate_json(text)
         model = models[label.model]
-        if label.format != model.format:
+        if not model.reads(label.format):
             raise NightroundsError(
                 f"{path} has format {label.format}, and this release reads format {model.format}. "
                 "Use the same release of Nightrounds at both ends."
             )
         head = _Head.model_validate_json(text)
+        artifact = model.upgrade(Artifact(head.card, head.state, weights), head.format)
     except OSError as error:
         raise NightroundsError(f"{path} cannot be read. {error.strerror}.") from None
-    except (BadZipFile, zlib.error, EOFError, KeyError, ValidationError):
+    except (BadZipFile, zlib.error, EOFError, KeyError, ValueError):
         raise NightroundsError(f"{path} is damaged, or is not from `models export`.") from None
-    return model, Artifact(head.card, head.state, weights), head.synthetic
+    return model, artifact, head.synthetic

@@ -14,7 +14,7 @@ from scoring.demo import Habit
 from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk
 from scoring.models import MODELS
-from scoring.models.claims.cohort.study import Study
+from scoring.models.claims.cohort.population import Population
 from scoring.models.exams.cohort.exams import followed_exams
 from scoring.patient.ages import AgeRange, age_reason
 from scoring.patient.follow_up import follow
@@ -70,7 +70,7 @@ def test_one_stray_claim_changes_no_index_date_look_back_or_label():
     strays = two.with_columns(start_date=stray_days, end_date=stray_days)
 
     def taken(claims):
-        study = Study.of(records | {"claims": claims}, TrainingOptions(horizon_years=5))
+        study = Population.of(records | {"claims": claims}, TrainingOptions(horizon_years=5))
         examples = study.examples(study.enrolment(), 5, np.random.default_rng(0))
         return study.enrolment(), study.look_back_days(study.enrolment()), examples.rows()
 

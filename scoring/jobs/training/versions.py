@@ -7,7 +7,6 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scoring.contract.model import Model
-from scoring.contract.sources import NOTES
 from scoring.db import registry
 from scoring.db.results import runs, writing
 from scoring.errors import NightroundsError
@@ -23,18 +22,19 @@ def activate(connection: Connection, name: str) -> registry.Version:
         # A version that cannot be opened must fail now, and not in the night.
         card = registry.load(connection, model, name).card
         faults = withheld(card)
-        # The notes model still has its extraction to offer.
-        if len(faults) == len(card.metrics) and model.subjects != NOTES:
+        serves_no_score = len(faults) == len(card.metrics)
+        # A model that declares detail tables, such as mentions, has those to offer all the same.
+        if serves_no_score and not model.details:
             listed = " ".join(f"For {outcome} it is {fault}." for outcome, fault in faults.items())
             raise NightroundsError(
                 f"{name} was not activated. {listed} Train on more records, or recalibrate."
             )
-        earlier = registry.active(connection, model)
-        if earlier is None or earlier.model_version != name:
+        earlier = registry.active_name(connection, model)
+        if earlier != name:
             if earlier:
-                registry.set_status(connection, earlier.model_version, "retired", _user())
+                registry.set_status(connection, earlier, "retired", _user())
             registry.set_status(connection, name, "active", _user())
-        return registry.find(connection, name)
+        return registry.version(connection, model, name)
 
 
 def retire(connection: Connection, name: str) -> bool:
@@ -54,8 +54,10 @@ def retire(connection: Connection, name: str) -> bool:
 
 def export_version(connection: Connection, name: str, path: Path) -> None:
     with connection.begin():
-        model, version = _model_of(connection, name), registry.find(connection, name)
-        write_version(path, model, registry.load(connection, model, name), version.synthetic)
+        model = _model_of(connection, name)
+        synthetic = registry.find(connection, name).synthetic
+        artifact = registry.load(connection, model, name)
+    write_version(path, model, model.with_ages_in_whole_years(artifact), synthetic)
 
 
 def import_version(connection: Connection, path: Path) -> registry.Version:
@@ -72,7 +74,10 @@ def import_version(connection: Connection, path: Path) -> registry.Version:
 
 
 def _model_of(connection: Connection, name: str) -> Model:
-    return MODELS[registry.find(connection, name).model]
+    model = registry.find(connection, name).model
+    if model not in MODELS:
+        raise NightroundsError(f"{name} is of the {model} model, which this release does not have.")
+    return MODELS[model]
 
 
 def _user() -> str:

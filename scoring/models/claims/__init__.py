@@ -38,7 +38,8 @@ class ClaimsModel(Model):
         Input(CLAIMS, tuple(name for name in CLAIMS.names if name != "line_number")),
     )
     training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
-    format = 2
+    format = 3
+    older_formats = (2,)
     about: ClassVar = {
         "purpose": "To rank patients for prevention by their risk of a first stay for {stroke}.",
         "population": "Living patients with a claim.",
@@ -61,6 +62,16 @@ class ClaimsModel(Model):
         from scoring.models.claims import scorer
 
         return scorer.Scorer
+
+    def upgrade(self, artifact: Artifact, stored_format: int) -> Artifact:
+        from scoring.models.claims.upgrade import from_format_2
+
+        return from_format_2(artifact) if stored_format == 2 else artifact
+
+    def with_ages_in_whole_years(self, artifact: Artifact) -> Artifact:
+        from scoring.models.claims.whole_years import with_ages_in_whole_years
+
+        return with_ages_in_whole_years(artifact)
 
     def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
         from scoring.models.claims.outcomes import census

@@ -3,8 +3,10 @@
 from pydantic import BaseModel
 
 
-class Design(BaseModel, frozen=True):
+class Hyperparameters(BaseModel, frozen=True):
+    # How many features each network selects.
     features: int = 300
+    # The width of each hidden layer.
     hidden: int = 64
     # Logarithms of counts and costs, or one costly stay presses everyone else against zero.
     logarithms: bool = True
@@ -17,9 +19,14 @@ class Design(BaseModel, frozen=True):
     weight_decay: float = 1e-3
 
 
-DESIGNS = {
-    "default": Design(),
-    "paper": Design(
-        hidden=300, logarithms=False, inpatient=False, members=1, resampled=False, weight_decay=0
+BY_METHOD = {
+    "default": Hyperparameters(),
+    "paper": Hyperparameters(
+        hidden=300,
+        logarithms=False,
+        inpatient=False,
+        members=1,
+        resampled=False,
+        weight_decay=0,
     ),
 }

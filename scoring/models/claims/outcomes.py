@@ -5,28 +5,34 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
-from scoring.models.claims.cohort.strokes import at_risk, enrolled
-from scoring.models.claims.cohort.study import Study
+from scoring.models.claims import STROKE
+from scoring.models.claims.cohort.enrolment import enrolled
+from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.strokes import at_risk
 from scoring.models.common.census import census_of, require_outcomes
 from scoring.patient.incidence import count_onsets
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
-    study = Study.of(records, options)
-    examples = study.followed(enrolled(study.lines, study.enrolment()), options.horizon_years)
-    return {"stroke": census_of(examples, lambda: require_outcomes(examples, "a stroke"))}
+    population = Population.of(records, options)
+    candidates = enrolled(population.lines, population.enrolment())
+    examples = population.followed(candidates, options.horizon_years)
+    return {STROKE.name: census_of(examples, lambda: require_outcomes(examples, "a stroke"))}
 
 
 def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
     """From each patient's first claim."""
-    study = Study.of(records, options)
-    firsts = study.lines.group_by("patient_id").agg(index_date=pl.col("ended").min()).drop_nulls()
-    eligible = at_risk(firsts, records["patients"], study.strokes).rename({"index_date": "since"})
-    return {"stroke": count_onsets(eligible, study.observation.periods)}
+    population = Population.of(records, options)
+    first_claims = population.lines.group_by("patient_id").agg(index_date=pl.col("ended").min())
+    eligible = at_risk(first_claims.drop_nulls(), records["patients"], population.strokes)
+    eligible = eligible.rename({"index_date": "since"})
+    return {STROKE.name: count_onsets(eligible, population.observation.periods)}
 
 
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:
-    study, keys = Study.of(records, options), ["patient_id", "index_date"]
-    ripe = scores.filter(pl.col("index_date") <= study.enrolment().last).select(keys).unique()
-    followed = study.followed(ripe.with_columns(weight=1.0), options.horizon_years)
+    population = Population.of(records, options)
+    keys = ["patient_id", "index_date"]
+    horizon_has_passed = pl.col("index_date") <= population.enrolment().last
+    candidates = scores.filter(horizon_has_passed).select(keys).unique().with_columns(weight=1.0)
+    followed = population.followed(candidates, options.horizon_years)
     return scores.join(followed.select(*keys, "label", "weight"), on=keys)

@@ -71,6 +71,11 @@ class ExamsModel(Model):
 
         return scorer.Scorer
 
+    def with_ages_in_whole_years(self, artifact: Artifact) -> Artifact:
+        from scoring.models.exams.whole_years import with_ages_in_whole_years
+
+        return with_ages_in_whole_years(artifact)
+
     def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
         from scoring.models.exams.outcomes import census
 

@@ -4,7 +4,9 @@ import json
 import pytest
 from nights import reasons
 from safetensors.numpy import load
+from typer.testing import CliRunner
 
+from scoring.cli import app
 from scoring.contract.evidence import Estimate
 from scoring.contract.version import TrainingOptions
 from scoring.db import registry
@@ -23,6 +25,11 @@ def candidate(trained, artifacts):
         return registry.register(trained.connection, MODELS["claims"], artifacts["claims"], False)
 
 
+def models_command(database, *arguments):
+    runner = CliRunner(env={"NIGHTROUNDS_DATABASE_URL": database.url})
+    return runner.invoke(app, ["models", *arguments], catch_exceptions=False)
+
+
 def statuses(database):
     query = "SELECT model_version, status FROM nightrounds.model_versions WHERE model = 'claims'"
     return dict(database.rows(query))
@@ -34,7 +41,7 @@ def test_a_version_scores_once_active_and_can_be_rolled_back(trained, candidate)
     assert trained.value(IN_USE) == "claims-1"
 
     for version, other in (("claims-2", "claims-1"), ("claims-1", "claims-2")):
-        assert trained.command("models", "activate", version).returncode == 0
+        assert models_command(trained, "activate", version).exit_code == 0
         assert statuses(trained) == {version: "active", other: "retired"}
         assert trained.value(IN_USE) == other
         assert trained.run("claims")["claims"].unchanged == 0
@@ -61,6 +68,35 @@ def test_a_version_that_cannot_be_trusted_is_refused(trained, candidate, change,
     with pytest.raises(NightroundsError, match=message):
         activate(trained.connection, "claims-2")
     assert message in run(trained.connection, trained.settings, ["claims"]).failed["claims"]
+
+
+@pytest.mark.parametrize(
+    ("change", "label", "message"),
+    [
+        ("card = '{}'", "damaged", "claims-1 is damaged"),
+        ("card = jsonb_set(card, '{metrics,stroke,auroc,0}', '0.99')", "damaged", "is damaged"),
+        ("card = '{}', format = 1", "old format 1", "claims-1 has format 1"),
+        ("format = 4", "newer format 4", "has format 4.* Upgrade Nightrounds"),
+    ],
+)
+def test_a_version_with_a_fault_is_listed_and_can_only_be_replaced(
+    trained, candidate, tmp_path, change, label, message
+):
+    trained.rows(f"UPDATE nightrounds.model_versions SET {change} WHERE model_version = 'claims-1'")
+    lines = models_command(trained, "list").stdout.splitlines()
+    listed = {line.split()[0]: line for line in lines if line.strip()}
+    assert f"cannot be used: {label}" in listed["claims-1"]
+    assert "stroke 0." in listed["claims-2"]
+
+    with trained.connection.begin():
+        active = registry.active(trained.connection, MODELS["claims"])
+    with pytest.raises(NightroundsError, match=message):
+        _ = active.card
+    with pytest.raises(NightroundsError, match=message):
+        export_version(trained.connection, "claims-1", tmp_path / "v.zip")
+
+    activate(trained.connection, "claims-2")
+    assert statuses(trained) == {"claims-1": "retired", "claims-2": "active"}
 
 
 def test_an_unknown_version_says_where_to_look(empty):
@@ -113,7 +149,7 @@ def test_a_bad_outcome_is_withheld_and_the_rest_of_its_version_runs(
 
 def test_who_activated_what_is_recorded(trained, candidate):
     activate(trained.connection, "claims-2")
-    lines = [line.split()[2:] for line in trained.command("models", "log").stdout.splitlines()]
+    lines = [line.split()[2:] for line in models_command(trained, "log").stdout.splitlines()]
     who = [getpass.getuser(), "as", trained.value("SELECT session_user")]
     assert lines[-2:] == [["claims-1", "retired", *who], ["claims-2", "activated", *who]]
 
@@ -137,7 +173,7 @@ def test_a_version_moves_as_one_file_and_stays_marked(scored, tmp_path):
 
 def test_a_version_holds_no_age_but_in_whole_years(artifacts):
     exams, claims = artifacts["exams"].state, artifacts["claims"].state
-    age, weights = claims["features"].index("age"), load(artifacts["claims"].weights)
+    age, weights = claims["features"].index({"attribute": "age"}), load(artifacts["claims"].weights)
     place = weights["registered.0.columns"] == age
     ages = [
         *exams["ages"].values(),

@@ -1,7 +1,4 @@
-"""Training examples: index dates, and whether a stroke followed."""
-
-from dataclasses import dataclass
-from datetime import date
+"""Who is at risk of a first stroke on an index date, and whether one followed."""
 
 import polars as pl
 
@@ -13,46 +10,11 @@ from scoring.patient.observation import Observation
 _LINES_AT_ONCE = 500_000
 
 
-@dataclass(frozen=True)
-class Enrolment:
-    """The days from which index dates are taken."""
-
-    first: date
-    last: date
-
-    @classmethod
-    def of(cls, data_end: date, years_before: int) -> "Enrolment":
-        last = pl.lit(data_end).dt.offset_by(f"-{years_before}y")
-        first = last.dt.offset_by("-1y") + pl.duration(days=1)
-        return cls(*pl.select(first=first, last=last).row(0))
-
-    def __str__(self) -> str:
-        return f"{self.first} to {self.last}"
-
-
 def first_cerebrovascular(diagnoses: pl.DataFrame, code_sets: CodeSets) -> pl.DataFrame:
     """A stroke excludes too, in case a site's two code sets do not nest."""
-    found = pl.concat(
-        first_coded(diagnoses, c) for c in (code_sets.cerebrovascular, code_sets.stroke)
-    )
+    excluding = (code_sets.cerebrovascular, code_sets.stroke)
+    found = pl.concat(first_coded(diagnoses, code_set) for code_set in excluding)
     return found.sort("coded_on", "code").unique("patient_id", keep="first")
-
-
-def enrolled(lines: pl.DataFrame, enrolment: Enrolment) -> pl.DataFrame:
-    """Each `patient_id` and `index_date` in the period, with a `weight`.
-
-    Times `as_last`, the weights count each patient once, at their last date, as a run scores them.
-    """
-    index, rank = pl.col("index_date"), pl.int_range(1, pl.len() + 1).over("patient_id")
-    return (
-        lines.select("patient_id", index_date="ended")
-        .filter(index.is_between(enrolment.first, enrolment.last))
-        .unique()
-        .sort("patient_id", "index_date")
-        # Picking one date per patient would look ahead. Instead, each counts for less the more
-        # went before it, so that frequent visitors do not outweigh everyone else.
-        .with_columns(weight=1 / rank, as_last=rank * pl.col("patient_id").is_last_distinct())
-    )
 
 
 def stroke_dates(lines: pl.DataFrame, code_sets: CodeSets) -> pl.DataFrame:

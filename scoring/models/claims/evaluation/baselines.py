@@ -1,4 +1,4 @@
-"""What the claims model is compared with. Each is fitted on one sample and tried on another."""
+"""What the claims model is compared with. Each is fitted on one dataset and tried on another."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,46 +12,91 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 from scoring.evaluation.metrics import tally
-from scoring.models.claims.cohort.study import Sample
-from scoring.models.claims.config import Design
-from scoring.models.claims.features.concepts import PAST_STROKE
-from scoring.models.claims.features.matrix import LOOK_BACK_DAYS, feature_name
-from scoring.models.claims.fitting import common_features
-from scoring.models.claims.network.selection_and_sgd import correlations
-from scoring.models.claims.predictor import transformed
+from scoring.models.claims.cohort.dataset import Dataset
+from scoring.models.claims.evaluation.cha2ds2_vasc import cha2ds2_vasc
+from scoring.models.claims.features.definitions import AGE, SEX, Feature
+from scoring.models.claims.fitting.selection import common_features, most_correlated
 
-MAX_FEATURES, TREES = 300, 200
-_WELL_PER_STROKE = 20
+MAX_FEATURES = 300
+TREES = 200
+# Past so many for each stroke, more of the stroke-free add time and no accuracy.
+_STROKE_FREE_PER_STROKE = 20
+# Logistic regression takes whichever penalty does best on this training fold.
 _PENALTIES = (3, 30, 300)
-# Points for heart failure, hypertension, diabetes, vascular disease, and TIA or embolism.
-_CHADS = (
-    (1, ["I50"]),
-    (1, ["I10", "I11", "I12", "I13", "I15", "I16"]),
-    (1, ["E08", "E09", "E10", "E11", "E13"]),
-    (1, ["I21", "I22", "I25", "I70", "I73"]),
-    (2, ["G45", "I74"]),
-)
+_TUNING_FOLD = 1
+# One penalty suits all of its columns once none goes higher than this.
+_HIGHEST_INPUT = 3
 
 
-def baselines(training: Sample, test: Sample) -> Iterator[tuple[str, Array]]:
+def baselines(training: Dataset, test: Dataset) -> Iterator[tuple[str, Array]]:
+    """Each one's name, and its probabilities for the test examples."""
     training = _thinned(training)
-    labels, weights = (training.examples[name].to_numpy() for name in ("label", "weight"))
+    labels = training.examples["label"].to_numpy()
+    weights = training.examples["weight"].to_numpy()
+    # The penalties assume that a stroke weighs about 1.
     weights = weights / weights[labels].mean()
-    seen, unseen = (_age_and_sex(sample) for sample in (training, test))
-    yield "age and sex", expit(unseen @ fit_logistic(seen, labels, weights, 1e-3))
-    scaling = Calibration.fit(cha2ds2_vasc(training), labels, weights)
-    yield "CHA2DS2-VASc", scaling(cha2ds2_vasc(test))
 
-    names = common_features(training)
-    strength = correlations(
-        transformed(training.features.select(names), names, Design()), labels, weights
-    )
-    names = [names[at] for at in np.argsort(-np.abs(strength), kind="stable")[:MAX_FEATURES]]
-    seen, unseen = (
-        transformed(s.features.select(names), names, Design()) for s in (training, test)
-    )
+    coefficients = fit_logistic(_age_and_sex(training), labels, weights, 1e-3)
+    yield "age and sex", expit(_age_and_sex(test) @ coefficients)
+
+    calibration = Calibration.fit(cha2ds2_vasc(training), labels, weights)
+    yield "CHA2DS2-VASc", calibration(cha2ds2_vasc(test))
+
+    features = _selected_features(training, labels, weights)
+    seen = training.matrix.select(features).with_logarithms().values
+    unseen = test.matrix.select(features).with_logarithms().values
     yield "logistic regression", _logistic(seen, training.examples, weights, unseen)
-    boosting = HistGradientBoostingClassifier(
+    yield "gradient boosting", _boosting(seen, labels, weights, unseen)
+
+
+def _thinned(dataset: Dataset) -> Dataset:
+    """Every stroke, and every so-manyth of the stroke-free, weighted to stand for the rest."""
+    strokes = int(dataset.examples["label"].sum())
+    stroke_free = dataset.examples.height - strokes
+    step = max(1, stroke_free // (_STROKE_FREE_PER_STROKE * strokes))
+    kept = dataset.where(pl.col("label") | (pl.int_range(pl.len()) % step == 0))
+    stands_for = pl.when("label").then(1).otherwise(step)
+    return replace(kept, examples=kept.examples.with_columns(pl.col("weight") * stands_for))
+
+
+def _age_and_sex(dataset: Dataset) -> Array:
+    decades_past_60 = (dataset.matrix.column(AGE) - 60) / 10
+    sex = dataset.matrix.column(SEX)
+    return with_intercept(decades_past_60, decades_past_60**2, sex, sex * decades_past_60)
+
+
+def _selected_features(training: Dataset, labels: Array, weights: Array) -> list[Feature]:
+    candidates = common_features(training).with_logarithms()
+    columns = most_correlated(candidates.values, labels, weights, MAX_FEATURES)
+    return [candidates.features[column] for column in columns]
+
+
+def _logistic(seen: csr_array, examples: pl.DataFrame, weights: Array, unseen: csr_array) -> Array:
+    highest = seen.max(0).toarray().ravel()
+    scale = _HIGHEST_INPUT / highest.clip(min=_HIGHEST_INPUT)
+    seen = _scaled_with_intercept(seen, scale)
+    labels = examples["label"].to_numpy()
+    is_tuning = (examples["fold"] == _TUNING_FOLD).to_numpy()
+
+    def coefficients(rows: Array | slice, penalty: float) -> Array:
+        # The intercept, which is last, has no penalty.
+        penalties = np.append(np.full(len(scale), penalty), 0)
+        return fit_logistic(seen[rows], labels[rows], weights[rows], penalties)
+
+    def tuning_auroc(penalty: float) -> float:
+        logits = seen[is_tuning] @ coefficients(~is_tuning, penalty)
+        return tally(examples.filter(is_tuning), logits).auroc()
+
+    best = coefficients(slice(None), max(_PENALTIES, key=tuning_auroc))
+    return np.asarray(expit(_scaled_with_intercept(unseen, scale) @ best))
+
+
+def _scaled_with_intercept(values: csr_array, scale: Array) -> csr_array:
+    return hstack([values * scale, np.ones((values.shape[0], 1))], format="csr")
+
+
+def _boosting(seen: csr_array, labels: Array, weights: Array, unseen: csr_array) -> Array:
+    trees = HistGradientBoostingClassifier(
         learning_rate=0.05,
         max_iter=TREES,
         max_depth=3,
@@ -61,53 +106,5 @@ def baselines(training: Sample, test: Sample) -> Iterator[tuple[str, Array]]:
         early_stopping=False,
         random_state=0,
     )
-    boosting.fit(seen.toarray(), labels, sample_weight=weights)
-    yield "gradient boosting", boosting.predict_proba(unseen.toarray())[:, 1]
-
-
-def _thinned(sample: Sample) -> Sample:
-    """Past some tens for each stroke, more of the stroke-free add time and no accuracy."""
-    strokes = int(sample.examples["label"].sum())
-    step = max(1, (sample.examples.height - strokes) // (_WELL_PER_STROKE * strokes))
-    label, weight = pl.col("label"), pl.col("weight")
-    kept = sample.where(label | (pl.int_range(pl.len()) % step == 0))
-    return replace(
-        kept, examples=kept.examples.with_columns(weight * pl.when(label).then(1).otherwise(step))
-    )
-
-
-def cha2ds2_vasc(sample: Sample) -> Array:
-    """From ICD-10 categories, which are coarser than the score's own definitions."""
-    age = pl.col("age").fill_null(0)
-    person = (age >= 65).cast(pl.Int8) + (age >= 75) + pl.col("sex").eq_missing("female")
-    points = sample.examples.select(person).to_series().to_numpy().astype(float)
-    for worth, categories in _CHADS:
-        concepts = [f"diagnosis {category}" for category in categories] + [PAST_STROKE] * (
-            worth == 2
-        )
-        names = [feature_name(concept, "claims", LOOK_BACK_DAYS) for concept in concepts]
-        points += worth * (sample.features.select(names).sum(1) > 0)
-    return points
-
-
-def _age_and_sex(sample: Sample) -> Array:
-    age, sex = sample.features.select(["age", "sex"]).toarray().T
-    decades = (age - 60) / 10
-    return with_intercept(decades, decades**2, sex, sex * decades)
-
-
-def _logistic(seen: csr_array, examples: pl.DataFrame, weights: Array, unseen: csr_array) -> Array:
-    """With the penalty that does best on one training fold."""
-    top = seen.max(0).toarray().ravel()
-    scale = np.where(top > 3, 3 / top, 1)
-    seen, unseen = (hstack([m * scale, np.ones((m.shape[0], 1))], "csr") for m in (seen, unseen))
-    labels, tuning = examples["label"].to_numpy(), (examples["fold"] == 1).to_numpy()
-
-    def fitted(rows: Array, penalty: float) -> Array:
-        penalties = np.r_[np.full(len(scale), penalty), 0]
-        return fit_logistic(seen[rows], labels[rows], weights[rows], penalties)
-
-    def auroc(penalty: float) -> float:
-        return tally(examples.filter(tuning), seen[tuning] @ fitted(~tuning, penalty)).auroc()
-
-    return np.asarray(expit(unseen @ fitted(tuning | ~tuning, max(_PENALTIES, key=auroc))))
+    trees.fit(seen.toarray(), labels, sample_weight=weights)
+    return np.asarray(trees.predict_proba(unseen.toarray())[:, 1])

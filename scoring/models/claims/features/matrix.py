@@ -1,143 +1,67 @@
-"""Features of a patient's claims up to an index date. Training and scoring share this."""
+"""A sparse matrix whose columns are features."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array, hstack, vstack
 
-from scoring.contract.sources import CLAIMS
 from scoring.evaluation.logistic import Array
-from scoring.models.claims.features.concepts import Coded
-from scoring.patient.diagnoses import standing
-
-LOOK_BACK_DAYS = 1096
-USE_WINDOWS = (91, 365, LOOK_BACK_DAYS)
-CODE_WINDOWS = (365, LOOK_BACK_DAYS)
-SETTINGS = CLAIMS["setting"].choices
-STATISTICS = ("claims", "cost", "mean cost", "spread of cost", "typical cost")
-_KINDS = {"diagnosis": "diagnoses", "drug": "drugs"}
-
-# A claim is known once it has ended: a stay gives nothing to an index date in its midst.
-ENDED = pl.max_horizontal("start_date", "end_date")
-
-
-def claim_lines(claims: pl.DataFrame) -> pl.DataFrame:
-    return standing(claims).with_columns(ended=ENDED, setting=pl.col("setting").fill_null("other"))
-
-
-def feature_name(about: str, statistic: str, window: int) -> str:
-    return f"{about}|{statistic}|{window}"
+from scoring.models.claims.features.definitions import Demographic, Feature
 
 
 @dataclass(frozen=True)
-class Features:
-    """A row per example. Values are plain counts, amounts and years."""
+class FeatureMatrix:
+    """A row for each example. Values are plain counts, amounts and years.
 
-    names: list[str]
-    matrix: csr_array
+    >>> from scoring.models.claims.features.definitions import AGE, COST_IN_A_YEAR, SEX
+    >>> two = FeatureMatrix([AGE, SEX], csr_array([[70.0, 1.0], [55.0, 0.0]]))
+    >>> two.select([SEX, COST_IN_A_YEAR, AGE]).values.toarray().tolist()
+    [[1.0, 0.0, 70.0], [0.0, 0.0, 55.0]]
+    """
 
-    def select(self, names: list[str]) -> csr_array:
-        """These columns. One that nobody here has is all zeros."""
-        place = {name: at for at, name in enumerate(self.names)}
-        pairs = [(place[name], at) for at, name in enumerate(names) if name in place]
-        places = tuple(np.array(pairs, dtype=np.int32).reshape(-1, 2).T)
-        picks = csr_array((np.ones(len(pairs), np.float32), places), (len(self.names), len(names)))
-        return self.matrix @ picks
+    features: list[Feature]
+    values: csr_array
+
+    @classmethod
+    def side_by_side(cls, parts: list[Self]) -> Self:
+        """Other features of the same examples."""
+        features = [feature for part in parts for feature in part.features]
+        values = hstack([part.values for part in parts], format="csr", dtype=np.float32)
+        return cls(features, values)
 
     @classmethod
     def stacked(cls, parts: list[Self]) -> Self:
-        names = sorted({name for part in parts for name in part.names})
-        return cls(names, vstack([part.select(names) for part in parts], format="csr"))
+        """Other examples, with every feature that any of them has."""
+        # The order settles ties in feature selection, so the trained weights depend on it.
+        features = sorted({feature for part in parts for feature in part.features}, key=str)
+        return cls(features, vstack([part.select(features).values for part in parts], format="csr"))
 
+    @cached_property
+    def _column_of(self) -> dict[Feature, int]:
+        return {feature: column for column, feature in enumerate(self.features)}
 
-def features_of(
-    examples: pl.DataFrame, lines: pl.DataFrame, coded: Coded, look_back_days: int, inpatient: bool
-) -> Features:
-    """`examples` has patient_id, index_date, age and sex. `lines` are numbered as in `coded`."""
-    # Whole cents add up alike in any order, so a payment and its refund come to exactly nothing.
-    amount = pl.col("paid_amount")
-    counted = (pl.col("status") != "denied") & (amount.abs() < 1e12)
-    days = (pl.col("index_date") - pl.col("ended")).dt.total_days()
-    seen = (
-        lines.filter(inpatient | (pl.col("setting") != "inpatient"))
-        .select(
-            "line",
-            "patient_id",
-            "ended",
-            claim=pl.col("line").min().over("claim_id"),
-            setting=pl.col("setting").cast(pl.Enum(SETTINGS)).to_physical(),
-            cents=(pl.when(counted).then(amount).otherwise(0) * 100).round().cast(pl.Int64),
+    def select(self, wanted: list[Feature]) -> "FeatureMatrix":
+        """These columns, in this order. One that nobody here has is all zeros."""
+        old_columns = np.array([self._column_of.get(feature, -1) for feature in wanted], np.int32)
+        new_columns = np.flatnonzero(old_columns >= 0).astype(np.int32)
+        # A product with this matrix moves each column to its new place, and stays sparse.
+        moves = csr_array(
+            (np.ones(len(new_columns), np.float32), (old_columns[new_columns], new_columns)),
+            shape=(len(self.features), len(wanted)),
         )
-        .join(examples["patient_id", "index_date"].with_row_index("row"), on="patient_id")
-        .select("row", "line", "claim", "setting", "cents", days=days)
-        .filter(pl.col("days").is_between(0, look_back_days, closed="left"))
-    )
-    parts = (_person(examples), _use(seen, examples.height), _codes(seen, coded, examples.height))
-    matrix = hstack([part.matrix for part in parts], format="csr", dtype=np.float32)
-    return Features([name for part in parts for name in part.names], matrix)
+        return FeatureMatrix(wanted, self.values @ moves)
 
+    def column(self, feature: Feature) -> Array:
+        return np.asarray(self.select([feature]).values.toarray()[:, 0])
 
-def _person(examples: pl.DataFrame) -> Features:
-    male = pl.col("sex").replace_strict({"male": 1.0, "female": 0.0}, default=0.5)
-    values = examples.select(pl.col("age").fill_null(0), male).to_numpy()
-    return Features(["age", "sex"], csr_array(values))
+    def rows(self, chosen: Array | slice) -> "FeatureMatrix":
+        return FeatureMatrix(self.features, self.values[chosen])
 
-
-def _use(seen: pl.DataFrame, rows: int) -> Features:
-    claims = seen.group_by("row", "claim", "setting").agg(
-        pl.col("days").min(), pl.col("cents").sum()
-    )
-    cell = claims["row"].to_numpy().astype(np.int64) * len(SETTINGS) + claims["setting"].to_numpy()
-    cents, names, columns = claims["cents"].to_numpy().astype(float), [], []
-
-    def total(values: Array, within: Array) -> Array:
-        sums = np.bincount(cell, values * within, rows * len(SETTINGS)).reshape(rows, len(SETTINGS))
-        return np.column_stack([sums, sums.sum(1)])
-
-    for window in USE_WINDOWS:
-        within = (claims["days"] < window).to_numpy()
-        count, cost, squares = (total(values, within) for values in (cents**0, cents, cents**2))
-        mean = cost / count.clip(1)
-        spread = np.sqrt(((squares - cost * mean) / (count - 1).clip(1)).clip(0)).round()
-        # The geometric mean of what was paid, which one costly claim does not sway.
-        paid = within & (cents > 0)
-        typical = np.expm1(total(np.log1p(cents.clip(0)), paid) / total(cents**0, paid).clip(1))
-        columns += [count, *(a / 100 for a in (cost.clip(0), mean.clip(0), spread, typical))]
-        names += [feature_name(s, name, window) for name in STATISTICS for s in (*SETTINGS, "all")]
-    return Features(names, csr_array(np.hstack(columns, dtype=np.float32)))
-
-
-def _codes(seen: pl.DataFrame, coded: Coded, rows: int) -> Features:
-    """How many claims have each concept."""
-    number = pl.col("concept").cast(pl.Enum(coded.concepts)).to_physical().cast(pl.Int32)
-    found = (
-        seen.join(coded.lines_with(pl.lit(True), number), on="line")
-        .group_by("row", "claim", "concept")
-        .agg(pl.col("days").min())
-    )
-    blocks = []
-    for window in CODE_WINDOWS:
-        within = found.filter(pl.col("days") < window)
-        places = within["row"].to_numpy(), within["concept"].to_numpy()
-        blocks.append(
-            csr_array((np.ones(within.height, np.float32), places), (rows, len(coded.concepts)))
-        )
-    names = [feature_name(c, "claims", window) for window in CODE_WINDOWS for c in coded.concepts]
-    for kind, plural in _KINDS.items():
-        of_kind = coded.concepts.str.starts_with(f"{kind} ").to_numpy().astype(np.float32)
-        blocks += [
-            csr_array(((block > 0) @ of_kind)[:, None]) for block in blocks[: len(CODE_WINDOWS)]
-        ]
-        names += [feature_name("all", plural, window) for window in CODE_WINDOWS]
-    return Features(names, hstack(blocks, format="csr"))
-
-
-def monitored(features: Features) -> pl.DataFrame:
-    """The inputs whose spread each run compares with training."""
-    names = {"age": "age"} | {
-        f"{statistic} in the last year": feature_name("all", statistic, 365)
-        for statistic in ("claims", "cost", *_KINDS.values())
-    }
-    return pl.DataFrame(features.select(list(names.values())).toarray(), list(names), orient="row")
+    def with_logarithms(self) -> "FeatureMatrix":
+        """log(1 + x) of each count and cost. Age and sex stay as they are."""
+        old = self.values
+        is_plain = np.array([isinstance(feature, Demographic) for feature in self.features], bool)
+        data = np.where(is_plain[old.indices], old.data, np.log1p(old.data))
+        return FeatureMatrix(self.features, csr_array((data, old.indices, old.indptr), old.shape))

@@ -1,45 +1,78 @@
 """The paper's network: selected features, scaled to 0-1, through three tanh layers."""
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from scoring.models.claims.config import Design
+from scoring.evaluation.logistic import Array
+from scoring.models.claims.config import Hyperparameters
+
+# Bounds the memory that the dense copy of the inputs takes.
+_ROWS_AT_ONCE = 2048
 
 
 class Member(nn.Module):
-    """One network, with the selection and the scaler that were fitted for it."""
+    """One network of the ensemble, with the selection and the scaling that were fitted for it."""
 
+    # Which columns of the inputs it reads.
     columns: Tensor
+    # Each of those columns ran from `low` to `low + span` in training.
     low: Tensor
     span: Tensor
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, features: int, hidden: int) -> None:
         super().__init__()
-        self.register_buffer("columns", torch.zeros(design.features, dtype=torch.long))
-        self.register_buffer("low", torch.zeros(design.features))
-        self.register_buffer("span", torch.ones(design.features))
+        self.register_buffer("columns", torch.zeros(features, dtype=torch.long))
+        self.register_buffer("low", torch.zeros(features))
+        self.register_buffer("span", torch.ones(features))
         self.layers = nn.Sequential(
-            nn.Linear(design.features, design.hidden),
+            nn.Linear(features, hidden),
             nn.Tanh(),
-            nn.Linear(design.hidden, design.hidden),
+            nn.Linear(hidden, hidden),
             nn.Tanh(),
-            nn.Linear(design.hidden, design.hidden),
+            nn.Linear(hidden, hidden),
             nn.Tanh(),
-            nn.Linear(design.hidden, 1),
+            nn.Linear(hidden, 1),
         )
+
+    def fit_scaling(self, selected: Tensor) -> None:
+        """Min-max scaling. A column that never varied is scaled to 0, whatever it holds later."""
+        low, high = selected.aminmax(dim=0)
+        self.low = low
+        self.span = torch.where(high > low, high - low, torch.inf)
 
     def forward(self, selected: Tensor) -> Tensor:
         """The logit, from this member's own columns. They are clipped to the training range."""
-        logits: Tensor = self.layers(((selected - self.low) / self.span).clamp(0, 1))
+        scaled = ((selected - self.low) / self.span).clamp(0, 1)
+        logits: Tensor = self.layers(scaled)
         return logits[:, 0]
 
 
 class Network(nn.Module):
-    def __init__(self, design: Design) -> None:
+    """The ensemble, whose logit is the mean of its members' logits."""
+
+    def __init__(self, sizes: Hyperparameters) -> None:
         super().__init__()
-        self.members = [Member(design) for _ in range(design.members)]
+        self.members = [Member(sizes.features, sizes.hidden) for _ in range(sizes.members)]
+        # Stored weights are named after this attribute.
         self.registered = nn.ModuleList(self.members)
 
     @torch.no_grad()
-    def forward(self, features: Tensor) -> Tensor:
-        return torch.stack([m(features[:, m.columns]) for m in self.members]).mean(0)
+    def forward(self, inputs: Tensor) -> Tensor:
+        logits = [member(inputs[:, member.columns]) for member in self.members]
+        return torch.stack(logits).mean(0)
+
+    def logits(self, inputs: csr_array) -> Array:
+        logits = np.empty(inputs.shape[0])
+        for start in range(0, len(logits), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            logits[rows] = self(torch.from_numpy(inputs[rows].toarray())).numpy()
+        return logits
+
+    def drop_unused_columns(self) -> list[int]:
+        """Give the columns that any member reads. From now on, the inputs are those alone."""
+        used = torch.unique(torch.cat([member.columns for member in self.members]))
+        for member in self.members:
+            member.columns = torch.searchsorted(used, member.columns)
+        return list(map(int, used))
