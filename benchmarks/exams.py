@@ -22,12 +22,13 @@ from scoring.models import MODELS
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import at_most, seeded
 from scoring.models.exams.cohort.exams import labelled_exams
-from scoring.models.exams.config import DESIGNS
+from scoring.models.exams.cohort.selection import MIN_ONSETS, cohort_of
+from scoring.models.exams.config import METHODS
 from scoring.models.exams.evaluation.baselines import classical
 from scoring.models.exams.evaluation.sequence_baselines import sequential
 from scoring.models.exams.evaluation.validation import every_fold, on_test_fold
 from scoring.models.exams.features import usable
-from scoring.models.exams.fitting import MIN_ONSETS, cohort_of, fit
+from scoring.models.exams.fitting import fit
 
 # The model was tuned on seeds 10 to 12.
 SEEDS, YEARS, FOLLOWED = (0, 1, 2), 6, 150
@@ -80,10 +81,10 @@ def few_shot(framingham, nhanes, seed):
         def trained_on(*parts):
             return replace(cohort, exams=pl.concat([*parts, tested], how="diagonal_relaxed"))
 
-        for method, design in DESIGNS.items():
+        for method, config in METHODS.items():
             for suffix, more in (("", []), (", with NHANES", [usable(others, cohort.attributes)])):
                 part = trained_on(followed, single, *more)
-                yield from on_test_fold(part, fit(part, design).predictor, method + suffix)
+                yield from on_test_fold(part, fit(part, config).predictor, method + suffix)
         yield from classical(trained_on(followed), thorough=True)
         yield from sequential(trained_on(followed))
 

@@ -22,7 +22,8 @@ from scoring.intake.version_file import read_version
 from scoring.models import MODELS
 from scoring.models.claims.features.definitions import CONCEPT_WINDOWS, UTILIZATION_WINDOWS
 from scoring.models.claims.features.matrix import FeatureMatrix
-from scoring.models.exams.features import HABITS, MEASURES, Histories
+from scoring.models.exams.features import HABITS, MEASURES
+from scoring.models.exams.histories import Histories
 
 PATIENTS_AT_ONCE = 20_000
 

@@ -17,7 +17,8 @@ class Calibration(BaseModel, frozen=True):
     def fit(cls, logits: Array, labels: Array, weights: Array) -> Self:
         """Fit on examples that the network was not trained on."""
         # Platt's softened targets: without them, classes that separate give an infinite slope.
-        positives, negatives = labels.sum(), (~labels).sum()
+        positives = labels.sum()
+        negatives = (~labels).sum()
         targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
         slope, intercept = fit_logistic(with_intercept(logits), targets, weights, 0)
         return cls(slope=slope, intercept=intercept)

@@ -1,4 +1,8 @@
-"""Whether the subjects of a run are like those that the version was trained on."""
+"""Whether the subjects of a run are like those that the version was trained on.
+
+Each input and score is counted into the deciles that it had in training. The population stability
+index (PSI) then compares the two histograms: it sums (now - then) * log(now / then) over the bins.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,6 +20,8 @@ from scoring.contract.version import Distribution
 # The usual mark of a large shift in the population stability index.
 SHIFT = 0.25
 MIN_SUBJECTS = 30
+# Added to every bin's share, or one empty bin would make the index infinite.
+_SMOOTHING = 0.005
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,9 @@ class Drift:
     shifted: bool
 
     def describe(self) -> str:
-        now, then = ("none" if m is None else f"{m:,.4g}" for m in (self.mean, self.training_mean))
-        return f"{self.input} (mean {now}, in training {then})"
+        return (
+            f"{self.input} (mean {_written(self.mean)}, in training {_written(self.training_mean)})"
+        )
 
 
 def distributions_of(
@@ -38,41 +45,39 @@ def distributions_of(
     """`scores` has some probabilities for each outcome."""
     columns = {column.name: _floats(column) for column in inputs}
     columns |= {_score_name(outcome): values for outcome, values in scores.items()}
-    spreads = {}
-    for name, values in columns.items():
-        known = values[~np.isnan(values)]
-        deciles = np.quantile(known, np.arange(1, 10) / 10) if len(known) else known
+    return {name: _distribution(name, values) for name, values in columns.items()}
+
+
+def _distribution(name: str, values: NDArray[Any]) -> Distribution:
+    known = values[~np.isnan(values)]
+    deciles = np.quantile(known, np.arange(1, 10) / 10) if len(known) else known
+    if name == "age":
         # A decile can be one patient's own age, which must not be known to the day.
-        deciles = deciles.round() if name == "age" else deciles
-        # Just above each decile, so that a value which most share, such as 0, gets its own bin.
-        edges = np.unique(deciles + 1e-9 + 1e-6 * np.abs(deciles)).tolist()
-        shares = (_counts(values, edges) / len(values)).tolist()
-        spreads[name] = Distribution(
-            edges=edges, shares=shares, mean=known.mean() if len(known) >= SMALLEST_CELL else None
-        )
-    return spreads
+        deciles = deciles.round()
+    # Just above each decile, so that a value which most share, such as 0, gets its own bin.
+    edges = np.unique(deciles + 1e-9 + 1e-6 * np.abs(deciles)).tolist()
+    return Distribution(
+        edges=edges,
+        shares=(_counts(values, edges) / len(values)).tolist(),
+        mean=known.mean() if len(known) >= SMALLEST_CELL else None,
+    )
 
 
 class Monitor:
     """Adds up a run's batches."""
 
-    def __init__(self, spreads: dict[str, Distribution]) -> None:
-        self.spreads = spreads
-        self.counts = {name: np.zeros(len(spread.shares)) for name, spread in spreads.items()}
+    def __init__(self, training: dict[str, Distribution]) -> None:
+        self.training = training
+        self.counts = {name: np.zeros(len(found.shares)) for name, found in training.items()}
         self.sums: dict[str, float] = defaultdict(float)
 
     def add(self, made: Results, subjects: pl.DataFrame) -> None:
         """Count only these subjects."""
-        scores, inputs = (
-            rows.join(subjects, on="subject_id", how="semi") if rows.height else rows
-            for rows in (made.scores["subject_id", "outcome", "probability"], made.inputs)
-        )
-        scored = scores.drop_nulls().group_by("outcome")
-        columns = [rows["probability"].alias(_score_name(name)) for (name,), rows in scored]
-        for column in (*columns, *inputs):
-            if spread := self.spreads.get(column.name):
-                self.counts[column.name] += _counts(_floats(column), spread.edges)
-                self.sums[column.name] += float(np.nansum(_floats(column)))
+        scores = _rows_of(subjects, made.scores["subject_id", "outcome", "probability"])
+        for (outcome,), rows in scores.drop_nulls().group_by("outcome"):
+            self._count(_score_name(outcome), rows["probability"])
+        for column in _rows_of(subjects, made.inputs):
+            self._count(column.name, column)
 
     def merge(self, other: "Monitor") -> None:
         for name, counts in other.counts.items():
@@ -82,15 +87,32 @@ class Monitor:
     def drift(self) -> list[Drift]:
         return [self._drift(name, counts) for name, counts in self.counts.items() if counts.any()]
 
+    def _count(self, name: str, column: pl.Series) -> None:
+        if name in self.training:
+            values = _floats(column)
+            self.counts[name] += _counts(values, self.training[name].edges)
+            self.sums[name] += float(np.nansum(values))
+
     def _drift(self, name: str, counts: NDArray[Any]) -> Drift:
-        subjects, known, spread = int(counts.sum()), counts[:-1].sum(), self.spreads[name]
-        # Both sides get a little in every bin, or one empty bin would make the index infinite.
-        now, then = counts / subjects + 0.005, np.array(spread.shares) + 0.005
+        training = self.training[name]
+        subjects = int(counts.sum())
+        now = counts / subjects + _SMOOTHING
+        then = np.array(training.shares) + _SMOOTHING
         psi = float((now - then) @ np.log(now / then))
-        # Chance alone gives about bins / subjects.
-        shifted = subjects >= MIN_SUBJECTS and psi > SHIFT + 3 * len(counts) / subjects
+        by_chance = len(counts) / subjects
+        shifted = subjects >= MIN_SUBJECTS and psi > SHIFT + 3 * by_chance
+        # The last bin is of the missing values.
+        known = counts[:-1].sum()
         mean = float(self.sums[name] / known) if known >= SMALLEST_CELL else None
-        return Drift(name, subjects, mean, spread.mean, psi, shifted)
+        return Drift(name, subjects, mean, training.mean, psi, shifted)
+
+
+def _rows_of(subjects: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.join(subjects, on="subject_id", how="semi") if rows.height else rows
+
+
+def _written(mean: float | None) -> str:
+    return "none" if mean is None else f"{mean:,.4g}"
 
 
 def _score_name(outcome: str) -> str:

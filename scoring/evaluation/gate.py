@@ -5,9 +5,12 @@ import math
 from scoring.contract.version import Card, Metrics, RateCheck
 
 # Calibration is bad when its whole interval lies beyond one of these.
-RATIO_LIMITS, SLOPE_LIMITS = (2 / 3, 1.5), (0.5, 2.0)
+MIN_RATIO = 2 / 3
+MAX_RATIO = 1.5
+MIN_SLOPE = 0.5
+MAX_SLOPE = 2.0
 # Classes that barely overlap give a huge slope, however right the probabilities are.
-_SEPARATED = 0.95
+_SEPARATED_AUROC = 0.95
 # The mean risk may be this many times the risk that a plain count gives, or this much less.
 RATE_LIMIT = 2
 
@@ -25,12 +28,14 @@ def withheld(card: Card) -> dict[str, str]:
 
 
 def _fault_in_testing(metrics: Metrics) -> str | None:
-    auroc, ratio, slope = metrics.auroc, metrics.observed_over_expected, metrics.slope
+    auroc = metrics.auroc
+    ratio = metrics.observed_over_expected
+    slope = metrics.slope
     if auroc.low <= 0.5:
         return "no better than chance (AUROC {:.2f}, {:.2f} to {:.2f})".format(*auroc)
-    if ratio.high < RATIO_LIMITS[0] or ratio.low > RATIO_LIMITS[1]:
+    if ratio.high < MIN_RATIO or ratio.low > MAX_RATIO:
         return "badly calibrated (observed/expected {:.2f}, {:.2f} to {:.2f})".format(*ratio)
-    if slope.high < SLOPE_LIMITS[0] or (slope.low > SLOPE_LIMITS[1] and auroc.low < _SEPARATED):
+    if slope.high < MIN_SLOPE or (slope.low > MAX_SLOPE and auroc.low < _SEPARATED_AUROC):
         return "badly calibrated (slope {:.2f}, {:.2f} to {:.2f})".format(*slope)
     return None
 
@@ -41,7 +46,8 @@ def _fault_in_rate(check: RateCheck, years: int) -> str | None:
     # The square root of a Poisson count has a standard deviation of a half.
     fewest = max(math.sqrt(counted.cases) - 1, 0) ** 2
     most = (math.sqrt(counted.cases + 1) + 1) ** 2
-    lowest, highest = counted.risk(years, fewest), counted.risk(years, most)
+    lowest = counted.risk(years, fewest)
+    highest = counted.risk(years, most)
     if lowest / RATE_LIMIT <= check.mean_risk <= highest * RATE_LIMIT:
         return None
     return (

@@ -7,12 +7,12 @@ from scipy.stats import chi2
 from scoring.contract.evidence import Estimate, Row
 from scoring.contract.privacy import SMALLEST_CELL
 from scoring.contract.validation import Group, Validation
+from scoring.evaluation import curves
 from scoring.evaluation.metrics import Tally, estimate, tally
 
 TOO_FEW = "too few"
 DIMENSIONS = ("all", "category", "sex", "age", "race", "clinic")
 _AGE_BANDS = {85: "85+", 75: "75-84", 65: "65-74", 55: "55-64", 45: "45-54", 0: "0-44"}
-_CURVE_POINTS = 40
 
 
 def age_band(age: pl.Expr) -> pl.Expr:
@@ -27,27 +27,16 @@ def validate(tested: pl.DataFrame) -> Validation:
         return Validation(groups=groups, roc=[], precision_recall=[], calibration=[])
     found = tally(tested, tested["probability"].to_numpy())
     having, _ = _counts(tested)
-    # A calibration bin holds a cell's worth of outcomes. The other curves are read at fixed
-    # sensitivities, which count nobody.
-    cells = having // SMALLEST_CELL
-    sensitivities = np.linspace(1, 0, min(max(cells, 10), _CURVE_POINTS), endpoint=False)
-    share = found.ill.cumsum() / found.ill.sum()
-    lowest = found.probability[share.searchsorted(1 - sensitivities, "right")]
-    cuts = [(_rough(s), found.at(p)) for s, p in zip(sensitivities, lowest, strict=True)]
-    bins = np.minimum((share - found.ill / found.ill.sum()) * min(cells, 10), 9).astype(int)
-    total = found.ill + found.well
-    sums = [np.bincount(bins, values) for values in (found.probability * total, found.ill, total)]
     return Validation(
         groups=groups,
-        roc=[(1, 1), *((_rough(1 - c.specificity()), s) for s, c in cuts), (0, 0)],
-        precision_recall=[(s, _rough(c.ppv())) for s, c in cuts],
-        calibration=[
-            (_rough(p / n), _rough(ill / n)) for p, ill, n in zip(*sums, strict=True) if ill
-        ],
+        roc=curves.roc(found, having),
+        precision_recall=curves.precision_recall(found, having),
+        calibration=curves.calibration(found, having),
     )
 
 
 def by_group(tested: pl.DataFrame, dimension: str) -> list[Group]:
+    """With complementary suppression: a small group takes others with it into hiding."""
     parts = tested.sort(dimension, nulls_last=True, maintain_order=True).partition_by(dimension)
     groups = [_group(part, dimension) for part in parts]
     hidden = [part for part, group in zip(parts, groups, strict=True) if not group.patients]
@@ -96,8 +85,8 @@ def _group(tested: pl.DataFrame, dimension: str) -> Group:
         name=name,
         patients=having + without,
         with_outcome=having,
-        predicted=_rough(np.average(probabilities, weights=tested["weight"])),
-        **{figure: Estimate(*map(_rough, values)) for figure, values in found.items()},
+        predicted=curves.rounded(np.average(probabilities, weights=tested["weight"])),
+        **{figure: Estimate(*map(curves.rounded, values)) for figure, values in found.items()},
     )
 
 
@@ -107,14 +96,10 @@ def _counts(tested: pl.DataFrame) -> tuple[int, int]:
     return having, tested["patient_id"].n_unique() - having
 
 
-def _rough(value: float) -> float:
-    """Further digits would only be noise, and would tell of single patients."""
-    return float(f"{value:.3g}")
-
-
 def hosmer_lemeshow(tested: pl.DataFrame) -> tuple[float, float]:
     """The statistic over tenths of risk, and its p-value. A patient's weights count together."""
-    weight, risk = pl.col("weight"), pl.col("probability")
+    weight = pl.col("weight")
+    risk = pl.col("probability")
     tenths = (
         tested.sort("probability", maintain_order=True)
         .group_by("patient_id", tenth=((weight.cum_sum() - weight) / weight.sum() * 10).floor())

@@ -13,6 +13,7 @@ from scoring.contract.version import Metrics
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 
 _RESAMPLES = 200
+# With so few outcomes, the bootstrap alone gives too narrow an interval.
 _HANDFUL = 10
 # For the resamples, close probabilities are pooled into at most so many levels.
 _LEVELS = 400
@@ -20,80 +21,103 @@ _LEVELS = 400
 
 @dataclass(frozen=True)
 class Tally:
-    """The weight of examples with the outcome and without it, at each rising probability."""
+    """The weight of examples with the outcome and without it, at each rising probability.
+
+    Every figure can be read from this. Here one of the four pairs is in the wrong order:
+
+    >>> examples = pl.DataFrame({"label": [False, True, False, True], "weight": 1.0})
+    >>> found = tally(examples, np.array([0.1, 0.2, 0.3, 0.4]))
+    >>> found.auroc(), found.at(0.35).sensitivity()
+    (0.75, 0.5)
+    """
 
     probability: Array
-    ill: Array
-    well: Array
+    positives: Array
+    negatives: Array
 
     @classmethod
     def of(cls, levels: Array, probabilities: Array, labels: Array, weights: Array) -> Self:
-        total, ill = np.bincount(levels, weights), np.bincount(levels, weights * labels)
+        """`levels` numbers the probabilities in rising order. Those of one level are pooled."""
+        total = np.bincount(levels, weights)
+        positives = np.bincount(levels, weights * labels)
         used = total > 0
         mean = np.bincount(levels, weights * probabilities)[used] / total[used]
-        return cls(mean, ill[used], (total - ill)[used].clip(0))
+        return cls(mean, positives[used], (total - positives)[used].clip(0))
+
+    @property
+    def total(self) -> Array:
+        return np.asarray(self.positives + self.negatives)
 
     def auroc(self) -> float:
-        beaten = self.well.cumsum() - self.well / 2
-        return float(self.ill @ beaten / (self.ill.sum() * self.well.sum()))
+        """The chance that a positive ranks above a negative, with a tie counting half."""
+        beaten = self.negatives.cumsum() - self.negatives / 2
+        return float(self.positives @ beaten / (self.positives.sum() * self.negatives.sum()))
 
     def pr_auc(self) -> float:
         """Average precision."""
-        found, flagged = self.ill[::-1].cumsum(), (self.ill + self.well)[::-1].cumsum()
-        return float(self.ill[::-1] @ (found / flagged) / self.ill.sum())
+        found = self.positives[::-1].cumsum()
+        flagged = self.total[::-1].cumsum()
+        return float(self.positives[::-1] @ (found / flagged) / self.positives.sum())
 
     def brier(self) -> float:
-        errors = self.ill @ (1 - self.probability) ** 2 + self.well @ self.probability**2
-        return float(errors / (self.ill + self.well).sum())
+        errors = self.positives @ (1 - self.probability) ** 2 + self.negatives @ self.probability**2
+        return float(errors / self.total.sum())
 
     def slope(self) -> float:
         """Of the outcome on the predicted log odds. Under 1, the risks are too spread out."""
-        total, odds = self.ill + self.well, logit(self.probability.clip(1e-6, 1 - 1e-6))
-        return float(fit_logistic(with_intercept(odds), self.ill / total, total, 0)[0])
+        logits = logit(self.probability.clip(1e-6, 1 - 1e-6))
+        rates = self.positives / self.total
+        slope, _ = fit_logistic(with_intercept(logits), rates, self.total, penalty=0)
+        return float(slope)
 
     def rate(self) -> float:
-        return float(self.ill.sum() / (self.ill + self.well).sum())
+        return float(self.positives.sum() / self.total.sum())
 
     def observed_over_expected(self) -> float:
-        return float(self.ill.sum() / max(self.probability @ (self.ill + self.well), 1e-12))
+        return float(self.positives.sum() / max(self.probability @ self.total, 1e-12))
 
     def at(self, cut: float) -> "Confusion":
         flagged = self.probability >= cut - 1e-12
         return Confusion(
-            *(float(n[f].sum()) for f in (flagged, ~flagged) for n in (self.ill, self.well))
+            true_positives=float(self.positives[flagged].sum()),
+            false_positives=float(self.negatives[flagged].sum()),
+            false_negatives=float(self.positives[~flagged].sum()),
+            true_negatives=float(self.negatives[~flagged].sum()),
         )
 
 
 @dataclass(frozen=True)
 class Confusion:
-    hits: float
-    false_alarms: float
-    misses: float
-    rejections: float
+    true_positives: float
+    false_positives: float
+    false_negatives: float
+    true_negatives: float
 
     def sensitivity(self) -> float:
-        return _share(self.hits, self.misses)
+        return _share(self.true_positives, self.false_negatives)
 
     def specificity(self) -> float:
-        return _share(self.rejections, self.false_alarms)
+        return _share(self.true_negatives, self.false_positives)
 
     def ppv(self) -> float:
-        return _share(self.hits, self.false_alarms)
+        return _share(self.true_positives, self.false_positives)
 
     def npv(self) -> float:
-        return _share(self.rejections, self.misses)
+        return _share(self.true_negatives, self.false_negatives)
 
     def f1(self) -> float:
-        return _share(2 * self.hits, self.false_alarms + self.misses)
+        return _share(2 * self.true_positives, self.false_positives + self.false_negatives)
 
     def jaccard(self) -> float:
-        return _share(self.hits, self.false_alarms + self.misses)
+        return _share(self.true_positives, self.false_positives + self.false_negatives)
 
     def weighted_f1(self) -> float:
         """The F1 of each class, weighted by its size."""
-        other = _share(2 * self.rejections, self.false_alarms + self.misses)
-        ill = _share(self.hits + self.misses, self.false_alarms + self.rejections)
-        return ill * self.f1() + (1 - ill) * other
+        other = _share(2 * self.true_negatives, self.false_positives + self.false_negatives)
+        prevalence = _share(
+            self.true_positives + self.false_negatives, self.false_positives + self.true_negatives
+        )
+        return prevalence * self.f1() + (1 - prevalence) * other
 
 
 def _share(part: float, rest: float) -> float:
@@ -107,54 +131,61 @@ def at_cut(cut: float, figure: Callable[[Confusion], float]) -> Callable[[Tally]
 def tally(examples: pl.DataFrame, probabilities: Array) -> Tally:
     """`examples` has label and weight, in the order of the probabilities."""
     levels = np.unique(probabilities, return_inverse=True)[1]
-    return Tally.of(levels, probabilities, *(examples[c].to_numpy() for c in ("label", "weight")))
+    labels = examples["label"].to_numpy()
+    return Tally.of(levels, probabilities, labels, examples["weight"].to_numpy())
 
 
 def estimate(
     examples: pl.DataFrame, probabilities: Array, figures: Mapping[str, Callable[[Tally], float]]
 ) -> dict[str, Estimate]:
-    """By a Bayesian bootstrap of patients, since one patient's examples go together."""
+    """Each figure with its 95% interval, by a Bayesian bootstrap.
+
+    A resample gives each patient a random weight, since one patient's examples go together.
+    """
     patients = examples["patient_id"].rank("dense").to_numpy() - 1
-    labels, weights = examples["label"].to_numpy(), examples["weight"].to_numpy()
+    labels = examples["label"].to_numpy()
+    weights = examples["weight"].to_numpy()
     levels = np.unique(probabilities, return_inverse=True)[1]
     exact = Tally.of(levels, probabilities, labels, weights)
-    levels = levels * _LEVELS // max(levels.max() + 1, _LEVELS)
+    pooled = levels * _LEVELS // max(levels.max() + 1, _LEVELS)
     random = np.random.default_rng(0)
-    resamples = [
-        Tally.of(
-            levels,
-            probabilities,
-            labels,
-            weights * random.exponential(size=patients.max() + 1)[patients],
-        )
-        for _ in range(_RESAMPLES)
-    ]
-    return {
-        name: Estimate(
-            figure(exact), *np.quantile(list(map(figure, resamples)), [0.025, 0.975]).tolist()
-        )
-        for name, figure in figures.items()
-    }
+    resamples = []
+    for _ in range(_RESAMPLES):
+        draws = random.exponential(size=patients.max() + 1)
+        resamples.append(Tally.of(pooled, probabilities, labels, weights * draws[patients]))
+    estimates = {}
+    for name, figure in figures.items():
+        low, high = np.quantile([figure(resample) for resample in resamples], [0.025, 0.975])
+        estimates[name] = Estimate(figure(exact), float(low), float(high))
+    return estimates
 
 
 def measure(examples: pl.DataFrame, probabilities: Array) -> Metrics:
     """`examples` has patient_id, label and weight, in the order of the probabilities."""
-    names = (n for n, field in Metrics.model_fields.items() if field.annotation is Estimate)
-    weights = examples["weight"].to_numpy()
-    patients, having = (
-        rows["patient_id"].n_unique() for rows in (examples, examples.filter("label"))
-    )
-    found = estimate(examples, probabilities, {name: getattr(Tally, name) for name in names})
+    figures = {
+        "auroc": Tally.auroc,
+        "pr_auc": Tally.pr_auc,
+        "brier": Tally.brier,
+        "slope": Tally.slope,
+        "observed_over_expected": Tally.observed_over_expected,
+    }
+    found = estimate(examples, probabilities, figures)
+    having = examples.filter("label")["patient_id"].n_unique()
     if having <= _HANDFUL:
-        # Resampling a handful of outcomes understates the doubt. Hanley and McNeil's variance
-        # for a model no better than chance does not.
-        auroc, margin = found["auroc"], 1.96 / np.sqrt(12 * having)
-        low, high = max(0, auroc.value - margin), min(1, auroc.value + margin)
-        found["auroc"] = Estimate(auroc.value, min(auroc.low, low), max(auroc.high, high))
+        found["auroc"] = _widened(found["auroc"], having)
+    weights = examples["weight"].to_numpy()
     return Metrics(
-        patients=patients,
+        patients=examples["patient_id"].n_unique(),
         patients_with_outcome=having,
         observed_rate=np.average(examples["label"].to_numpy(), weights=weights),
         predicted_rate=np.average(probabilities, weights=weights),
         **found,
     )
+
+
+def _widened(auroc: Estimate, outcomes: int) -> Estimate:
+    """To at least Hanley and McNeil's interval for a model that is no better than chance."""
+    margin = 1.96 / np.sqrt(12 * outcomes)
+    low = max(0, auroc.value - margin)
+    high = min(1, auroc.value + margin)
+    return Estimate(auroc.value, min(auroc.low, low), max(auroc.high, high))

@@ -1,4 +1,18 @@
-"""Onset of hypertension and diabetes from physical exams, after CDR-Detector."""
+"""Onset of hypertension and diabetes from physical exams, after CDR-Detector.
+
+A patient's visits go through these in order, and `scorer` is where they meet:
+
+    features     one clean exam for each day
+    bins         each value's position on a common scale
+    histories    an exam beside the patient's earlier ones
+    network/     the paper's encoder and Q-networks
+    linear/      a logistic regression that needs few onsets
+    stacking     the blend of those two
+    reasons      what raised or lowered the risk, in words
+
+`train` labels the exams in `cohort/`, and `fitting` fits the `predictor` to them. `evaluation/`
+compares it with baselines.
+"""
 
 from __future__ import annotations
 

@@ -3,7 +3,8 @@
 from pydantic import BaseModel
 
 
-class Design(BaseModel, frozen=True):
+class Hyperparameters(BaseModel, frozen=True):
+    # The encoder's width and depth, and the width of a Q-network.
     embedding: int = 8
     layers: int = 1
     hidden: int = 64
@@ -23,9 +24,9 @@ class Design(BaseModel, frozen=True):
     blended: bool = True
 
 
-DESIGNS = {
-    "default": Design(),
-    "paper": Design(
+METHODS = {
+    "default": Hyperparameters(),
+    "paper": Hyperparameters(
         embedding=16,
         layers=2,
         hidden=300,

@@ -9,19 +9,18 @@ from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
 from scoring.models.common.census import census_of
-from scoring.models.exams import MODEL
+from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import examples_of, followed_exams, labelled_exams
-from scoring.models.exams.fitting import require_onsets
+from scoring.models.exams.cohort.selection import require_onsets
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     exams = labelled_exams(records, options, np.random.default_rng(options.seed))
-    return {
-        disease: census_of(
-            examples_of(exams, disease), partial(require_onsets, exams, disease, f"new {disease}")
-        )
-        for disease in MODEL.outcome_names
-    }
+    counts = {}
+    for disease in DISEASES:
+        require = partial(require_onsets, exams, disease, f"new {disease}")
+        counts[disease] = census_of(examples_of(exams, disease), require)
+    return counts
 
 
 def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
@@ -34,11 +33,11 @@ def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame
     known = pl.concat(
         exams.select(
             "patient_id",
-            outcome=pl.lit(d),
+            outcome=pl.lit(disease),
             index_date="date",
-            label=f"{d}_label",
-            weight=f"{d}_weight",
+            label=f"{disease}_label",
+            weight=f"{disease}_weight",
         )
-        for d in MODEL.outcome_names
+        for disease in DISEASES
     )
     return scores.join(known.drop_nulls("label"), on=["patient_id", "outcome", "index_date"])

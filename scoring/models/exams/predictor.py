@@ -6,22 +6,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from scoring.evaluation.logistic import Array
-from scoring.models.exams.config import Design
-from scoring.models.exams.features import Bins, Histories
-from scoring.models.exams.linear import Linear, Scale, terms_of
+from scoring.models.exams.bins import Bins
+from scoring.models.exams.config import Hyperparameters
+from scoring.models.exams.histories import Histories
+from scoring.models.exams.linear.regression import Linear
+from scoring.models.exams.linear.terms import Scale, terms_of
 from scoring.models.exams.network.layers import Network
+from scoring.models.exams.stacking import Blend
 from scoring.patient.ages import AgeRange
-
-
-class Blend(BaseModel, frozen=True):
-    """The calibrated logit is these weights on the two models' logits, plus the intercept."""
-
-    network: float
-    linear: float
-    intercept: float
-
-    def __call__(self, network: Array | float, linear: Array) -> Array:
-        return self.network * network + self.linear * linear + self.intercept
 
 
 class Disease(BaseModel, frozen=True):
@@ -34,14 +26,20 @@ class Disease(BaseModel, frozen=True):
 
 
 class State(BaseModel, frozen=True):
-    design: Design
+    """What a version stores besides its weights. The names here are the keys of its JSON."""
+
+    design: Hyperparameters
     bins: Bins
     ages: AgeRange | None
     diseases: dict[str, Disease]
 
+    @property
+    def attributes(self) -> list[str]:
+        return list(self.bins.edges)
+
     def new_network(self) -> Network:
-        learned = (name for name, disease in self.diseases.items() if disease.blend.network)
-        return Network(len(self.bins.edges), learned, self.design).eval()
+        with_networks = [name for name, disease in self.diseases.items() if disease.blend.network]
+        return Network(len(self.attributes), with_networks, self.design).eval()
 
 
 @dataclass(frozen=True)
@@ -58,12 +56,14 @@ class Predictor:
 
     def __call__(self, histories: Histories) -> dict[str, Prediction]:
         positions = self.state.bins.positions(histories.exams)
+        # The encoder is the costly part, and the diseases share it.
         states = self.network.states(positions, histories) if len(self.network.agents) else None
-        later, predictions = np.asarray(histories.chosen > histories.first), {}
+        predictions = {}
         for name, disease in self.state.diseases.items():
-            terms, learned = terms_of(disease.scale(positions), histories), np.zeros(len(later))
+            terms = terms_of(disease.scale(positions), histories)
+            by_network = np.zeros(len(terms))
             if states is not None and disease.blend.network:
-                learned = self.network.logits(name, states).double().numpy()
-            logits = disease.blend(learned, disease.linear(terms, later))
-            predictions[name] = Prediction(logits, disease.explainer.parts(terms))
+                by_network = self.network.logits(name, states).double().numpy()
+            logits = disease.blend(by_network, disease.linear(terms, histories.is_later))
+            predictions[name] = Prediction(logits, disease.explainer.contributions(terms))
         return predictions

@@ -7,17 +7,19 @@ import torch
 from scoring.contract.sources import VISITS
 from scoring.evaluation.logistic import Array
 from scoring.models.common.scores import main_reasons, pack_reasons
-from scoring.models.exams import MODEL
-from scoring.models.exams.features import FINDINGS, HABITS, MEASURES, Histories
+from scoring.models.exams import DISEASES
+from scoring.models.exams.features import HABITS, MEASURES
+from scoring.models.exams.histories import FINDINGS, Histories
 
 _WORDS = {"male": "sex", "blood_pressure": "blood pressure"}
 _WORDS |= {name: VISITS[name].words for name in MEASURES}
-_WORDS |= {disease: f"{disease} diagnosis" for disease in MODEL.outcome_names}
+_WORDS |= {disease: f"{disease} diagnosis" for disease in DISEASES}
 _PRESSURES = ("systolic_bp", "diastolic_bp")
 
 
 def missing(attributes: list[str]) -> pl.Expr:
-    lacking = (pl.when(pl.col(a).is_null()).then(pl.lit(_WORDS.get(a, a))) for a in attributes)
+    """Such as "missing: pulse, waist", or null."""
+    lacking = [pl.when(pl.col(name).is_null()).then(pl.lit(_words(name))) for name in attributes]
     listed = pl.concat_str(lacking, separator=", ", ignore_nulls=True)
     return pl.when(listed != "").then("missing: " + listed)
 
@@ -26,19 +28,16 @@ class Reasons:
     """A finding counts towards the attribute that it is about, and both pressures are one."""
 
     def __init__(self, histories: Histories, attributes: list[str]) -> None:
-        owners = [*attributes, *(about for about, _ in FINDINGS)]
+        owners = [*attributes, *(finding.about for finding in FINDINGS)]
         owners = ["blood_pressure" if name in _PRESSURES else name for name in owners]
         inputs = list(dict.fromkeys(owners))
+        # [attribute or finding, input]: true where the one counts towards the other.
         self.grouping = np.equal.outer(owners, inputs)
         self.inputs = pl.Series(inputs).replace("male", "sex")
-        words = (_WORDS.get(name, name) for name in inputs)
-        self.words = pl.Series(text[0].upper() + text[1:] for text in words)
+        self.words = pl.Series(_as_heading(_words(name)) for name in inputs)
         self.patients = histories.rows["patient_id"]
-        numbers = [*MEASURES, *HABITS]
-        values = torch.tensor(histories.exams.select(numbers).to_numpy(), dtype=torch.float32)
-        names = [f"earlier {name}" for name in numbers]
-        earlier = pl.DataFrame(histories.earlier_means(values).numpy(), names, orient="row")
-        known = histories.rows.with_columns(earlier.fill_nan(None))
+        known = _with_earlier_means(histories)
+        # Every patient's value of the first input, then of the second, and so on.
         self.values = pl.concat(known.select(_value(name).alias(name) for name in inputs))
 
     def __call__(self, contributions: Array) -> pl.DataFrame:
@@ -54,19 +53,38 @@ class Reasons:
         return pack_reasons(pl.DataFrame(reasons), "patient_id")
 
 
+def _words(name: str) -> str:
+    return _WORDS.get(name, name)
+
+
+def _as_heading(words: str) -> str:
+    """`capitalize` would spoil "HbA1c"."""
+    return words[0].upper() + words[1:]
+
+
+def _with_earlier_means(histories: Histories) -> pl.DataFrame:
+    numbers = [*MEASURES, *HABITS]
+    values = torch.tensor(histories.exams.select(numbers).to_numpy(), dtype=torch.float32)
+    names = [f"earlier {name}" for name in numbers]
+    earlier = pl.DataFrame(histories.earlier_means(values).numpy(), names, orient="row")
+    return histories.rows.with_columns(earlier.fill_nan(None))
+
+
 def _value(name: str) -> pl.Expr:
+    """Such as "61 years", or "158/96 mmHg (earlier exams: 140/85)"."""
     if name == "age":
         return pl.format("{} years", pl.col("age").floor().cast(pl.Int32))
     if name == "male":
         return pl.col(name).replace_strict({0: "female", 1: "male"}, default=None)
-    if name in MODEL.outcome_names:
+    if name in DISEASES:
         return pl.when(f"{name}_now").then(pl.lit("yes")).otherwise(pl.lit("no"))
     if name in HABITS:
         code = pl.coalesce(name, f"earlier {name}").round().cast(pl.Int32)
         named = {at: choice.replace("_", "-") for at, choice in enumerate(HABITS[name])}
         return code.replace_strict(named, default=None)
     parts = _PRESSURES if name == "blood_pressure" else (name,)
-    now, earlier = (_written([prefix + part for part in parts]) for prefix in ("", "earlier "))
+    now = _written(list(parts))
+    earlier = _written([f"earlier {part}" for part in parts])
     return pl.concat_str(
         (now + f" {VISITS[parts[0]].unit}").fill_null("not measured"),
         " (earlier exams: " + earlier + ")",

@@ -9,15 +9,11 @@ from scoring.contract.version import Artifact
 from scoring.models.common.devices import place
 from scoring.models.common.scores import DECEASED, UNTRAINED, score_rows
 from scoring.models.common.tensors import tensor_of
-from scoring.models.exams import DISEASES, MODEL
+from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import first_diagnosed, with_diagnoses
 from scoring.models.exams.facts import in_range
-from scoring.models.exams.features import (
-    Histories,
-    count_impossible,
-    exams_of,
-    usable,
-)
+from scoring.models.exams.features import count_impossible, exams_of, usable
+from scoring.models.exams.histories import Histories
 from scoring.models.exams.predictor import Predictor, State
 from scoring.models.exams.reasons import Reasons, missing
 from scoring.patient.ages import age_reason
@@ -33,43 +29,46 @@ class Scorer:
         place(self.predict.network, device)
 
     def __call__(self, records: Records) -> Results:
-        diagnoses, attributes = dated_diagnoses(records["claims"]), list(self.state.bins.edges)
+        attributes = self.state.attributes
         exams = exams_of(records)
-        diagnosed = first_diagnosed(exams, diagnoses, self.card.options.code_sets)
+        diagnosed = first_diagnosed(exams, dated_diagnoses(records["claims"]), self.card.options)
         measured = with_diagnoses(usable(exams, attributes), diagnosed)
-        dates = measured.group_by("patient_id").agg(index_date=pl.col("date").max())
-        alive = records["patients"].filter(pl.col("death_date").is_null())["patient_id"].implode()
-        well = pl.any_horizontal(pl.col(f"{d}_on").is_null() for d in MODEL.outcome_names)
-        measured = measured.filter(well, pl.col("patient_id").is_in(alive))
-        last = Histories(measured, tensor_of(measured["patient_id"].is_last_distinct().arg_true()))
-        latest = last.rows.select("patient_id", "age", flags=missing(attributes))
+        latest = _latest_exams(measured, records["patients"])
+        index_dates = measured.group_by("patient_id").agg(index_date=pl.col("date").max())
+        at_latest = latest.rows.select("patient_id", "age", flags=missing(attributes))
         patients = (
             records["patients"]
-            .join(dates, on="patient_id", how="left")
-            .join(latest, on="patient_id", how="left")
+            .join(index_dates, on="patient_id", how="left")
+            .join(at_latest, on="patient_id", how="left")
             .join(diagnosed, on="patient_id", how="left")
             .with_columns(
                 subject_id="patient_id",
                 examined=pl.col("patient_id").is_in(exams["patient_id"].implode()),
             )
         )
-        subjects = dict.fromkeys(MODEL.outcome_names, patients.with_columns(probability=None))
-        if measured.height:
-            reasons = Reasons(last, attributes)
-            for disease, prediction in self.predict(last).items():
-                scored = latest.select("patient_id").with_columns(
-                    probability=expit(prediction.logits)
-                )
-                scored = scored.join(reasons(prediction.contributions), on="patient_id")
-                subjects[disease] = patients.join(scored, on="patient_id", how="left")
-        scores = pl.concat(
-            self._rows(frame, records["visits"], disease) for disease, frame in subjects.items()
-        )
-        scored = last.rows.join(scores.drop_nulls("probability"), on="patient_id", how="semi")
-        counts = count_impossible(records["visits"])
-        return Results(
-            scores, counts=counts, inputs=scored.select(*attributes, subject_id="patient_id")
-        )
+        risks = self._risks(latest)
+        parts = []
+        for disease in DISEASES:
+            if disease in risks:
+                subjects = patients.join(risks[disease], on="patient_id", how="left")
+            else:
+                subjects = patients.with_columns(probability=None)
+            parts.append(self._rows(subjects, records["visits"], disease))
+        scores = pl.concat(parts)
+        scored = latest.rows.join(scores.drop_nulls("probability"), on="patient_id", how="semi")
+        inputs = scored.select(*attributes, subject_id="patient_id")
+        return Results(scores, counts=count_impossible(records["visits"]), inputs=inputs)
+
+    def _risks(self, latest: Histories) -> dict[str, pl.DataFrame]:
+        """For each trained disease: patient_id, probability and reasons."""
+        if latest.rows.is_empty():
+            return {}
+        reasons = Reasons(latest, self.state.attributes)
+        risks = {}
+        for disease, prediction in self.predict(latest).items():
+            found = latest.rows.select("patient_id", probability=expit(prediction.logits))
+            risks[disease] = found.join(reasons(prediction.contributions), on="patient_id")
+        return risks
 
     def _rows(self, subjects: pl.DataFrame, visits: pl.DataFrame, disease: str) -> pl.DataFrame:
         reason = (
@@ -88,3 +87,11 @@ class Scorer:
         return score_rows(
             known.with_columns(reason=reason, facts=facts), DISEASES[disease], self.card
         )
+
+
+def _latest_exams(exams: pl.DataFrame, patients: pl.DataFrame) -> Histories:
+    """Of the patients who could get a score: those alive, and free of at least one disease."""
+    alive = patients.filter(pl.col("death_date").is_null())["patient_id"].implode()
+    at_risk = pl.any_horizontal(pl.col(f"{disease}_on").is_null() for disease in DISEASES)
+    exams = exams.filter(at_risk, pl.col("patient_id").is_in(alive))
+    return Histories(exams, tensor_of(exams["patient_id"].is_last_distinct().arg_true()))

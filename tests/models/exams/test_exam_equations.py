@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 import torch
 
-from scoring.models.exams.config import Design
-from scoring.models.exams.features import FINDINGS, Histories
+from scoring.models.exams.config import Hyperparameters
+from scoring.models.exams.histories import FINDINGS, Histories
 from scoring.models.exams.network.layers import Encoder, Network
 from scoring.models.exams.network.pretraining import corrupt, total_loss
 from scoring.models.exams.network.q_learning import buffers_of, priorities, rewards, td_errors
@@ -37,7 +37,9 @@ def test_the_state_is_the_exam_and_the_mean_of_the_earlier_ones():
     histories = Histories(
         exams.with_columns(pl.lit(None, float).alias(n) for n in names), torch.arange(4)
     )
-    states = Network(2, [], Design()).eval().states(torch.arange(8.0).view(4, 2), histories)
+    states = (
+        Network(2, [], Hyperparameters()).eval().states(torch.arange(8.0).view(4, 2), histories)
+    )
 
     current, history = states[:, : -len(FINDINGS)].chunk(2, dim=1)
     expected = torch.stack([current[0], current[1], current[1], (current[1] + current[2]) / 2])
@@ -46,7 +48,11 @@ def test_the_state_is_the_exam_and_the_mean_of_the_earlier_ones():
 
 
 def test_the_encoder_knows_attributes_by_their_vectors_and_not_their_order():
-    encoder, positions, order = Encoder(3, Design()).eval(), 8 * torch.rand(5, 3), [2, 0, 1]
+    encoder, positions, order = (
+        Encoder(3, Hyperparameters()).eval(),
+        8 * torch.rand(5, 3),
+        [2, 0, 1],
+    )
     with torch.no_grad():
         before = encoder(positions)
         for parameter in (encoder.slopes, encoder.known, encoder.missing):

@@ -19,10 +19,10 @@ from scoring.models import MODELS
 from scoring.models.common.census import MIN_PATIENTS
 from scoring.models.common.tensors import tensor_of
 from scoring.models.exams.cohort.exams import followed_exams, labelled_exams
-from scoring.models.exams.evaluation import baselines
-from scoring.models.exams.evaluation import sequence_baselines as rivals
-from scoring.models.exams.features import Histories, exams_of
-from scoring.models.exams.linear import terms_of
+from scoring.models.exams.evaluation import baselines, sequence_baselines
+from scoring.models.exams.features import exams_of
+from scoring.models.exams.histories import Histories
+from scoring.models.exams.linear.terms import terms_of
 from scoring.models.exams.network import pretraining
 from scoring.models.exams.network import q_learning as learning
 
@@ -247,13 +247,13 @@ def test_a_column_in_another_unit_is_named_and_stops_training_and_scoring(traine
 def test_evaluation_has_the_baselines_and_the_papers_comparisons(monkeypatch):
     # Enough to run every path, and far too few to learn much.
     for module, name in (
-        (learning, "MAX_TARGETS"),
+        (learning, "MAX_ROUNDS"),
         (pretraining, "MAX_STEPS"),
-        (rivals, "MAX_CHECKS"),
+        (sequence_baselines, "MAX_CHECKS"),
     ):
         monkeypatch.setattr(module, name, 1)
     monkeypatch.setattr(baselines, "TREES", 10)
-    monkeypatch.setattr(rivals, "STEPS_PER_CHECK", 2)
+    monkeypatch.setattr(sequence_baselines, "STEPS_PER_CHECK", 2)
     records = whole({**hospital(1200, seed=0).records, "claims": pl.DataFrame()})
     records["visits"] = records["visits"].with_columns(diabetes=False)
     whole_set, refused, curves, balanced = MODELS["exams"].evaluate(

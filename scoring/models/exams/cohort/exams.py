@@ -6,12 +6,11 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from scoring.contract.code_sets import CodeSets
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.models.common.folds import deal_folds
 from scoring.models.common.seeding import at_most
-from scoring.models.exams import MODEL
+from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.onsets import Onsets
 from scoring.models.exams.features import exams_of
 from scoring.patient.diagnoses import dated_diagnoses, first_coded
@@ -28,23 +27,26 @@ DENIED_PER_DIAGNOSED = 0.1
 
 
 def first_diagnosed(
-    exams: pl.DataFrame, diagnoses: pl.DataFrame, code_sets: CodeSets
+    exams: pl.DataFrame, diagnoses: pl.DataFrame, options: TrainingOptions
 ) -> pl.DataFrame:
     """`{disease}_on`, by an exam's flag or a claim. A later false flag does not undo it."""
     found = []
-    for disease in MODEL.outcome_names:
-        coded = first_coded(diagnoses, getattr(code_sets, disease))
-        for frame, day in ((exams.filter(disease), "date"), (coded, "coded_on")):
-            found.append(frame.select("patient_id", pl.col(day).alias(f"{disease}_on")))
+    for disease, outcome in DISEASES.items():
+        flagged = exams.filter(disease)
+        coded = first_coded(diagnoses, options.codes_of(outcome))
+        found.append(flagged.select("patient_id", pl.col("date").alias(f"{disease}_on")))
+        found.append(coded.select("patient_id", pl.col("coded_on").alias(f"{disease}_on")))
     return pl.concat(found, how="diagonal").group_by("patient_id").min()
 
 
 def with_diagnoses(exams: pl.DataFrame, diagnosed: pl.DataFrame) -> pl.DataFrame:
     """Add `{disease}_on`, and `{disease}_now`: whether it was diagnosed by the exam, if known."""
-    return exams.join(diagnosed, on="patient_id", how="left", maintain_order="left").with_columns(
-        pl.when(pl.col(f"{d}_on") <= pl.col("date")).then(True).otherwise(d).alias(f"{d}_now")
-        for d in MODEL.outcome_names
-    )
+    exams = exams.join(diagnosed, on="patient_id", how="left", maintain_order="left")
+    columns = []
+    for disease in DISEASES:
+        by_then = pl.col(f"{disease}_on") <= pl.col("date")
+        columns.append(pl.when(by_then).then(True).otherwise(disease).alias(f"{disease}_now"))
+    return exams.with_columns(columns)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class FollowedExams:
                 "row", pl.col("label", "weight").name.prefix(f"{disease}_")
             )
             exams = exams.join(named, on="row", how="left", maintain_order="left")
-        labels = [f"{disease}_label" for disease in reversed(MODEL.outcome_names)]
+        # The folds are stratified by the rarer disease first.
+        labels = [f"{disease}_label" for disease in reversed(DISEASES)]
         return deal_folds(exams.drop("row"), labels, random)
 
 
@@ -83,7 +86,7 @@ def followed_exams(
         for name in ("patients", "coverage", "visits", "claims")
     }
     diagnoses = dated_diagnoses(theirs["claims"])
-    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options.code_sets))
+    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options))
     deaths = theirs["patients"].select("patient_id", "death_date")
     coded_claims = theirs["claims"].drop_nulls("diagnosis_codes")
     contacts = contacts_in(theirs["claims"], theirs["visits"])
@@ -96,11 +99,11 @@ def followed_exams(
         )
 
     onsets = {}
-    for disease in MODEL.outcome_names:
+    for disease in DISEASES:
         own = exams.select("row", "patient_id", "date", flag=disease, onset=f"{disease}_on")
         own = own.join(deaths, on="patient_id", maintain_order="left")
         diagnosed = own.drop_nulls("onset")["patient_id"].n_unique()
-        coded = first_coded(diagnoses, getattr(options.code_sets, disease)).height
+        coded = first_coded(diagnoses, options.codes_of(DISEASES[disease])).height
         denied = own.filter(flag=False)["patient_id"].n_unique()
         by_claims = coded >= CODED_SHARE * diagnosed > 0
         recorded_when_made = by_claims or denied < DENIED_PER_DIAGNOSED * diagnosed

@@ -17,9 +17,16 @@ from scoring.patient.observation import Observation
 
 _LONGEST_WEIGHED_DAYS = 730
 # By so long after an exam, diagnoses come at their usual rate.
-_SETTLED_AFTER_DAYS, _FEWEST_CASES = 730, 30
+_SETTLED_AFTER_DAYS = 730
+# Fewer diagnoses than this do not show that rate.
+_FEWEST_CASES = 30
 _LONGEST_DELAY_DAYS = 300
-_DAY, _ONSET, _FLAG, _DUE = pl.col("date"), pl.col("onset"), pl.col("flag"), pl.col("due")
+
+_DAY = pl.col("date")
+_ONSET = pl.col("onset")
+_FLAG = pl.col("flag")
+_DUE = pl.col("due")
+# Not yet diagnosed at the exam.
 _FREE = (_ONSET > _DAY).fill_null(True)
 
 
@@ -57,13 +64,13 @@ class Onsets:
 
         It waits for the next contact. So the months after such an exam have too few diagnoses,
         and the delay is how many days' worth they lack. The horizon is lengthened by as much.
+        If the first 730 days have a tenth fewer diagnoses than the later rate gives, it is 73 days.
         """
         denied = self.exams.filter(self.watched, _FREE, ~_FLAG)
         settled_on = _DAY + pl.duration(days=_SETTLED_AFTER_DAYS)
-        whole, settled = (
-            count_onsets(denied.with_columns(since=since), self.observation.periods)
-            for since in (_DAY, settled_on)
-        )
+        periods = self.observation.periods
+        whole = count_onsets(denied.with_columns(since=_DAY), periods)
+        settled = count_onsets(denied.with_columns(since=settled_on), periods)
         early_years = whole.person_years - settled.person_years
         if settled.cases < _FEWEST_CASES:
             return 0
@@ -123,7 +130,8 @@ class Onsets:
         # The ill are examined more often. So an exam stands for the time since the one before,
         # and ten in a month count as one.
         since_last = _DAY.diff().over("patient_id").dt.total_days() / _LONGEST_WEIGHED_DAYS
-        horizon_ends, data_ends = _DAY.dt.offset_by(f"{years}y"), self.observation.span.last
+        horizon_ends = _DAY.dt.offset_by(f"{years}y")
+        data_ends = self.observation.span.last
         # An exam with no flag may already hide a disease, which makes up for those found late.
         delay = pl.when(~_FLAG).then(self.delay_days).otherwise(0)
         on_record_by = horizon_ends + pl.duration(days=delay)

@@ -5,19 +5,25 @@ from typing import Any
 import numpy as np
 import polars as pl
 import torch
-from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neighbors import NearestNeighbors
 
-from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
+from scoring.evaluation.logistic import Array, plain_logistic
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.tensors import tensor_of
 from scoring.models.exams.cohort.exams import examples_of
+from scoring.models.exams.cohort.selection import Cohort
 from scoring.models.exams.evaluation.validation import Tested
-from scoring.models.exams.features import HABITS, Histories
-from scoring.models.exams.fitting import Cohort
+from scoring.models.exams.features import HABITS
+from scoring.models.exams.histories import Histories
 
-TREES, _NEIGHBOURS = 300, 50
+TREES = 300
+_NEIGHBOURS = 50
+_L2_PENALTY = 5.0
+# In standard deviations.
+_FURTHEST_VALUE = 5
+# What the Framingham score takes for a missing value.
+_USUAL = {"age": 50, "systolic_bp": 120, "diastolic_bp": 78, "bmi": 25, "male": 0.5}
 
 
 def standardised(cohort: Cohort) -> torch.Tensor:
@@ -25,8 +31,8 @@ def standardised(cohort: Cohort) -> torch.Tensor:
     values = torch.tensor(cohort.exams.select(cohort.attributes).to_numpy(), dtype=torch.float32)
     seen = values[tensor_of(cohort.exams["fold"] != TEST_FOLD)]
     mean = seen.nanmean(0)
-    spread = (seen - mean).square().nanmean(0).sqrt().clamp(min=1e-6)
-    return ((values - mean) / spread).clamp(-5, 5)
+    deviation = (seen - mean).square().nanmean(0).sqrt().clamp(min=1e-6)
+    return ((values - mean) / deviation).clamp(-_FURTHEST_VALUE, _FURTHEST_VALUE)
 
 
 def classical(cohort: Cohort, thorough: bool) -> Tested:
@@ -34,26 +40,19 @@ def classical(cohort: Cohort, thorough: bool) -> Tested:
     for disease in cohort.diseases:
         examples = examples_of(cohort.exams, disease)
         histories = Histories(cohort.exams, tensor_of(examples["row"]))
-        now, earlier = values[histories.chosen], histories.earlier_means(values)
-        now = torch.where(now.isnan(), earlier, now).nan_to_num()
-        earlier = torch.where(earlier.isnan(), now, earlier)
-        later = (histories.chosen > histories.first)[:, None]
-        inputs = torch.cat([now, earlier, histories.findings(), later], 1).double().numpy()
+        inputs = _inputs(values, histories)
         test = (examples["fold"] == TEST_FOLD).to_numpy()
-        labels, weights = (examples[name].to_numpy()[~test] for name in ("label", "weight"))
-        seen = inputs[~test], labels, weights / weights.mean()
-
-        yield "logistic regression", disease, _logistic(*seen, inputs[test])
-        forest = RandomForestClassifier(TREES, min_samples_leaf=10, random_state=0)
-        yield "random forest", disease, _predict(forest, *seen, inputs[test])
-        yield "gradient boosting", disease, _predict(_boosting(), *seen, inputs[test])
+        models = {
+            "logistic regression": plain_logistic(_L2_PENALTY),
+            "random forest": RandomForestClassifier(TREES, min_samples_leaf=10, random_state=0),
+            "gradient boosting": _boosting(),
+        }
+        for name, model in models.items():
+            yield name, disease, _fit_and_test(model, inputs, examples)
         if thorough:
-            near = np.column_stack([inputs, _neighbours(inputs, test, labels)])
-            yield (
-                "KNN with boosting",
-                disease,
-                _predict(_boosting(), near[~test], *seen[1:], near[test]),
-            )
+            shares = _neighbours(inputs, test, examples["label"].to_numpy()[~test])
+            with_shares = np.column_stack([inputs, shares])
+            yield "KNN with boosting", disease, _fit_and_test(_boosting(), with_shares, examples)
         if disease == "hypertension" and {"systolic_bp", "diastolic_bp"} <= set(cohort.attributes):
             yield "Framingham score", disease, framingham_score(histories.rows.filter(test))
 
@@ -63,34 +62,31 @@ def framingham_score(exams: pl.DataFrame) -> Array:
 
     It is not refitted, so only its ranking can be compared.
     """
-    age, systolic, diastolic, bmi, male = (
-        pl.col(name).fill_null(usual)
-        for name, usual in (
-            ("age", 50),
-            ("systolic_bp", 120),
-            ("diastolic_bp", 78),
-            ("bmi", 25),
-            ("male", 0.5),
-        )
-    )
+    exams = exams.with_columns(pl.col(name).fill_null(usual) for name, usual in _USUAL.items())
+    age = pl.col("age")
+    diastolic = pl.col("diastolic_bp")
     smokes = (pl.col("smoking") == HABITS["smoking"].index("current")).fill_null(False)
     score = (
         22.94954
         - 0.15641 * age
-        - 0.20293 * (1 - male)
-        - 0.05933 * systolic
+        - 0.20293 * (1 - pl.col("male"))
+        - 0.05933 * pl.col("systolic_bp")
         - 0.12847 * diastolic
         - 0.19073 * smokes
-        - 0.03388 * bmi
+        - 0.03388 * pl.col("bmi")
         + 0.00162 * age * diastolic
     )
-    return exams.select(1 - (-((np.log(4) - score) / 0.87692).exp()).exp()).to_series().to_numpy()
+    # A Weibull model, read at four years.
+    cumulative_hazard = ((np.log(4) - score) / 0.87692).exp()
+    return exams.select(1 - (-cumulative_hazard).exp()).to_series().to_numpy()
 
 
-def _logistic(inputs: Array, labels: Array, weights: Array, unseen: Array) -> Array:
-    penalties = np.r_[np.full(inputs.shape[1], 5.0), 0]
-    fitted = fit_logistic(with_intercept(inputs), labels, weights, penalties)
-    return np.asarray(expit(with_intercept(unseen) @ fitted))
+def _inputs(values: torch.Tensor, histories: Histories) -> Array:
+    """Each attribute now and earlier, the findings, and whether there is an earlier exam."""
+    now, earlier = histories.now_and_earlier(values)
+    earlier = torch.where(earlier.isnan(), now, earlier)
+    columns = [now, earlier, histories.findings(), histories.is_later[:, None]]
+    return np.hstack(columns, dtype=np.float64)
 
 
 def _boosting() -> Any:
@@ -104,8 +100,13 @@ def _boosting() -> Any:
     )
 
 
-def _predict(model: Any, inputs: Array, labels: Array, weights: Array, unseen: Array) -> Array:
-    return np.asarray(model.fit(inputs, labels, sample_weight=weights).predict_proba(unseen)[:, 1])
+def _fit_and_test(model: Any, inputs: Array, examples: pl.DataFrame) -> Array:
+    """The test fold's probabilities, by a scikit-learn classifier fitted on the other folds."""
+    test = (examples["fold"] == TEST_FOLD).to_numpy()
+    labels = examples["label"].to_numpy()[~test]
+    weights = examples["weight"].to_numpy()[~test]
+    model.fit(inputs[~test], labels, sample_weight=weights / weights.mean())
+    return np.asarray(model.predict_proba(inputs[test])[:, 1])
 
 
 def _neighbours(inputs: Array, test: Array, labels: Array) -> Array:

@@ -1,7 +1,7 @@
 """Cross-validating the exams model beside its baselines."""
 
 from dataclasses import replace
-from itertools import count, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 import polars as pl
@@ -11,14 +11,14 @@ from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
-from scoring.models.common.folds import FOLDS
 from scoring.models.common.seeding import seeded
 from scoring.models.exams.cohort.exams import labelled_exams
-from scoring.models.exams.config import DESIGNS, Design
+from scoring.models.exams.cohort.selection import Cohort, cohort_of
+from scoring.models.exams.config import METHODS, Hyperparameters
 from scoring.models.exams.evaluation.baselines import classical
 from scoring.models.exams.evaluation.sequence_baselines import sequential
 from scoring.models.exams.evaluation.validation import Tested, every_fold, on_test_fold
-from scoring.models.exams.fitting import Cohort, cohort_of, fit
+from scoring.models.exams.fitting import fit
 
 NAMES = {"default": "CDR-Detector, blended", "paper": "CDR-Detector as published"}
 _ABLATIONS = {
@@ -32,23 +32,24 @@ _ABLATIONS = {
 def evaluate(
     records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
 ) -> list[Table]:
-    thorough = wanted.thorough
-    designs = {NAMES[options.method]: DESIGNS[options.method]}
-    if thorough:
-        designs |= {n: DESIGNS["paper"].model_copy(update=c) for n, c in _ABLATIONS.items()}
+    configs = {NAMES[options.method]: METHODS[options.method]}
+    if wanted.thorough:
+        for name, changes in _ABLATIONS.items():
+            configs[name] = METHODS["paper"].model_copy(update=changes)
     with seeded(options.seed) as random:
         cohort = cohort_of(labelled_exams(records, options, random), options.horizon_years)
-    comparison = Comparison(designs, thorough, options.seed, progress)
+    comparison = Comparison(configs, wanted.thorough, options.seed)
     within = f"within {options.horizon_years} years"
-    tables = [
-        table_of(f"{disease} {within}", tested)
-        for disease, tested in every_fold(cohort, comparison).items()
-    ]
-    tables += [Table(f"{d} {within}", [], reason) for d, reason in cohort.untrained.items()]
-    if thorough:
+    tables = []
+    for disease, tested in every_fold(cohort, comparison, progress).items():
+        tables.append(table_of(f"{disease} {within}", tested))
+    for disease, reason in cohort.untrained.items():
+        tables.append(Table(f"{disease} {within}", [], reason))
+    if wanted.thorough:
         tables += [_curves(disease, comparison.curves) for disease in cohort.diseases]
-        even = Comparison(designs, thorough, options.seed, progress, "the balanced set")
-        for disease, tested in every_fold(_balanced(cohort, random), even).items():
+        step = "Evaluating the balanced set"
+        balanced = every_fold(_balanced(cohort, random), comparison, progress, step)
+        for disease, tested in balanced.items():
             tables.append(table_of(f"{disease}, on a balanced set", tested))
     return tables
 
@@ -56,25 +57,18 @@ def evaluate(
 class Comparison:
     """Every method on one division into training and test patients."""
 
-    def __init__(
-        self,
-        designs: dict[str, Design],
-        thorough: bool,
-        seed: int,
-        progress: Progress,
-        of: str = "exams",
-    ) -> None:
-        self.designs, self.thorough, self.seed = designs, thorough, seed
-        self.progress, self.step, self.folds = progress, f"Evaluating {of}", count()
-        # From the first fold, by design.
+    def __init__(self, configs: dict[str, Hyperparameters], thorough: bool, seed: int) -> None:
+        self.configs = configs
+        self.thorough = thorough
+        self.seed = seed
+        # From the first fold, by method and disease.
         self.curves: dict[str, dict[str, list[float]]] = {}
 
     def __call__(self, cohort: Cohort) -> Tested:
-        self.progress(self.step, next(self.folds) / FOLDS)
-        for name, design in self.designs.items():
+        for name, config in self.configs.items():
             # Seeded apart, so that asking for more methods changes none of the others.
             with seeded(self.seed):
-                fitted = fit(cohort, design)
+                fitted = fit(cohort, config)
             self.curves.setdefault(name, fitted.curves)
             yield from on_test_fold(cohort, fitted.predictor, name)
         yield from classical(cohort, self.thorough)

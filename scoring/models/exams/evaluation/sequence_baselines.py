@@ -11,13 +11,20 @@ from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.optimization import fit_until_no_gain, gradient_step
 from scoring.models.common.tensors import tensor_of
 from scoring.models.exams.cohort.exams import examples_of
+from scoring.models.exams.cohort.selection import Cohort
 from scoring.models.exams.evaluation.baselines import standardised
 from scoring.models.exams.evaluation.validation import Tested
-from scoring.models.exams.features import Histories
-from scoring.models.exams.fitting import Cohort
+from scoring.models.exams.histories import Histories
 
-MAX_EXAMS, WIDTH = 8, 16
-STEPS_PER_CHECK, MAX_CHECKS, PATIENCE, BATCH = 20, 100, 5, 128
+MAX_EXAMS = 8
+WIDTH = 16
+BATCH = 128
+LEARNING_RATE = 3e-3
+# For early stopping.
+VALIDATION_FOLD = TEST_FOLD + 1
+STEPS_PER_CHECK = 20
+MAX_CHECKS = 100
+PATIENCE = 5
 
 
 class Retain(nn.Module):
@@ -26,16 +33,16 @@ class Retain(nn.Module):
     def __init__(self, attributes: int) -> None:
         super().__init__()
         self.embed = nn.Linear(attributes, WIDTH)
-        self.over_exams, self.over_dimensions = (
-            nn.GRU(WIDTH, WIDTH, batch_first=True) for _ in "ab"
-        )
-        self.alpha, self.beta = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, WIDTH)
+        self.over_exams = nn.GRU(WIDTH, WIDTH, batch_first=True)
+        self.over_dimensions = nn.GRU(WIDTH, WIDTH, batch_first=True)
+        self.alpha = nn.Linear(WIDTH, 1)
+        self.beta = nn.Linear(WIDTH, WIDTH)
         self.decide = nn.Linear(WIDTH, 1)
 
-    def forward(self, values: Tensor, years_ago: Tensor, real: Tensor) -> Tensor:
-        """Exams come newest first."""
+    def forward(self, values: Tensor, years_ago: Tensor, mask: Tensor) -> Tensor:
+        """Exams come newest first, and `mask` is false for padding."""
         embedded = self.embed(values)
-        alpha = self.alpha(self.over_exams(embedded)[0]).masked_fill(~real[..., None], -torch.inf)
+        alpha = self.alpha(self.over_exams(embedded)[0]).masked_fill(~mask[..., None], -torch.inf)
         beta = self.beta(self.over_dimensions(embedded)[0]).tanh()
         logits: Tensor = self.decide((alpha.softmax(1) * beta * embedded).sum(1))
         return logits[:, 0]
@@ -48,20 +55,23 @@ class ConCare(nn.Module):
     def __init__(self, attributes: int) -> None:
         super().__init__()
         self.channels = nn.ModuleList(nn.GRU(1, WIDTH, batch_first=True) for _ in range(attributes))
-        self.query, self.key = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.query = nn.Linear(WIDTH, WIDTH)
+        self.key = nn.Linear(WIDTH, WIDTH)
         self.fading = nn.Parameter(torch.zeros(attributes, 1))
         self.baseline = nn.Linear(attributes, WIDTH)
-        self.across = nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, 0.1, batch_first=True)
+        self.across = nn.TransformerEncoderLayer(
+            WIDTH, nhead=4, dim_feedforward=2 * WIDTH, dropout=0.1, batch_first=True
+        )
         self.decide = nn.Linear(WIDTH, 1)
 
-    def forward(self, values: Tensor, years_ago: Tensor, real: Tensor) -> Tensor:
+    def forward(self, values: Tensor, years_ago: Tensor, mask: Tensor) -> Tensor:
         forwards = values.flip(1)
         states = torch.stack(
             [gru(forwards[..., at, None])[0].flip(1) for at, gru in enumerate(self.channels)], 1
         )
         match = (self.query(states[:, :, :1]) * self.key(states)).sum(3).sigmoid()
         faded = match / (softplus(self.fading) * (torch.e + (1 - match) * years_ago[:, None]).log())
-        weights = faded.masked_fill(~real[:, None], -torch.inf).softmax(2)
+        weights = faded.masked_fill(~mask[:, None], -torch.inf).softmax(2)
         features = (weights[..., None] * states).sum(2)
         context = self.across(torch.cat([self.baseline(values[:, :1]), features], 1))
         shares = (context * context[:, :1]).sum(2, keepdim=True).div(WIDTH**0.5).softmax(1)
@@ -75,20 +85,24 @@ def sequential(cohort: Cohort) -> Tested:
     for disease in cohort.diseases:
         examples = examples_of(cohort.exams, disease)
         histories = Histories(cohort.exams, tensor_of(examples["row"]))
-        length = min(MAX_EXAMS, int((histories.chosen - histories.first).max()) + 1)
+        length = min(MAX_EXAMS, int(histories.earlier_counts.max()) + 1)
         rows = histories.chosen[:, None] - torch.arange(length)
-        real = rows >= histories.first[:, None]
-        years_ago = (days[rows[:, :1]] - days[rows * real]) * real / 365.25
-        inputs = values[rows * real] * real[..., None], years_ago, real
+        mask = rows >= histories.first[:, None]
+        # Padding reads the first row, and is then zeroed.
+        rows = rows.masked_fill(~mask, 0)
+        years_ago = (days[rows[:, :1]] - days[rows]) * mask / 365.25
+        inputs = (values[rows] * mask[..., None], years_ago, mask)
         for name, kind in (("RETAIN", Retain), ("ConCare", ConCare)):
             yield name, disease, _fit(kind(values.shape[1]), inputs, examples)
 
 
 def _fit(network: nn.Module, inputs: tuple[Tensor, ...], examples: pl.DataFrame) -> Array:
-    labels, weights, folds = (tensor_of(examples[name]) for name in ("label", "weight", "fold"))
-    test, validation = folds == TEST_FOLD, folds == TEST_FOLD + 1
-    chances = weights * ~(test | validation)
-    optimizer = torch.optim.AdamW(network.parameters(), lr=3e-3)
+    labels = tensor_of(examples["label"])
+    folds = tensor_of(examples["fold"])
+    test = folds == TEST_FOLD
+    validation = folds == VALIDATION_FOLD
+    chances = tensor_of(examples["weight"]).masked_fill(test | validation, 0)
+    optimizer = torch.optim.AdamW(network.parameters(), lr=LEARNING_RATE)
 
     def logits(rows: Tensor) -> Tensor:
         found: Tensor = network(*(part[rows] for part in inputs))

@@ -6,17 +6,24 @@ import torch
 from torch import Tensor, nn
 
 from scoring.models.common.folds import TRAINING_FOLDS
-from scoring.models.exams.config import Design
-from scoring.models.exams.features import BINS, FINDINGS, Histories
+from scoring.models.exams.bins import BINS
+from scoring.models.exams.config import Hyperparameters
+from scoring.models.exams.histories import FINDINGS, Histories
+
+_ATTENTION_HEADS = 2
+_EXAMS_AT_ONCE = 512
 
 
 class Encoder(nn.Module):
     """A transformer over an exam's attributes. They have no order, so there are no positions."""
 
-    def __init__(self, attributes: int, design: Design) -> None:
+    def __init__(self, attributes: int, config: Hyperparameters) -> None:
         super().__init__()
-        width, self.one_hot = design.embedding, design.one_hot
-        own, shared = torch.randn(attributes, BINS, width), torch.randn(attributes, 1, width)
+        width = config.embedding
+        self.one_hot = config.one_hot
+        own = torch.randn(attributes, BINS, width)
+        shared = torch.randn(attributes, 1, width)
+        # A vector for each bin. Ours start nearly alike, which makes the embedding nearly linear.
         self.slopes = nn.Parameter(0.5 * own if self.one_hot else 0.3 * shared + 0.05 * own)
         self.known = nn.Parameter(torch.randn(attributes, width) * 0.5)
         self.missing = nn.Parameter(torch.zeros(attributes, width))
@@ -24,9 +31,14 @@ class Encoder(nn.Module):
         self.layers = nn.Sequential(
             *(
                 nn.TransformerEncoderLayer(
-                    width, 2, 2 * width, 0, batch_first=True, norm_first=True
+                    width,
+                    _ATTENTION_HEADS,
+                    dim_feedforward=2 * width,
+                    dropout=0,
+                    batch_first=True,
+                    norm_first=True,
                 )
-                for _ in range(design.layers)
+                for _ in range(config.layers)
             )
         )
 
@@ -36,27 +48,27 @@ class Encoder(nn.Module):
         if self.one_hot:
             filled = nn.functional.one_hot(places.long().clamp(max=BINS - 1), BINS).float()
         else:
+            # Piecewise linear: bins below the value are full, and its own is partly so.
             filled = (places[..., None] - torch.arange(BINS)).clamp(0, 1) - 0.5
         values = torch.einsum("eab,abw->eaw", filled, self.slopes)
         tokens = self.known + torch.where(positions.isnan()[..., None], self.missing, values)
-        encoded: Tensor = self.layers(
-            torch.cat([self.summary.expand(len(tokens), 1, -1), tokens], 1)
-        )
+        summary = self.summary.expand(len(tokens), 1, -1)
+        encoded: Tensor = self.layers(torch.cat([summary, tokens], 1))
         return encoded
 
 
 class QNetwork(nn.Module):
     """The values of answering "no illness" and "illness"."""
 
-    def __init__(self, state: int, design: Design) -> None:
+    def __init__(self, state: int, config: Hyperparameters) -> None:
         super().__init__()
-        self.both_actions = design.both_actions
+        self.both_actions = config.both_actions
         self.layers = nn.Sequential(
             nn.BatchNorm1d(state, affine=False),
-            nn.Dropout(design.dropout),
-            nn.Linear(state, design.hidden),
+            nn.Dropout(config.dropout),
+            nn.Linear(state, config.hidden),
             nn.ReLU(),
-            nn.Linear(design.hidden, 2),
+            nn.Linear(config.hidden, 2),
         )
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
@@ -74,19 +86,21 @@ class QNetwork(nn.Module):
 class Network(nn.Module):
     """One encoder, and for each disease a Q-network per training fold."""
 
-    def __init__(self, attributes: int, diseases: Iterable[str], design: Design) -> None:
+    def __init__(self, attributes: int, diseases: Iterable[str], config: Hyperparameters) -> None:
         super().__init__()
-        self.encoder = Encoder(attributes, design)
-        state = 2 * (attributes + 1) * design.embedding + len(FINDINGS)
-        self.agents = nn.ModuleDict(
-            {d: nn.ModuleList(QNetwork(state, design) for _ in TRAINING_FOLDS) for d in diseases}
-        )
+        self.encoder = Encoder(attributes, config)
+        state = 2 * (attributes + 1) * config.embedding + len(FINDINGS)
+        self.agents = nn.ModuleDict()
+        for disease in diseases:
+            self.agents[disease] = nn.ModuleList(QNetwork(state, config) for _ in TRAINING_FOLDS)
 
     @torch.no_grad()
     def states(self, positions: Tensor, histories: Histories) -> Tensor:
         """Each chosen exam beside the mean of the earlier ones, or itself if it is the first."""
-        encoded = torch.cat([self.encoder(part).flatten(1) for part in torch.split(positions, 512)])
-        current, count = encoded[histories.chosen], (histories.chosen - histories.first)[:, None]
+        parts = torch.split(positions, _EXAMS_AT_ONCE)
+        encoded = torch.cat([self.encoder(part).flatten(1) for part in parts])
+        current = encoded[histories.chosen]
+        count = histories.earlier_counts[:, None]
         earlier = torch.where(count > 0, histories.earlier_sums(encoded) / count, current)
         return torch.cat([current, earlier, histories.findings()], 1)
 

@@ -5,21 +5,28 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from scoring.models.common.optimization import gradient_step
-from scoring.models.exams.features import BINS
+from scoring.models.exams.bins import BINS
 from scoring.models.exams.network.layers import Encoder
 
-EPOCHS, MAX_STEPS, BATCH = 20, 800, 128
+EPOCHS = 20
+MAX_STEPS = 800
+BATCH = 128
+LEARNING_RATE = 3e-3
+# As in BERT, some values are chosen to be restored. Most of those are masked, some are swapped for
+# another exam's, and the rest are left as they are.
 CHOSEN_SHARE = 0.2
+MASKED_SHARE = 0.8
+SWAPPED_SHARE = 0.1
 
 
 def corrupt(positions: Tensor) -> tuple[Tensor, Tensor]:
-    """Choose some known values: 80% are masked, 10% kept, 10% taken from another exam."""
+    """The corrupted positions, and which of them are to be restored."""
     chosen = (torch.rand(positions.shape) < CHOSEN_SHARE) & ~positions.isnan()
-    fate = torch.rand(positions.shape)
-    swapped = torch.where(
-        chosen & (fate >= 0.9), positions[torch.randperm(len(positions))], positions
-    )
-    return swapped.masked_fill(chosen & (fate < 0.8), torch.nan), chosen
+    draw = torch.rand(positions.shape)
+    masked = chosen & (draw < MASKED_SHARE)
+    swapped = chosen & (draw >= 1 - SWAPPED_SHARE)
+    other_exams = positions[torch.randperm(len(positions))]
+    return torch.where(swapped, other_exams, positions).masked_fill(masked, torch.nan), chosen
 
 
 def total_loss(losses: Tensor, log_variances: Tensor) -> Tensor:
@@ -30,23 +37,23 @@ def total_loss(losses: Tensor, log_variances: Tensor) -> Tensor:
 def pretrain(encoder: Encoder, positions: Tensor, diagnoses: Tensor) -> None:
     """`diagnoses` has a column per disease: 1, 0, or NaN where it is unknown."""
     width = encoder.summary.shape[-1]
-    restore, diagnose = nn.Linear(width, BINS), nn.Linear(width, diagnoses.shape[1])
+    restore = nn.Linear(width, BINS)
+    diagnose = nn.Linear(width, diagnoses.shape[1])
     log_variances = nn.Parameter(torch.zeros(2))
     parts = nn.ModuleList([encoder, restore, diagnose]).train()
-    optimizer = torch.optim.AdamW([*parts.parameters(), log_variances], lr=3e-3)
+    optimizer = torch.optim.AdamW([*parts.parameters(), log_variances], lr=LEARNING_RATE)
     for _ in range(min(MAX_STEPS, EPOCHS * len(positions) // BATCH)):
         rows = torch.randint(len(positions), (BATCH,))
         corrupted, chosen = corrupt(positions[rows])
         encoded = encoder(corrupted)
         bins = positions[rows][chosen].long().clamp(max=BINS - 1)
         known = ~diagnoses[rows].isnan()
-        losses = torch.stack(
-            [
-                cross_entropy(restore(encoded[:, 1:][chosen]), bins, reduction="sum"),
-                binary_cross_entropy_with_logits(
-                    diagnose(encoded[:, 0])[known], diagnoses[rows][known], reduction="sum"
-                ),
-            ]
-        ) / torch.stack([chosen.sum(), known.sum()]).clamp(min=1)
+        restoring = cross_entropy(restore(encoded[:, 1:][chosen]), bins, reduction="sum")
+        diagnosing = binary_cross_entropy_with_logits(
+            diagnose(encoded[:, 0])[known], diagnoses[rows][known], reduction="sum"
+        )
+        # A batch may have nothing for one of the tasks, and a plain mean would then be NaN.
+        counts = torch.stack([chosen.sum(), known.sum()]).clamp(min=1)
+        losses = torch.stack([restoring, diagnosing]) / counts
         gradient_step(optimizer, total_loss(losses, log_variances))
     encoder.eval()
