@@ -32,7 +32,8 @@ for file in sys.argv[1:]:
     few = {
         name: rows.filter(pl.col("patient_id") < "demo-0000050") for name, rows in records.items()
     }
-    made, seconds = {}, {}
+    made = {}
+    seconds = {}
     for device in ("cpu", "cuda"):
         scorer = model.load(artifact, device)
         made[f"{device}, small batch"] = scorer(few)

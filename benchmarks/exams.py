@@ -31,7 +31,9 @@ from scoring.models.exams.features import usable
 from scoring.models.exams.fitting import fit
 
 # The model was tuned on seeds 10 to 12.
-SEEDS, YEARS, FOLLOWED = (0, 1, 2), 6, 150
+SEEDS = (0, 1, 2)
+YEARS = 6
+FOLLOWED = 150
 LABELS = pl.col("hypertension_label", "diabetes_label")
 
 

@@ -4,10 +4,9 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
 
 from scoring.evaluation.groups import DIMENSIONS, validate
-from scoring.evaluation.logistic import fit_logistic, with_intercept
+from scoring.evaluation.logistic import fit_logistic, plain_logistic, with_intercept
 from scoring.evaluation.metrics import measure, tally
 
 
@@ -66,9 +65,9 @@ def test_the_logistic_fit_is_scikit_learns(sample, form):
         examples["label"],
         examples["weight"],
     )
-    expected = LogisticRegression(tol=1e-10).fit(inputs, labels, weights)
+    expected = plain_logistic(penalty=5).fit(inputs, labels, weights)
     found = fit_logistic(
-        form(with_intercept(inputs)), labels.to_numpy(), weights.to_numpy(), np.array([1, 1, 0])
+        form(with_intercept(inputs)), labels.to_numpy(), weights.to_numpy(), np.array([5, 5, 0])
     )
     assert found == pytest.approx([*expected.coef_[0], *expected.intercept_], abs=1e-4)
 
@@ -82,3 +81,15 @@ def test_the_curves_of_a_good_model_look_good_with_few_outcomes():
     found = validate(tested)
     across, up = np.array(found.roc[::-1]).T
     assert np.trapezoid(up, across) == pytest.approx(found.groups[0].auroc.value, abs=0.02)
+
+
+def test_metrics_worked_by_hand():
+    examples = pl.DataFrame(
+        {"patient_id": list("abcc"), "label": [True, False, False, True], "weight": [1, 2, 1, 1]}
+    )
+    measured = measure(examples, np.array([0.9, 0.5, 0.1, 0.3]))
+    assert (measured.patients, measured.patients_with_outcome) == (3, 2)
+    assert measured.auroc.value == pytest.approx(4 / 6)
+    assert measured.auroc.low < 4 / 6 < measured.auroc.high
+    assert measured.brier.value == pytest.approx((0.01 + 0.5 + 0.01 + 0.49) / 5)
+    assert (measured.observed_rate, measured.predicted_rate) == pytest.approx((0.4, 0.46))

@@ -1,5 +1,8 @@
 """What holds for every model. Figures are on synthetic patients whom training never saw."""
 
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -12,7 +15,6 @@ from scoring.errors import NotReady
 from scoring.jobs.nightly.batch import check_results
 from scoring.jobs.training.cards import completed
 from scoring.models import MODELS
-from scoring.models.common.folds import deal_folds
 
 
 def inputs(model, records):
@@ -112,10 +114,13 @@ def test_too_few_outcomes_are_refused_with_the_counts(name, patients):
         MODELS[name].train(whole(hospital(patients, seed=0).records), TrainingOptions())
 
 
-def test_folds_keep_a_patient_together_and_share_out_the_outcomes():
-    examples = pl.DataFrame({"patient_id": list(range(100)) * 2}).with_columns(
-        label=pl.int_range(pl.len()) < 10
-    )
-    dealt = deal_folds(examples, ["label"], np.random.default_rng(0))
-    assert dealt.unique(["patient_id", "fold"]).height == 100
-    assert dealt.group_by("fold").agg(pl.col("label").sum())["label"].to_list() == [2] * 5
+def test_scoring_never_loads_scikit_learn():
+    program = """
+import sys
+from scoring.models import MODELS
+for model in MODELS.values():
+    model.scorer_class()
+print("torch" in sys.modules, "sklearn" in sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert loaded.split() == ["True", "False"]

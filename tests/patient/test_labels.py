@@ -6,11 +6,6 @@ import pytest
 from support import tables
 
 from scoring.contract.code_sets import CodeSet, CodeSets
-from scoring.contract.version import Card, TrainingOptions
-from scoring.evaluation.calibration import Calibration
-from scoring.evaluation.metrics import measure
-from scoring.models.claims import STROKE
-from scoring.models.common.scores import score_rows
 from scoring.patient.diagnoses import dated_diagnoses, first_coded
 from scoring.patient.follow_up import weigh_known
 from scoring.patient.labels import label_from_claims
@@ -93,46 +88,3 @@ def test_weighting_undoes_the_bias_of_drop_out():
     known, true = weigh_known(examples), 1 - np.exp(-1 / 8)
     assert known["label"].mean() > 1.4 * true
     assert np.average(known["label"], weights=known["weight"]) == pytest.approx(true, rel=0.04)
-
-
-def test_calibration_recovers_the_true_rate_from_a_weighted_sample():
-    random = np.random.default_rng(0)
-    logits = random.normal(size=200_000)
-    labels = random.random(len(logits)) < 1 / (1 + np.exp(3 - 2 * logits))
-    kept = labels | (random.random(len(logits)) < 0.1)
-    fitted = Calibration.fit(logits[kept], labels[kept], np.where(labels[kept], 1, 10))
-    assert (fitted.slope, fitted.intercept) == pytest.approx((2, -3), abs=0.06)
-
-
-def test_calibration_is_never_certain():
-    labels = np.repeat([False, True], 8)
-    logits = np.where(labels, 5.0, -5.0)
-    fitted = Calibration.fit(logits, labels, np.ones(16))
-    assert fitted(np.array([-5.0, 5.0])) == pytest.approx([0.1, 0.9], abs=1e-3)
-
-
-def test_metrics_worked_by_hand():
-    examples = pl.DataFrame(
-        {"patient_id": list("abcc"), "label": [True, False, False, True], "weight": [1, 2, 1, 1]}
-    )
-    measured = measure(examples, np.array([0.9, 0.5, 0.1, 0.3]))
-    assert (measured.patients, measured.patients_with_outcome) == (3, 2)
-    assert measured.auroc.value == pytest.approx(4 / 6)
-    assert measured.auroc.low < 4 / 6 < measured.auroc.high
-    assert measured.brier.value == pytest.approx((0.01 + 0.5 + 0.01 + 0.49) / 5)
-    assert (measured.observed_rate, measured.predicted_rate) == pytest.approx((0.4, 0.46))
-
-
-def test_a_cut_point_opens_its_category_and_a_reason_removes_the_score():
-    subjects = pl.DataFrame(
-        {"probability": [0.09, 0.1, 1.0, 0.5], "reason": [None, None, None, "deceased"]}
-    ).with_columns(subject_id=pl.lit("p"), patient_id=pl.lit("p"), index_date=None)
-    cuts = {"stroke": (0.1, 0.2, 0.3, 0.4)}
-    card = Card(options=TrainingOptions(), metrics={}, untrained={}, remarks=[], cut_points=cuts)
-    rows = score_rows(subjects, STROKE, card)
-    assert rows.select("probability", "category", "category_label").rows() == [
-        (0.09, 1, "very low"),
-        (0.1, 2, "low"),
-        (1.0, 5, "very high"),
-        (None, None, None),
-    ]

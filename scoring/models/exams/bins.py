@@ -33,7 +33,7 @@ class Bins(BaseModel, frozen=True):
         """[exam, attribute]: each value's place among its edges, from 0 to BINS.
 
         >>> bins = Bins(edges={"bmi": [20, 25, 40]})
-        >>> bins.positions(pl.DataFrame({"bmi": [15, 25, 32.5, None]})).flatten().tolist()
+        >>> bins.positions(pl.DataFrame({"bmi": [15.0, 25.0, 32.5, None]})).flatten().tolist()
         [0.0, 4.0, 6.0, nan]
         """
         columns = []

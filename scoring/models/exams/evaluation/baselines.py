@@ -85,8 +85,8 @@ def _inputs(values: torch.Tensor, histories: Histories) -> Array:
     """Each attribute now and earlier, the findings, and whether there is an earlier exam."""
     now, earlier = histories.now_and_earlier(values)
     earlier = torch.where(earlier.isnan(), now, earlier)
-    columns = [now, earlier, histories.findings(), histories.is_later[:, None]]
-    return np.hstack(columns, dtype=np.float64)
+    values = torch.cat([now, earlier, histories.findings()], 1)
+    return np.column_stack([values.double().numpy(), histories.is_later])
 
 
 def _boosting() -> Any:

@@ -1,0 +1,38 @@
+"""The tables of `evaluate exams`."""
+
+import polars as pl
+from support import hospital, whole
+
+from scoring.contract.progress import silent
+from scoring.contract.version import EvaluationOptions, TrainingOptions
+from scoring.models import MODELS
+from scoring.models.exams.evaluation import baselines, sequence_baselines
+from scoring.models.exams.network import pretraining, q_learning
+
+
+def test_evaluation_has_the_baselines_and_the_papers_comparisons(monkeypatch):
+    # Enough to run every path, and far too few to learn much.
+    for module, name in (
+        (q_learning, "MAX_ROUNDS"),
+        (pretraining, "MAX_STEPS"),
+        (sequence_baselines, "MAX_CHECKS"),
+    ):
+        monkeypatch.setattr(module, name, 1)
+    monkeypatch.setattr(baselines, "TREES", 10)
+    monkeypatch.setattr(sequence_baselines, "STEPS_PER_CHECK", 2)
+    records = whole({**hospital(1200, seed=0).records, "claims": pl.DataFrame()})
+    records["visits"] = records["visits"].with_columns(diabetes=False)
+    whole_set, refused, curves, balanced = MODELS["exams"].evaluate(
+        records, TrainingOptions(), EvaluationOptions(thorough=True), silent
+    )
+
+    assert [row["method"] for row in whole_set.rows] == [
+        *("CDR-Detector, blended", "CDR-Detector as published"),
+        *("without pre-training", "without dual replay", "without either"),
+        *("logistic regression", "random forest", "gradient boosting", "KNN with boosting"),
+        *("Framingham score", "RETAIN", "ConCare"),
+    ]
+    assert whole_set.rows[0]["AUROC"].low > 0.65
+    assert "Too few outcomes: 0 patients with new diabetes" in refused.note
+    assert len(curves.rows[0]) == 5
+    assert "highest 50.0%" in balanced.note
