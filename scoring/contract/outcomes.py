@@ -39,12 +39,6 @@ class CutPointSettings(BaseModel):
         init=False
     )
 
-    @property
-    def stroke(self) -> CutPoints:
-        """The same as `TrainingOptions.chosen_cut_points(STROKE)`."""
-        chosen: CutPoints = dict(self).get("stroke", "site")
-        return chosen
-
 
 @dataclass(frozen=True)
 class Outcome:

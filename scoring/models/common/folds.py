@@ -32,10 +32,3 @@ def deal_folds(
 def rotated(examples: pl.DataFrame, test_fold: int) -> pl.DataFrame:
     """The folds renumbered so that this one is the test fold."""
     return examples.with_columns((pl.col("fold") + FOLDS - test_fold) % FOLDS)
-
-
-def patients_by_use(examples: pl.DataFrame) -> tuple[frozenset[str], frozenset[str]]:
-    """The ids in the training folds, and those in the test fold."""
-    training = examples.remove(fold=TEST_FOLD)
-    test = examples.filter(fold=TEST_FOLD)
-    return frozenset(training["patient_id"]), frozenset(test["patient_id"])

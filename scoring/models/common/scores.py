@@ -9,7 +9,6 @@ from scoring.contract.frames import SCORES
 from scoring.contract.outcomes import Outcome
 from scoring.contract.version import Card
 from scoring.evaluation.logistic import Array
-from scoring.models import MODELS
 
 MAX_REASONS = 5
 # In log odds. A smaller contribution is a reason only if it is the largest.
@@ -19,14 +18,12 @@ UNTRAINED = pl.lit("too few outcomes to train on")
 DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
 
 
-def score_rows(subjects: pl.DataFrame, outcome: Outcome | str, card: Card) -> pl.DataFrame:
+def score_rows(subjects: pl.DataFrame, outcome: Outcome, card: Card) -> pl.DataFrame:
     """One outcome's rows of SCORES.
 
     `subjects` has subject_id, patient_id, index_date, probability and reason, and may have flags,
     reasons and facts. A subject with a `reason` gets no score.
     """
-    if isinstance(outcome, str):
-        outcome = {o.name: o for model in MODELS.values() for o in model.outcomes}[outcome]
     absent = [name for name in ("flags", "reasons", "facts") if name not in subjects]
     if_scored = pl.when(pl.col("reason").is_null())
     probability: pl.Expr = if_scored.then(pl.col("probability").cast(pl.Float64))
