@@ -20,7 +20,7 @@ from harness import NIGHTROUNDS, new_site, synthetic_versions
 FAULTS = ["kill"] * 100 + ["cut"] * 10 + ["restart"] * 10
 SETTINGS = {"batch_megabytes": 0.1}
 VIEWS = ("current_risk", "not_scored", "note_scores", "note_mentions", "patient_factors")
-RESULTS = ("scores", "note_scores", "mentions", "passages", "fingerprints")
+RESULTS = ("scores", "record_scores", "mentions", "passages", "fingerprints")
 CHANGE = """
 UPDATE ehr.visits SET bmi = 20 + random() * 15 WHERE random() < 0.2;
 UPDATE ehr.claims SET paid_amount = paid_amount + 50 WHERE random() < 0.1;
@@ -34,7 +34,9 @@ SELECT (SELECT count(*) FROM (
     GROUP BY patient_id HAVING count(*) <> 2 OR count(DISTINCT run_id) > 1
 ) AS split) + (
     SELECT count(*) FROM nightrounds.mentions m
-    LEFT JOIN nightrounds.note_scores s USING (note_id, run_id) WHERE s.note_id IS NULL
+    LEFT JOIN nightrounds.record_scores s
+        ON (s.record_id, s.outcome, s.run_id) = (m.note_id, 'cvd', m.run_id)
+    WHERE s.record_id IS NULL
 )
 """
 DOUBLED = "SELECT count(*) - count(DISTINCT score_id) FROM reporting.risk_history"

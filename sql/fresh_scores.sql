@@ -8,7 +8,7 @@ JOIN (
     SELECT max(data_through) OVER (ORDER BY run_id) AS data_through, started_at,
         lead(started_at, 1, 'infinity') OVER (ORDER BY run_id) AS until
     FROM nightrounds.runs
-    WHERE model_version = {version} AND data_through IS NOT NULL
+    WHERE model_version = :version AND data_through IS NOT NULL
 ) r ON h.valid_from >= r.started_at AND h.valid_from < r.until
-WHERE h.model_version = {version} AND h.index_date > r.data_through - {days}
+WHERE h.model_version = :version AND h.index_date > r.data_through - :days
 ORDER BY h.patient_id, h.outcome, h.index_date, h.valid_from

@@ -38,7 +38,7 @@ TO nightrounds_aggregates, nightrounds_analyst, nightrounds_clinical;
 GRANT SELECT ON
     reporting.current_risk, reporting.not_scored, reporting.score_reasons, reporting.patient_risk,
     reporting.risk_history, reporting.risk_changes, reporting.note_scores, reporting.note_factors,
-    reporting.patient_factors, reporting.care_gaps, reporting.run_health
+    reporting.patient_factors, reporting.record_scores, reporting.care_gaps, reporting.run_health
 TO nightrounds_analyst, nightrounds_clinical;
 GRANT SELECT (
     note_id, patient_id, factor, kind, assertion, subject, time_attribute, start_offset, end_offset,

@@ -1,20 +1,40 @@
--- Some patients' scores from their notes' scores. The highest note counts, since a phone note
--- after an infarction must not clear it. The facts are each factor's latest status.
-WITH notes AS MATERIALIZED (
-    SELECT * FROM nightrounds.note_scores WHERE patient_id = ANY({patients})
-), latest AS (
-    SELECT DISTINCT ON (f.patient_id, f.factor)
-        f.patient_id, f.factor, jsonb_build_array(f.status, f.value, f.note_id, n.index_date) AS said
-    FROM nightrounds.stated_factors f JOIN notes n USING (note_id)
-    WHERE f.patient_id = ANY({patients})
-    ORDER BY f.patient_id, f.factor, n.index_date DESC, f.note_id DESC
-)
-SELECT {columns}
-FROM (
+-- Some patients' scores, from the scores of their records.
+--
+-- For present disease the highest record counts, since a phone note after an infarction must not
+-- clear it. For a forecast the latest counts, since an older one was made on less and may have
+-- expired. Of each fact, the latest record that gives it counts.
+WITH records AS MATERIALIZED (
+    SELECT *
+    FROM nightrounds.record_scores
+    WHERE patient_id = ANY(:patients) AND outcome = ANY(:outcomes)
+), chosen AS (
     SELECT DISTINCT ON (patient_id, outcome) *
-    FROM notes
-    ORDER BY patient_id, outcome, round(probability::numeric, 5) DESC NULLS LAST, index_date DESC, note_id
-) AS highest
-LEFT JOIN (
-    SELECT patient_id, jsonb_object_agg(factor, said) AS facts FROM latest GROUP BY patient_id
-) AS factors USING (patient_id)
+    FROM records
+    ORDER BY
+        patient_id,
+        outcome,
+        CASE WHEN outcome = ANY(:forecasts) THEN index_date END DESC NULLS LAST,
+        round(probability::numeric, 5) DESC NULLS LAST,
+        index_date DESC,
+        record_id
+), latest_facts AS (
+    SELECT DISTINCT ON (f.patient_id, f.outcome, f.name)
+        f.patient_id, f.outcome, f.name, f.status, f.value, f.record_id, r.index_date
+    FROM nightrounds.record_facts f
+    JOIN records r USING (record_id, outcome)
+    WHERE f.patient_id = ANY(:patients) AND f.outcome = ANY(:outcomes)
+    ORDER BY f.patient_id, f.outcome, f.name, r.index_date DESC, f.record_id DESC
+), facts AS (
+    -- Each is a STATED of scoring/contract/facts.py.
+    SELECT
+        patient_id,
+        outcome,
+        jsonb_object_agg(name, jsonb_build_object(
+            'status', status, 'value', value, 'record_id', record_id, 'record_date', index_date
+        )) AS facts
+    FROM latest_facts
+    GROUP BY patient_id, outcome
+)
+SELECT *
+FROM chosen
+LEFT JOIN facts USING (patient_id, outcome)

@@ -2,7 +2,7 @@
 WITH counted AS (
     SELECT outcome, category, category_label, count(*) AS patients, avg(probability) AS mean
     FROM nightrounds.current_scores s
-    WHERE outcome = ANY({outcomes}) AND category IS NOT NULL
+    WHERE outcome = ANY(:outcomes) AND category IS NOT NULL
         AND NOT EXISTS (
             SELECT FROM nightrounds.patients p
             WHERE p.patient_id = s.patient_id AND p.death_date <= current_date
@@ -10,10 +10,10 @@ WITH counted AS (
     GROUP BY 1, 2, 3
 ), emptied AS (
     DELETE FROM nightrounds.months
-    WHERE month = {month} AND outcome = ANY({outcomes})
+    WHERE month = :month AND outcome = ANY(:outcomes)
         AND (outcome, category) NOT IN (SELECT outcome, category FROM counted)
 )
 INSERT INTO nightrounds.months (month, outcome, category, category_label, patients, mean_probability)
-SELECT {month}, * FROM counted
+SELECT :month, * FROM counted
 ON CONFLICT (month, outcome, category) DO UPDATE
 SET (patients, mean_probability) = (excluded.patients, excluded.mean_probability)

@@ -24,7 +24,7 @@ CURRENT_VIEWS = (
     "patient_factors",
     "care_gaps",
 )
-RESULTS = ("scores", "note_scores", "mentions", "passages", "fingerprints", "roster")
+RESULTS = ("scores", "record_scores", "mentions", "passages", "fingerprints", "roster")
 
 
 def touched(done):

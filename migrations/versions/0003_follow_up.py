@@ -13,7 +13,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    apply_frozen_sql(__file__, "drop_views", "runs", "views")
+    apply_frozen_sql(__file__, "drop_views", "runs", "records", "views", "new_grants")
     extend_checksums()
 
 

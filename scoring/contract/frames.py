@@ -37,7 +37,7 @@ SCORES = pl.Schema(
         "flags": pl.String,
         # What drove the score: a JSON list of input, words, value and contribution.
         "reasons": pl.String,
-        # A JSON object of what reporting.care_gaps needs to know, whether there is a score or not.
+        # Where the subject is a patient: a JSON object of one of the types in facts.py.
         "facts": pl.String,
     }
 )

@@ -10,7 +10,8 @@ from scoring.db.schema import corrections, mentions
 def sample(connection: Connection, count: int) -> list[str]:
     """Notes that have mentions and no correction yet, in an order that favours none."""
     waiting = select(mentions.c.note_id).except_(select(corrections.c.note_id)).subquery()
-    return list(connection.scalars(select(waiting).order_by(func.md5(waiting.c[0])).limit(count)))
+    shuffled = select(waiting.c.note_id).order_by(func.md5(waiting.c.note_id))
+    return list(connection.scalars(shuffled.limit(count)))
 
 
 def stored(connection: Connection, ids: list[str]) -> dict[tuple[str, str], str]:
@@ -20,6 +21,7 @@ def stored(connection: Connection, ids: list[str]) -> dict[tuple[str, str], str]
 
 
 def store(connection: Connection, rows: pl.DataFrame) -> None:
+    """A note's new correction replaces its old one."""
     new = insert(corrections)
     replacing = new.on_conflict_do_update(index_elements=["note_id"], set_=dict(new.excluded))
     connection.execute(replacing, rows.select(corrections.columns.keys()).to_dicts())

@@ -5,71 +5,61 @@ from datetime import date
 from typing import Any
 
 import polars as pl
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Connection,
-    Date,
-    Double,
-    MetaData,
-    Table,
-    Text,
-    exists,
-    func,
-    insert,
-    inspect,
-    select,
-    text,
-    true,
-)
+import sqlalchemy as sa
+from sqlalchemy import Connection
 from sqlalchemy.schema import CreateSchema, DropSchema
 
 from scoring.db import schema
-from scoring.db.bulk import analyze, identifier, write_frame
+from scoring.db.bulk import analyze, write_frame
+from scoring.db.statements import execute_sql, lock_until_commit
 
 OMOP_SCHEMA = "nightrounds_demo_omop"
-_TYPES: dict[object, Any] = {pl.String: Text, pl.Date: Date, pl.Float64: Double}
-_INDEXED = ("person_id", "note_id", "concept_id", "visit_occurrence_id", "cost_event_id")
+# Any other column holds whole numbers.
+_OMOP_TYPES: dict[object, Any] = {pl.String: sa.Text, pl.Date: sa.Date, pl.Float64: sa.Double}
+_OMOP_INDEXED = ("person_id", "note_id", "concept_id", "visit_occurrence_id", "cost_event_id")
 
 
 def lock_for_loading(connection: Connection) -> None:
-    """Held to the commit, so that an import and the demo cannot both find the database empty."""
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds load"))))
+    """So that an import and the demo cannot both find the database empty."""
+    lock_until_commit(connection, "load")
 
 
 def is_demo(connection: Connection) -> bool:
-    return bool(connection.scalar(select(exists(schema.demo.select()))))
+    return _any_row(connection, schema.demo.select())
 
 
 def holds_real_data(connection: Connection, demo_prefix: str) -> bool:
     """Whether there is any record, result or model that the demo did not make."""
     marked = is_demo(connection)
-    real = [
-        table.select().where(~table.c.patient_id.startswith(demo_prefix) if marked else true())
-        for table in schema.source_tables.values()
-        if "patient_id" in table.c
-    ]
+    tables = [table for table in schema.source_tables.values() if "patient_id" in table.c]
     # In OMOP form the demo's ids are plain numbers, so there only its own schema vouches for them.
-    if not (marked and inspect(connection).has_schema(OMOP_SCHEMA)):
-        results = (schema.scores, schema.score_history)
-        real += [
-            t.select().where(~t.c.patient_id.startswith(demo_prefix) if marked else true())
-            for t in results
-        ]
-    real.append(schema.model_versions.select().where(~schema.model_versions.c.synthetic))
-    return any(connection.scalar(select(exists(rows))) for rows in real)
+    omop_demo = marked and sa.inspect(connection).has_schema(OMOP_SCHEMA)
+    if not omop_demo:
+        tables += [schema.scores, schema.score_history]
+    for table in tables:
+        real_rows = table.select()
+        if marked:
+            real_rows = real_rows.where(~table.c.patient_id.startswith(demo_prefix))
+        if _any_row(connection, real_rows):
+            return True
+    versions = schema.model_versions
+    return _any_row(connection, versions.select().where(~versions.c.synthetic))
+
+
+def _any_row(connection: Connection, rows: sa.Select[*tuple[Any, ...]]) -> bool:
+    return bool(connection.scalar(sa.select(rows.exists())))
 
 
 def create_omop(connection: Connection, tables: Mapping[str, pl.DataFrame]) -> None:
+    """Store the synthetic hospital as an OMOP schema, with a table for each frame."""
     connection.execute(CreateSchema(OMOP_SCHEMA))
     for name, frame in tables.items():
-        columns = (
-            Column(c, _TYPES.get(kind.base_type(), BigInteger), index=c in _INDEXED)
-            for c, kind in frame.schema.items()
-        )
-        table = Table(name, MetaData(), *columns, schema=OMOP_SCHEMA)
+        table = sa.Table(name, sa.MetaData(), schema=OMOP_SCHEMA)
+        for column, kind in frame.schema.items():
+            sql_type = _OMOP_TYPES.get(kind.base_type(), sa.BigInteger)
+            table.append_column(sa.Column(column, sql_type, index=column in _OMOP_INDEXED))
         table.create(connection)
-        write_frame(connection, identifier(table), frame)
+        write_frame(connection, table, frame)
         analyze(connection, table)
 
 
@@ -78,6 +68,6 @@ def start_afresh(connection: Connection, patients: int, seed: int, last_day: dat
     if is_demo(connection):
         connection.execute(DropSchema(OMOP_SCHEMA, cascade=True, if_exists=True))
     kept = (schema.outcomes, schema.source_tables["drug_map"])
-    tables = (table.fullname for table in schema.metadata.sorted_tables if table not in kept)
-    connection.execute(text(f"TRUNCATE {', '.join(tables)} RESTART IDENTITY"))
-    connection.execute(insert(schema.demo).values(patients=patients, seed=seed, last_day=last_day))
+    emptied = [table.fullname for table in schema.metadata.sorted_tables if table not in kept]
+    execute_sql(connection, f"TRUNCATE {', '.join(emptied)} RESTART IDENTITY")
+    connection.execute(schema.demo.insert().values(patients=patients, seed=seed, last_day=last_day))

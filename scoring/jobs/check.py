@@ -16,7 +16,7 @@ from scoring.db.connection import safe_errors
 from scoring.db.sources import inspection, sources_in_use
 from scoring.db.sources.relations import Relations, UnusableSource
 from scoring.db.sources.snapshot import Snapshot, count_orphans, snapshot
-from scoring.db.sources.units import misfits
+from scoring.db.sources.units import WrongUnit, misfits
 from scoring.errors import NightroundsError, NotReady
 from scoring.jobs.doubts import Doubt, count_doubts
 from scoring.jobs.training.train import read_training_records
@@ -51,7 +51,8 @@ def check(connection: Connection, settings: Settings, progress: Progress = silen
         progress(f"Checking {source.name}", None)
         found = _check_source(relations, source, settings.today())
         findings += found
-        if any(finding.level == "problem" for finding in found):
+        # A source that can be read is "ok" first, whatever is then found in it.
+        if not any(finding.level == "ok" for finding in found):
             broken.add(source)
         if PATIENTS in broken:
             # Every other source is checked against this one.
@@ -129,7 +130,7 @@ def _count_faults(sources: Snapshot, source: Source, today: date) -> Counter[Dou
         counts[Doubt("keys that are on more than one row")] = repeated
     if source.names_a_patient:
         patients = sources.relations[PATIENTS]
-        orphans = count_orphans(sources.connection, relation.select, patients.select)
+        orphans = count_orphans(sources.connection, relation.rows, patients.rows)
         counts[Doubt("rows whose patient is not in patients, which are set aside")] = orphans
     return counts
 
@@ -150,6 +151,9 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
     try:
         records = read_training_records(connection, settings, model)
         counts = model.census(records, settings.training_options())
+    except WrongUnit:
+        # That has been reported with its source.
+        return
     except NotReady as error:
         yield Finding("warning", model.name, str(error), instead)
         return

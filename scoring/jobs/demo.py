@@ -93,5 +93,5 @@ def add_records(connection: Connection, parts: list[Records]) -> Counter[str]:
 
 def _write(connection: Connection, records: Records) -> Counter[str]:
     for name, frame in records.items():
-        bulk.write_frame(connection, bulk.identifier(source_tables[name]), frame)
+        bulk.write_frame(connection, source_tables[name], frame)
     return Counter({name: frame.height for name, frame in records.items()})

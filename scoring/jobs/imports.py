@@ -89,7 +89,8 @@ def _notices(connection: Connection, settings: Settings, source: Source) -> list
     if settings.reads_in_place(source.name):
         return [f"The settings name another source for {source.name}, so these rows are not read."]
     if source.names_a_patient and not settings.reads_in_place("patients"):
-        rows, patients = (bulk.identifier(source_tables[n]) for n in (source.name, "patients"))
+        rows = source_tables[source.name]
+        patients = source_tables["patients"]
         if orphans := count_orphans(connection, rows, patients):
             return [
                 f"Rows of {source.name} whose patient is not in patients: {orphans:,}. "

@@ -11,19 +11,17 @@ from scoring.settings import Settings
 
 
 def compare_sources(connection: Connection, settings: Settings) -> list[tuple[str, str, str, str]]:
-    """Each source, its place in use, its place in the settings, and whether the two agree."""
+    """Each source, its place in use, its place in the settings, and whether the two differ."""
     with connection.begin():
         in_use = sources_in_use.stored(connection)
         differing = sources_in_use.differences(connection, settings)
-    return [
-        (
-            source,
-            in_use[source].place if source in in_use else "none yet",
-            sources_in_use.named(settings, source).place,
-            "yes" if source in differing else "",
-        )
-        for source in SOURCES
-    ]
+    rows = []
+    for source in SOURCES:
+        used = in_use[source].place if source in in_use else "none yet"
+        named = sources_in_use.named(settings, source).place
+        differs = "yes" if source in differing else ""
+        rows.append((source, used, named, differs))
+    return rows
 
 
 def accept_sources(connection: Connection, settings: Settings) -> None:

@@ -54,6 +54,12 @@ ORDER BY
     array_position(ARRAY['present', 'possible', 'absent'], assertion),
     start_offset;
 
+-- What single records state about their patients. A run rolls these up into the facts of the
+-- patient's score for that outcome.
+CREATE VIEW nightrounds.record_facts AS
+SELECT 'cvd'::text AS outcome, note_id AS record_id, patient_id, factor AS name, status, value
+FROM nightrounds.stated_factors;
+
 CREATE FUNCTION nightrounds.expired(index_date date, horizon_years smallint) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN coalesce(index_date + make_interval(years => horizon_years) < current_date, false);
@@ -73,7 +79,10 @@ SELECT
     s.index_date,
     e.expired,
     s.flags,
-    s.note_id,
+    CASE
+        WHEN s.outcome = ANY(ARRAY(SELECT outcome FROM nightrounds.outcomes WHERE subjects = 'notes'))
+        THEN s.record_id
+    END AS note_id,
     s.facts,
     s.scored_at,
     s.previous_probability,

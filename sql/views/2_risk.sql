@@ -57,6 +57,35 @@ WHERE NOT p.deceased;
 COMMENT ON VIEW reporting.score_reasons IS
     'One row per current score and reason. For cvd, the passages themselves are in note_passages.';
 
+CREATE VIEW reporting.record_scores AS
+SELECT
+    o.subjects AS source,
+    s.record_id,
+    s.patient_id,
+    s.outcome,
+    s.probability,
+    CASE WHEN NOT e.expired THEN s.category END AS category,
+    CASE WHEN e.expired THEN 'expired' ELSE s.category_label END AS category_label,
+    s.horizon_years,
+    s.index_date,
+    e.expired,
+    s.flags,
+    s.reason,
+    s.model_version,
+    s.run_id
+FROM nightrounds.record_scores s
+JOIN nightrounds.outcomes o USING (outcome)
+JOIN nightrounds.patients p USING (patient_id),
+    LATERAL (
+        SELECT CASE
+            WHEN s.probability IS NOT NULL THEN nightrounds.expired(s.index_date, s.horizon_years)
+        END AS expired
+    ) AS e;
+
+COMMENT ON VIEW reporting.record_scores IS
+    'One row per record and outcome, for each model that scores single records such as notes: '
+    'the score, or the reason for none.';
+
 CREATE VIEW reporting.patient_risk AS
 SELECT
     p.patient_id,
@@ -77,17 +106,17 @@ SELECT
     s.expired AS stroke_expired,
     c.probability AS cvd_probability,
     c.category AS cvd_category,
-    c.facts -> 'obesity' ->> 0 AS obesity_in_notes,
-    c.facts -> 'hypertension' ->> 0 AS hypertension_in_notes,
-    c.facts -> 'diabetes' ->> 0 AS diabetes_in_notes,
-    c.facts -> 'dyslipidemia' ->> 0 AS dyslipidemia_in_notes,
-    c.facts -> 'ckd' ->> 0 AS ckd_in_notes,
-    c.facts -> 'atherosclerosis' ->> 0 AS atherosclerosis_in_notes,
-    c.facts -> 'sleep_apnea' ->> 0 AS sleep_apnea_in_notes,
-    c.facts -> 'smoking' ->> 0 AS smoking_in_notes,
-    c.facts -> 'alcohol_abuse' ->> 0 AS alcohol_abuse_in_notes,
-    c.facts -> 'family_history_cvd' ->> 0 AS family_history_cvd_in_notes,
-    c.facts -> 'smoking' ->> 1 AS smoking_status
+    c.facts -> 'obesity' ->> 'status' AS obesity_in_notes,
+    c.facts -> 'hypertension' ->> 'status' AS hypertension_in_notes,
+    c.facts -> 'diabetes' ->> 'status' AS diabetes_in_notes,
+    c.facts -> 'dyslipidemia' ->> 'status' AS dyslipidemia_in_notes,
+    c.facts -> 'ckd' ->> 'status' AS ckd_in_notes,
+    c.facts -> 'atherosclerosis' ->> 'status' AS atherosclerosis_in_notes,
+    c.facts -> 'sleep_apnea' ->> 'status' AS sleep_apnea_in_notes,
+    c.facts -> 'smoking' ->> 'status' AS smoking_in_notes,
+    c.facts -> 'alcohol_abuse' ->> 'status' AS alcohol_abuse_in_notes,
+    c.facts -> 'family_history_cvd' ->> 'status' AS family_history_cvd_in_notes,
+    c.facts -> 'smoking' ->> 'value' AS smoking_status
 FROM nightrounds.people p
 LEFT JOIN nightrounds.current_scores h
     ON (h.patient_id, h.outcome) = (p.patient_id, 'hypertension') AND NOT p.deceased

@@ -1,14 +1,15 @@
 CREATE VIEW reporting.note_scores AS
 SELECT
-    s.note_id,
+    s.record_id AS note_id,
     s.patient_id,
     s.index_date AS note_date,
     s.probability,
     s.reason,
     s.model_version,
     s.run_id
-FROM nightrounds.note_scores s
-JOIN nightrounds.patients p USING (patient_id);
+FROM nightrounds.record_scores s
+JOIN nightrounds.patients p USING (patient_id)
+WHERE s.outcome = 'cvd';
 
 COMMENT ON VIEW reporting.note_scores IS
     'One row per note: the probability that it shows present or past CVD, or the reason for none. '
@@ -59,10 +60,10 @@ CREATE VIEW reporting.patient_factors AS
 SELECT
     s.patient_id,
     f.key AS factor,
-    f.value ->> 0 AS status,
-    f.value ->> 1 AS value,
-    f.value ->> 2 AS note_id,
-    (f.value ->> 3)::date AS note_date
+    f.value ->> 'status' AS status,
+    f.value ->> 'value' AS value,
+    f.value ->> 'record_id' AS note_id,
+    (f.value ->> 'record_date')::date AS note_date
 FROM nightrounds.scores s
 JOIN nightrounds.patients p USING (patient_id),
     jsonb_each(s.facts) AS f

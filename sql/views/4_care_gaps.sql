@@ -1,4 +1,5 @@
--- The models leave the facts that this needs beside their scores, so it reads no source.
+-- The models leave the facts that this needs beside their scores, so it reads no source. Their
+-- types are in scoring/contract/facts.py.
 CREATE VIEW reporting.care_gaps AS
 SELECT g.patient_id, g.gap, g.condition, g.evidence, g.evidence_date, g.note_id, p.clinic, p.clinician
 FROM (
@@ -7,15 +8,15 @@ FROM (
         'in notes, never coded' AS gap,
         condition,
         'Stated in the latest note that speaks of it.' AS evidence,
-        (noted.facts -> condition ->> 3)::date AS evidence_date,
-        noted.facts -> condition ->> 2 AS note_id
+        (noted.facts -> condition ->> 'record_date')::date AS evidence_date,
+        noted.facts -> condition ->> 'record_id' AS note_id
     FROM nightrounds.scores noted
     JOIN nightrounds.scores claimed
         ON (claimed.patient_id, claimed.outcome) = (noted.patient_id, 'stroke'),
         unnest(ARRAY['hypertension', 'diabetes', 'dyslipidemia', 'ckd', 'obesity', 'sleep_apnea'])
             AS condition
     WHERE noted.outcome = 'cvd'
-        AND noted.facts -> condition ->> 0 = 'present'
+        AND noted.facts -> condition ->> 'status' = 'present'
         AND NOT claimed.facts -> 'coded' ? condition
 
     UNION ALL

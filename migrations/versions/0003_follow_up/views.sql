@@ -51,6 +51,12 @@ ORDER BY
     array_position(ARRAY['present', 'possible', 'absent'], assertion),
     start_offset;
 
+-- What single records state about their patients. A run rolls these up into the facts of the
+-- patient's score for that outcome.
+CREATE VIEW nightrounds.record_facts AS
+SELECT 'cvd'::text AS outcome, note_id AS record_id, patient_id, factor AS name, status, value
+FROM nightrounds.stated_factors;
+
 CREATE FUNCTION nightrounds.expired(index_date date, horizon_years smallint) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN coalesce(index_date + make_interval(years => horizon_years) < current_date, false);
@@ -70,7 +76,10 @@ SELECT
     s.index_date,
     e.expired,
     s.flags,
-    s.note_id,
+    CASE
+        WHEN s.outcome = ANY(ARRAY(SELECT outcome FROM nightrounds.outcomes WHERE subjects = 'notes'))
+        THEN s.record_id
+    END AS note_id,
     s.facts,
     s.scored_at,
     s.previous_probability,
@@ -173,6 +182,35 @@ WHERE NOT p.deceased;
 COMMENT ON VIEW reporting.score_reasons IS
     'One row per current score and reason. For cvd, the passages themselves are in note_passages.';
 
+CREATE VIEW reporting.record_scores AS
+SELECT
+    o.subjects AS source,
+    s.record_id,
+    s.patient_id,
+    s.outcome,
+    s.probability,
+    CASE WHEN NOT e.expired THEN s.category END AS category,
+    CASE WHEN e.expired THEN 'expired' ELSE s.category_label END AS category_label,
+    s.horizon_years,
+    s.index_date,
+    e.expired,
+    s.flags,
+    s.reason,
+    s.model_version,
+    s.run_id
+FROM nightrounds.record_scores s
+JOIN nightrounds.outcomes o USING (outcome)
+JOIN nightrounds.patients p USING (patient_id),
+    LATERAL (
+        SELECT CASE
+            WHEN s.probability IS NOT NULL THEN nightrounds.expired(s.index_date, s.horizon_years)
+        END AS expired
+    ) AS e;
+
+COMMENT ON VIEW reporting.record_scores IS
+    'One row per record and outcome, for each model that scores single records such as notes: '
+    'the score, or the reason for none.';
+
 CREATE VIEW reporting.patient_risk AS
 SELECT
     p.patient_id,
@@ -193,17 +231,17 @@ SELECT
     s.expired AS stroke_expired,
     c.probability AS cvd_probability,
     c.category AS cvd_category,
-    c.facts -> 'obesity' ->> 0 AS obesity_in_notes,
-    c.facts -> 'hypertension' ->> 0 AS hypertension_in_notes,
-    c.facts -> 'diabetes' ->> 0 AS diabetes_in_notes,
-    c.facts -> 'dyslipidemia' ->> 0 AS dyslipidemia_in_notes,
-    c.facts -> 'ckd' ->> 0 AS ckd_in_notes,
-    c.facts -> 'atherosclerosis' ->> 0 AS atherosclerosis_in_notes,
-    c.facts -> 'sleep_apnea' ->> 0 AS sleep_apnea_in_notes,
-    c.facts -> 'smoking' ->> 0 AS smoking_in_notes,
-    c.facts -> 'alcohol_abuse' ->> 0 AS alcohol_abuse_in_notes,
-    c.facts -> 'family_history_cvd' ->> 0 AS family_history_cvd_in_notes,
-    c.facts -> 'smoking' ->> 1 AS smoking_status
+    c.facts -> 'obesity' ->> 'status' AS obesity_in_notes,
+    c.facts -> 'hypertension' ->> 'status' AS hypertension_in_notes,
+    c.facts -> 'diabetes' ->> 'status' AS diabetes_in_notes,
+    c.facts -> 'dyslipidemia' ->> 'status' AS dyslipidemia_in_notes,
+    c.facts -> 'ckd' ->> 'status' AS ckd_in_notes,
+    c.facts -> 'atherosclerosis' ->> 'status' AS atherosclerosis_in_notes,
+    c.facts -> 'sleep_apnea' ->> 'status' AS sleep_apnea_in_notes,
+    c.facts -> 'smoking' ->> 'status' AS smoking_in_notes,
+    c.facts -> 'alcohol_abuse' ->> 'status' AS alcohol_abuse_in_notes,
+    c.facts -> 'family_history_cvd' ->> 'status' AS family_history_cvd_in_notes,
+    c.facts -> 'smoking' ->> 'value' AS smoking_status
 FROM nightrounds.people p
 LEFT JOIN nightrounds.current_scores h
     ON (h.patient_id, h.outcome) = (p.patient_id, 'hypertension') AND NOT p.deceased
@@ -262,15 +300,16 @@ COMMENT ON VIEW reporting.risk_changes IS
 
 CREATE VIEW reporting.note_scores AS
 SELECT
-    s.note_id,
+    s.record_id AS note_id,
     s.patient_id,
     s.index_date AS note_date,
     s.probability,
     s.reason,
     s.model_version,
     s.run_id
-FROM nightrounds.note_scores s
-JOIN nightrounds.patients p USING (patient_id);
+FROM nightrounds.record_scores s
+JOIN nightrounds.patients p USING (patient_id)
+WHERE s.outcome = 'cvd';
 
 COMMENT ON VIEW reporting.note_scores IS
     'One row per note: the probability that it shows present or past CVD, or the reason for none. '
@@ -321,10 +360,10 @@ CREATE VIEW reporting.patient_factors AS
 SELECT
     s.patient_id,
     f.key AS factor,
-    f.value ->> 0 AS status,
-    f.value ->> 1 AS value,
-    f.value ->> 2 AS note_id,
-    (f.value ->> 3)::date AS note_date
+    f.value ->> 'status' AS status,
+    f.value ->> 'value' AS value,
+    f.value ->> 'record_id' AS note_id,
+    (f.value ->> 'record_date')::date AS note_date
 FROM nightrounds.scores s
 JOIN nightrounds.patients p USING (patient_id),
     jsonb_each(s.facts) AS f
@@ -333,7 +372,8 @@ WHERE s.outcome = 'cvd';
 COMMENT ON VIEW reporting.patient_factors IS
     'One row per patient and factor: its status in the latest note that states it.';
 
--- The models leave the facts that this needs beside their scores, so it reads no source.
+-- The models leave the facts that this needs beside their scores, so it reads no source. Their
+-- types are in scoring/contract/facts.py.
 CREATE VIEW reporting.care_gaps AS
 SELECT g.patient_id, g.gap, g.condition, g.evidence, g.evidence_date, g.note_id, p.clinic, p.clinician
 FROM (
@@ -342,15 +382,15 @@ FROM (
         'in notes, never coded' AS gap,
         condition,
         'Stated in the latest note that speaks of it.' AS evidence,
-        (noted.facts -> condition ->> 3)::date AS evidence_date,
-        noted.facts -> condition ->> 2 AS note_id
+        (noted.facts -> condition ->> 'record_date')::date AS evidence_date,
+        noted.facts -> condition ->> 'record_id' AS note_id
     FROM nightrounds.scores noted
     JOIN nightrounds.scores claimed
         ON (claimed.patient_id, claimed.outcome) = (noted.patient_id, 'stroke'),
         unnest(ARRAY['hypertension', 'diabetes', 'dyslipidemia', 'ckd', 'obesity', 'sleep_apnea'])
             AS condition
     WHERE noted.outcome = 'cvd'
-        AND noted.facts -> condition ->> 0 = 'present'
+        AND noted.facts -> condition ->> 'status' = 'present'
         AND NOT claimed.facts -> 'coded' ? condition
 
     UNION ALL
@@ -653,6 +693,7 @@ BEGIN
             ('horizon_years', 'How far from the index date the risk looks. Empty for cvd.'),
             ('hours_since_success', 'How old the scores are.'),
             ('index_date', 'The date of the last exam, the end of the last claim, or the note''s date.'),
+            ('record_scores.index_date', 'The date of the record.'),
             ('input', 'The input or score, by a name that stays the same.'),
             ('inputs', 'What the version reads.'),
             ('kind', 'statement, reading, drug or treatment.'),
@@ -688,6 +729,7 @@ BEGIN
             ('rank', '1 for what weighed most.'),
             ('reason', 'Why there is no score.'),
             ('score_reasons.reason', 'What moved the score, in words.'),
+            ('record_id', 'The key of the record in its source, such as a note_id.'),
             ('remark', '"too few" where a count is hidden.'),
             ('run_id', 'The run that wrote the row.'),
             ('run_health.run_id', 'The latest run, successful or not.'),
@@ -700,6 +742,7 @@ BEGIN
             ('shifted', 'True if psi is above 0.25 by more than chance explains, with 30 subjects or more.'),
             ('slope', 'The calibration slope. Under 1, the risks are too spread out.'),
             ('smoking_status', 'current, former or never, by the latest note that says.'),
+            ('source', 'The source table that holds the record, such as notes.'),
             ('start_offset', 'In code points of the stored text, from 0.'),
             ('status', 'present (now or in the past), possible or absent. In one note, the earlier of these wins.'),
             ('model_card.status', 'candidate, active or retired.'),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import psycopg
 from psycopg.postgres import types
@@ -12,7 +13,7 @@ from scoring.errors import NightroundsError
 
 _NUMBERS = {types[name].oid for name in ("int2", "int4", "int8", "float4", "float8", "numeric")}
 _BOOLEAN = types["bool"].oid
-# A read-only transaction would still let COPY write a file.
+# The first word, after any comments. A read-only transaction would still let COPY write a file.
 _QUERY = re.compile(r"(?is)(?:[\s(]|--[^\n]*|/\*.*?\*/)*+(select|with|values|table|explain|show)\b")
 _QUERIES_ONLY = '`sql` runs one read-only query. For more, use psql "$(nightrounds db url)".'
 
@@ -28,6 +29,24 @@ class Answer:
 def ask(connection: Connection, query: str) -> Answer:
     if not _QUERY.match(query):
         raise NightroundsError(_QUERIES_ONLY)
+    cursor = _execute_read_only(connection, query)
+    result = cursor.pgresult
+    columns = cursor.description
+    if result is None or columns is None:
+        raise NightroundsError(_QUERIES_ONLY)
+    kinds = [column.type_code for column in columns]
+    rows = []
+    for row in range(result.ntuples):
+        rows.append([_text(result.get_value(row, at), kind) for at, kind in enumerate(kinds)])
+    return Answer(
+        columns=[column.name for column in columns],
+        numeric=[kind in _NUMBERS for kind in kinds],
+        rows=rows,
+    )
+
+
+def _execute_read_only(connection: Connection, query: str) -> psycopg.Cursor[Any]:
+    """On the driver, which alone can insist on one statement and give the values unparsed."""
     raw = driver(connection)
     with connection.begin() as transaction:
         cursor = raw.execute("SET TRANSACTION READ ONLY")
@@ -41,20 +60,15 @@ def ask(connection: Connection, query: str) -> Answer:
             raise NightroundsError(_explain(error)) from None
         finally:
             transaction.rollback()
-    result, columns = cursor.pgresult, cursor.description
-    if result is None or columns is None:
-        raise NightroundsError(_QUERIES_ONLY)
-    rows = [
-        [_text(result.get_value(row, at), column.type_code) for at, column in enumerate(columns)]
-        for row in range(result.ntuples)
-    ]
-    return Answer([c.name for c in columns], [c.type_code in _NUMBERS for c in columns], rows)
+    return cursor
 
 
 def _text(value: bytes | None, kind: int) -> str | None:
     if value is None:
         return None
-    return str(value == b"t").lower() if kind == _BOOLEAN else value.decode()
+    if kind == _BOOLEAN:
+        return "true" if value == b"t" else "false"
+    return value.decode()
 
 
 def _explain(error: psycopg.Error) -> str:

@@ -4,21 +4,23 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
-from psycopg import sql
-from psycopg.postgres import types
-from psycopg.rows import dict_row
+import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from scoring.db.bulk import read_parts
-from scoring.db.connection import driver
-from scoring.db.files import query
+from scoring.db.files import statement
+from scoring.db.statements import execute_sql
 from scoring.errors import NightroundsError
 
 Rows = list[dict[str, Any]]
 
+# By Postgres's name for the type. A column of any other type is read as text.
 _TYPES: dict[str, pl.DataType] = {
-    **dict.fromkeys(("int2", "int4", "int8"), pl.Int64()),
-    **dict.fromkeys(("float4", "float8"), pl.Float64()),
+    "int2": pl.Int64(),
+    "int4": pl.Int64(),
+    "int8": pl.Int64(),
+    "float4": pl.Float64(),
+    "float8": pl.Float64(),
     "bool": pl.Boolean(),
     "date": pl.Date(),
     "timestamptz": pl.Datetime(time_zone="UTC"),
@@ -26,51 +28,47 @@ _TYPES: dict[str, pl.DataType] = {
 
 
 def rows(connection: Connection, view: str, order: str, **equal: object) -> Rows:
-    """`order` is ours, and never a user's."""
-    conditions = [sql.SQL("{} = {}").format(sql.Identifier(n), v) for n, v in equal.items()]
-    select = sql.SQL("SELECT * FROM {} WHERE {} ORDER BY {}").format(
-        sql.Identifier("reporting", view),
-        sql.SQL(" AND ").join([sql.SQL("true"), *conditions]),
-        sql.SQL(order),
-    )
-    return driver(connection).cursor(row_factory=dict_row).execute(select).fetchall()
+    """The rows whose columns have the values in `equal`. `order` is our SQL, and never a user's."""
+    chosen = sa.select(sa.text("*")).select_from(sa.table(view, schema="reporting"))
+    for name, value in equal.items():
+        chosen = chosen.where(sa.column(name) == sa.literal(value))
+    found = connection.execute(chosen.order_by(sa.text(order)))
+    return [dict(row) for row in found.mappings()]
 
 
 def may_read(connection: Connection, view: str) -> bool:
-    asked = driver(connection).execute(
-        "SELECT has_table_privilege(%s, 'SELECT')", [f"reporting.{view}"]
-    )
-    return bool(asked.fetchall()[0][0])
+    allowed = sa.func.has_table_privilege(f"reporting.{view}", "SELECT")
+    return bool(connection.scalar(sa.select(allowed)))
 
 
 def dictionary(connection: Connection) -> dict[tuple[str, str], list[tuple[str, str, str]]]:
     """By each view's name and comment: its columns' names, types and comments."""
     views: dict[tuple[str, str], list[tuple[str, str, str]]] = {}
-    for view, grain, *column in driver(connection).execute(query("dictionary")):
-        views.setdefault((view, grain), []).append(tuple(column))
+    for view, grain, name, kind, meaning in connection.execute(statement("dictionary")):
+        views.setdefault((view, grain), []).append((name, kind, meaning))
     return views
 
 
 def stream(connection: Connection, view: str) -> Iterator[pl.DataFrame]:
     """A whole view, a part at a time, with the columns that this role may read."""
+    view = view.removeprefix("reporting.")
     known = [name for name, _ in dictionary(connection)]
-    if (view := view.removeprefix("reporting.")) not in known:
+    if view not in known:
         raise NightroundsError(f"There is no view {view}. Choose from {', '.join(known)}.")
-    raw, table = driver(connection), sql.Identifier("reporting", view)
-    raw.execute("SET LOCAL TimeZone = 'UTC'")
-    readable = raw.execute(
-        "SELECT attname, atttypid::integer FROM pg_attribute WHERE attrelid = %s::regclass "
-        "AND has_column_privilege(attrelid, attnum, 'SELECT') ORDER BY attnum",
-        [table.as_string()],
-    ).fetchall()
-    if not readable:
+    schema = _readable_columns(connection, view)
+    if not schema:
         raise NightroundsError(f"This role may not read {view}.")
-    kinds = {types[name].oid: kind for name, kind in _TYPES.items()}
-    schema = pl.Schema({name: kinds.get(oid, pl.String()) for name, oid in readable})
-    values = (
-        sql.SQL("{}::text" if kind == pl.Boolean else "{}").format(sql.Identifier(name))
-        for name, kind in schema.items()
-    )
-    return read_parts(
-        connection, sql.SQL("SELECT {} FROM {}").format(sql.SQL(", ").join(values), table), schema
-    )
+    execute_sql(connection, "SET LOCAL TimeZone = 'UTC'")
+    values = [_as_sent(name, kind) for name, kind in schema.items()]
+    whole_view = sa.select(*values).select_from(sa.table(view, schema="reporting"))
+    return read_parts(connection, whole_view, schema)
+
+
+def _readable_columns(connection: Connection, view: str) -> pl.Schema:
+    readable = connection.execute(statement("readable_columns"), {"view": view})
+    return pl.Schema({name: _TYPES.get(kind, pl.String()) for name, kind in readable})
+
+
+def _as_sent(name: str, kind: pl.DataType) -> sa.ColumnElement[Any]:
+    # COPY writes a boolean as "t", where Polars wants "true".
+    return sa.cast(sa.column(name), sa.Text) if kind == pl.Boolean else sa.column(name)

@@ -59,25 +59,29 @@ def job_locks(connection: Connection, names: Iterable[str]) -> Iterator[None]:
 def start(
     connection: Connection, model: str, version: str, as_of: date, full: bool, next_due: datetime
 ) -> tuple[int, int]:
-    """The run's id, and the earliest run whose results may stand."""
-    # The caller holds the lock, so any run still marked as running was killed.
-    own = runs.c.model == model
-    connection.execute(
-        update(runs).where(own, runs.c.status == "running").values(status="interrupted")
-    )
-    connection.execute(delete(work).where(work.c.run_id.in_(select(runs.c.run_id).where(own))))
-    last = connection.execute(
-        select(runs).where(own).order_by(runs.c.run_id.desc()).limit(1)
-    ).first()
+    """The run's id, and the earliest run whose results it may reuse."""
+    _clear_up_killed_runs(connection, model)
+    latest_first = select(runs).where(runs.c.model == model).order_by(runs.c.run_id.desc())
+    last = connection.execute(latest_first.limit(1)).first()
     new = insert(runs).values(
         model=model, model_version=version, status="running", as_of=as_of, next_due=next_due
     )
     run_id: int = connection.execute(new.returning(runs.c.run_id)).scalar_one()
-    # A full run that did not finish is carried on, by whatever run comes next.
-    unfinished = last.since_run if last and last.status != "succeeded" else 0
-    since_run = unfinished or (run_id if full else 0)
+    if last and last.status != "succeeded" and last.since_run:
+        # A full run that did not finish is carried on, by whatever run comes next.
+        since_run = last.since_run
+    else:
+        since_run = run_id if full else 0
     record(connection, run_id, since_run=since_run)
     return run_id, since_run
+
+
+def _clear_up_killed_runs(connection: Connection, model: str) -> None:
+    """The caller holds the model's lock, so any run still marked as running was killed."""
+    own = runs.c.model == model
+    killed = update(runs).where(own, runs.c.status == "running")
+    connection.execute(killed.values(status="interrupted"))
+    connection.execute(delete(work).where(work.c.run_id.in_(select(runs.c.run_id).where(own))))
 
 
 def record(connection: Connection, run_id: int, **values: object) -> None:
@@ -92,14 +96,17 @@ def add_counts(
     **counts: int,
 ) -> None:
     """The last step of a batch. It fails if a later run has taken over, which undoes the batch."""
-    this = (runs.c.run_id == run_id) & (runs.c.status == "running")
-    so_far = connection.scalar(select(runs.c.remarks).where(this).with_for_update())
-    if so_far is None:
+    running = select(runs.c.remarks).where(runs.c.run_id == run_id, runs.c.status == "running")
+    earlier_remarks = connection.scalar(running.with_for_update())
+    if earlier_remarks is None:
         raise TryAgain("This run lost its lock, and another has taken over.")
     sums = {name: runs.c[name] + count for name, count in counts.items()}
-    latest = func.greatest(runs.c.data_through, last_day)
     record(
-        connection, run_id, remarks=Counter(so_far) + Counter(remarks), data_through=latest, **sums
+        connection,
+        run_id,
+        remarks=Counter(earlier_remarks) + Counter(remarks),
+        data_through=func.greatest(runs.c.data_through, last_day),
+        **sums,
     )
 
 
@@ -116,6 +123,7 @@ def record_drift(connection: Connection, run_id: int, found: list[Drift]) -> Non
 
 
 def shifts(connection: Connection, run_id: int) -> list[Drift]:
+    """The inputs that were unlike training, the most unlike first."""
     columns = (drift.c[field.name] for field in fields(Drift))
     chosen = select(*columns).where(drift.c.run_id == run_id, drift.c.shifted)
     return [Drift(*row) for row in connection.execute(chosen.order_by(drift.c.psi.desc()))]

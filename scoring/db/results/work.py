@@ -3,13 +3,13 @@
 import polars as pl
 from sqlalchemy import Connection, delete, select
 
-from scoring.db.bulk import identifier, write_frame
+from scoring.db.bulk import write_frame
 from scoring.db.schema import work
 
 
 def plan(connection: Connection, run_id: int, batches: pl.DataFrame) -> None:
     """`batches` has `batch`, its `subjects`, and how many `records` they had when listed."""
-    write_frame(connection, identifier(work), batches.with_columns(run_id=pl.lit(run_id)))
+    write_frame(connection, work, batches.with_columns(run_id=pl.lit(run_id)))
 
 
 def subjects_of(connection: Connection, run_id: int, batch: int) -> tuple[list[str], int] | None:

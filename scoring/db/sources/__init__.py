@@ -1,1 +1,8 @@
-"""The hospital's records: where they are, reading them, and finding what changed."""
+"""Reading the hospital's records, wherever they are.
+
+relations, site, omop    find each source, and give it our column names as a `relation`
+snapshot                 reads some sources at one instant, and `cleaning` types their rows
+hashing, changes         tell which subjects have changed since they were scored
+usable, units            count what a model can use, for the guards of a run
+staging                  writes imported files to our own tables
+"""

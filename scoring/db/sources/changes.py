@@ -1,18 +1,32 @@
-"""Finding the subjects that changed, by fingerprint."""
+"""Finding the subjects that changed, by fingerprint.
+
+A fingerprint is the sum of the hashes of a subject's records, since XOR would cancel twins. A
+subject has changed if its fingerprint is not the one that was stored with its results.
+"""
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
-from psycopg import sql
+from sqlalchemy import ColumnElement, FromClause, func, select
 
 from scoring.contract.model import Input, Model
-from scoring.contract.sources import PATIENTS
 from scoring.db.bulk import read_frame
 from scoring.db.connection import safe_errors
-from scoring.db.sources.snapshot import Snapshot, needed
+from scoring.db.results import fingerprints
+from scoring.db.results.fingerprints import Reusable
+from scoring.db.schema import known_patients
+from scoring.db.sources.hashing import record_hash
+from scoring.db.sources.snapshot import Snapshot
 from scoring.db.sources.texts import sendable
 
-_ID, _WHOLE = pl.String(), pl.Int64()
+# The columns of a listing besides `subject_id`, each with its value where Postgres sends none.
+_UNLESS_SENT = {
+    "patient_id": pl.col("subject_id"),
+    "records": pl.lit(1, pl.Int64),
+    "bytes": pl.lit(0, pl.Int64),
+    "fingerprint": pl.lit(0, pl.Int64),
+}
 
 
 @dataclass(frozen=True)
@@ -27,75 +41,73 @@ class Changes:
     # Records that belong to no subject.
     orphans: int
 
+    @property
+    def withdrawn(self) -> int:
+        return self.subjects.height - self.rescored
 
-def find_changes(
-    sources: Snapshot, model: Model, version: str, since_run: int, hashed: bool
-) -> Changes:
-    """Results from before `since_run` do not stand. Without `hashed`, none do."""
-    listed = {read.source: _listed(sources, model, read, hashed) for read in model.inputs}
-    subjects = listed[model.subjects].drop_nulls(["subject_id", "patient_id"])
-    # A fingerprint is the sum of its records' hashes, since XOR would cancel twins.
-    sums = (
-        pl.concat(rows.drop("patient_id") for rows in listed.values()).group_by("subject_id").sum()
-    )
+
+def find_changes(sources: Snapshot, model: Model, reusable: Reusable, hashed: bool) -> Changes:
+    """Without `hashed`, no record is hashed. That is for a night when no result is reusable."""
+    listed = {read.source: _listing(sources, model, read, hashed) for read in model.inputs}
+    every_listing = pl.concat(rows.drop("patient_id") for rows in listed.values())
     present = (
-        subjects.group_by("subject_id").agg(pl.col("patient_id").min()).join(sums, "subject_id")
+        listed[model.subjects]
+        .drop_nulls(["subject_id", "patient_id"])
+        .group_by("subject_id")
+        .agg(pl.col("patient_id").min())
+        .join(every_listing.group_by("subject_id").sum(), on="subject_id")
     )
-    orphans = listed[model.learns_from].join(present, on="subject_id", how="anti")["records"].sum()
+    orphans = listed[model.learns_from].join(present, on="subject_id", how="anti")
 
-    owner = "NULL" if model.subjects == PATIENTS else "patient_id"
-    select = sql.SQL(
-        f"SELECT subject_id, {owner}, CASE WHEN model_version = {{}} AND run_id >= {{}} "
-        "THEN fingerprint END FROM nightrounds.fingerprints WHERE model = {}"
-    ).format(version, since_run, model.name)
-    columns = pl.Schema({"subject_id": _ID, "earlier_patient": _ID, "standing": _WHOLE})
-    stored = read_frame(sources.connection, select, columns)
-    changes = (
-        present.join(stored, "subject_id", "full", coalesce=True)
-        .filter((pl.col("fingerprint") != pl.col("standing")).fill_null(True))
-        .select(
+    stored = fingerprints.read_all(sources.connection, model, reusable)
+    # A subject that is new, gone or not reusable lacks one of the two.
+    differs = (pl.col("fingerprint") != pl.col("stored_fingerprint")).fill_null(True)
+    changed = present.join(stored, on="subject_id", how="full", coalesce=True).filter(differs)
+    rescored = changed["patient_id"].count()
+    return Changes(
+        subjects=changed.select(
             "subject_id",
             pl.col("records", "bytes").fill_null(0),
-            patient_id=pl.coalesce("patient_id", "earlier_patient", "subject_id"),
-            present=pl.col("patient_id").is_not_null(),
-        )
+            patient_id=pl.coalesce("patient_id", "stored_patient", "subject_id"),
+        ),
+        rescored=rescored,
+        unchanged=present.height - rescored,
+        stored=stored.height,
+        orphans=int(orphans["records"].sum()),
     )
-    rescored = int(changes["present"].sum())
-    return Changes(changes, rescored, present.height - rescored, stored.height, int(orphans))
 
 
-def _listed(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.DataFrame:
-    """One source's records, with as little as will do sent for each subject."""
-    source, key = read.source, sql.Identifier("t", model.subject_key)
-    connection = sources.connection
-    found = {"subject_id": sendable(connection, source[model.subject_key], key)}
-    if source == model.subjects:
-        rows = sources.rows(source)
-        if source != PATIENTS:
-            rows = sources.rows(source, " LEFT JOIN nightrounds.patients p USING (patient_id)")
-            known = sql.SQL("p.patient_id")
-            found["patient_id"] = sendable(connection, source["patient_id"], known)
-        if long := [sql.Identifier(n) for n in read.columns if source[n].kind == "prose"]:
-            found["bytes"] = sql.SQL("octet_length({})").format(*long)
-        if hashed:
-            found["fingerprint"] = sources.hash(read)
-    else:
-        found["records"] = sql.SQL("count(*)")
-        if hashed:
-            found["fingerprint"] = sql.SQL("sum({})").format(sources.hash(read))
-        rows = sources.rows(source) + needed(read) + sql.SQL(" GROUP BY {}").format(key)
-
-    select = sql.SQL("SELECT {} {}").format(sql.SQL(", ").join(found.values()), rows)
-    kinds = pl.Schema({name: _ID if name.endswith("_id") else _WHOLE for name in found})
-    unsent = {
-        "patient_id": pl.col("subject_id"),
-        "records": pl.lit(1, _WHOLE),
-        "bytes": pl.lit(0, _WHOLE),
-        "fingerprint": pl.lit(0, _WHOLE),
+def _listing(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.DataFrame:
+    """One source's share of each subject, with as little as will do sent for each."""
+    source = read.source
+    relation = sources.relations[source]
+    rows: FromClause = relation.rows
+    key = rows.c[model.subject_key]
+    sent: dict[str, ColumnElement[Any]] = {
+        "subject_id": sendable(sources.connection, source[model.subject_key], key)
     }
+    chosen = select()
+    if source == model.subjects:
+        # Each row is a subject.
+        chosen = chosen.where(relation.is_due(sources.as_of))
+        if prose := [name for name in read.columns if source[name].kind == "prose"]:
+            sent["bytes"] = func.octet_length(rows.c[prose[0]])
+        if hashed:
+            sent["fingerprint"] = record_hash(relation, read, sources.as_of)
+        if model.scores_records:
+            # A record whose patient is unknown gets no `patient_id`.
+            known = known_patients.c.patient_id
+            sent["patient_id"] = sendable(sources.connection, source["patient_id"], known)
+            rows = rows.outerjoin(known_patients, known == rows.c.patient_id)
+    else:
+        chosen = chosen.where(relation.is_read(read, sources.as_of)).group_by(key)
+        sent["records"] = func.count()
+        if hashed:
+            sent["fingerprint"] = func.sum(record_hash(relation, read, sources.as_of))
+
+    chosen = chosen.add_columns(*sent.values()).select_from(rows)
+    schema = pl.Schema({name: pl.String if name.endswith("_id") else pl.Int64 for name in sent})
     with safe_errors(source.name):
-        listed = read_frame(connection, select, kinds)
-    return listed.select(
-        "subject_id",
-        *(name if name in found else value.alias(name) for name, value in unsent.items()),
-    )
+        listing = read_frame(sources.connection, chosen, schema)
+    unsent = {name: value for name, value in _UNLESS_SENT.items() if name not in sent}
+    return listing.with_columns(**unsent).select("subject_id", *_UNLESS_SENT)

@@ -3,46 +3,46 @@
 from collections.abc import Iterator
 from typing import Any
 
-from psycopg import sql
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from scoring.contract.sources import Source
-from scoring.db.bulk import column_list
-from scoring.db.connection import driver
+from scoring.db.schema import scores
 from scoring.db.sources.snapshot import Snapshot
+from scoring.db.statements import as_sql, execute_sql
 
 # Ids of each type, which can be told again in a plan.
 _PROBES = ["10101010", "10101010-0000-0000-0000-000000000000"]
 _RIGHTS = {
-    "write results": "has_table_privilege('nightrounds.scores', 'INSERT')",
-    "create temporary tables": "has_database_privilege(current_database(), 'TEMP')",
+    "write results": func.has_table_privilege(scores.fullname, "INSERT"),
+    "create temporary tables": func.has_database_privilege(func.current_database(), "TEMP"),
 }
 
 
 def lacking_grants(connection: Connection) -> list[str]:
-    [held] = driver(connection).execute(f"SELECT {', '.join(_RIGHTS.values())}")
-    return [right for right, granted in zip(_RIGHTS, held, strict=True) if not granted]
+    """What a run needs to do, and this role may not."""
+    return [right for right, held in _RIGHTS.items() if not connection.scalar(select(held))]
 
 
 def count_repeated_keys(sources: Snapshot, source: Source) -> int:
-    select = sql.SQL("SELECT count(*) FROM (SELECT FROM {} t GROUP BY {} HAVING count(*) > 1) AS k")
-    return int(
-        sources.value(select.format(sources.relations[source].select, column_list(source.key)))
-    )
+    key = sources.relations[source].key
+    repeated = select(*key).group_by(*key).having(func.count() > 1).subquery()
+    return sources.connection.execute(select(func.count()).select_from(repeated)).scalar_one()
 
 
 def unindexed(sources: Snapshot, source: Source, key: str) -> list[str]:
     """The tables that a search by this id reads whole, even when the planner is told not to."""
+    connection = sources.connection
     relation = sources.relations[source]
-    driver(sources.connection).execute("SET LOCAL enable_seqscan = off")
-    probe = relation.holding(key, _PROBES)
-    select = sql.SQL("EXPLAIN (FORMAT JSON) SELECT * FROM {} t WHERE {}")
-    [plan] = sources.value(select.format(relation.select, probe))
-    return sorted(set(_filtered(plan["Plan"])))
+    search = select(relation.rows).where(relation.holding(key, _PROBES))
+    execute_sql(connection, "SET LOCAL enable_seqscan = off")
+    explained = execute_sql(connection, f"EXPLAIN (FORMAT JSON) {as_sql(connection, search)}")
+    [plan] = explained.scalar_one()
+    return sorted(set(_filtered_tables(plan["Plan"])))
 
 
-def _filtered(node: dict[str, Any]) -> Iterator[str]:
+def _filtered_tables(node: dict[str, Any]) -> Iterator[str]:
+    """Those whose rows are each tested for the probe, where an index would have found it."""
     if "Relation Name" in node and _PROBES[0] in node.get("Filter", ""):
         yield node["Relation Name"]
     for child in node.get("Plans", []):
-        yield from _filtered(child)
+        yield from _filtered_tables(child)

@@ -1,14 +1,15 @@
 """Our copy of a site's own patient list. No view of ours may depend on a table of theirs."""
 
 import polars as pl
-from psycopg import sql
-from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy import Connection, exists, func, select
+from sqlalchemy.dialects.postgresql import insert
 
-from scoring.contract.sources import PATIENTS
-from scoring.db.bulk import analyze, column_list, read_frame, write_frame
-from scoring.db.connection import driver
-from scoring.db.files import query
-from scoring.db.schema import roster, scores
+from scoring.db.bulk import analyze, read_frame, write_frame
+from scoring.db.schema import known_patients, roster, scores
+from scoring.db.statements import lock_until_commit, temporary_table
+
+# With more than this share of its rows written, the planner's figures for it are out of date.
+_ANALYZE_ABOVE = 0.1
 
 
 def size(connection: Connection) -> int:
@@ -17,27 +18,33 @@ def size(connection: Connection) -> int:
 
 def shown(connection: Connection) -> pl.Series:
     """The ids of the patients that the views show now."""
-    listed = sql.SQL("SELECT patient_id FROM nightrounds.patients")
-    return read_frame(connection, listed, pl.Schema({"patient_id": pl.String})).to_series()
+    ids = pl.Schema({"patient_id": pl.String})
+    return read_frame(connection, select(known_patients.c.patient_id), ids).to_series()
 
 
 def any_is_scored(connection: Connection) -> bool:
     return bool(connection.scalar(select(exists(scores.select()))))
 
 
-def refresh(connection: Connection, patients: pl.DataFrame | None) -> None:
-    """With None, the views go back to ehr.patients."""
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("nightrounds roster"))))
-    if patients is None:
-        connection.execute(delete(roster))
-        return
-    raw = driver(connection)
-    raw.execute("CREATE TEMP TABLE fresh (LIKE nightrounds.roster) ON COMMIT DROP")
-    write_frame(connection, sql.Identifier("pg_temp", "fresh"), patients)
-    raw.execute("ANALYZE pg_temp.fresh")
-    names = PATIENTS.names[1:]
-    statement = query("refresh_roster").format(
-        columns=column_list(names), new=column_list(names, "excluded")
-    )
-    if raw.execute(statement).rowcount > patients.height / 10:
+def clear(connection: Connection) -> None:
+    """The views go back to ehr.patients."""
+    lock_until_commit(connection, "roster")
+    connection.execute(roster.delete())
+
+
+def refresh(connection: Connection, patients: pl.DataFrame) -> None:
+    """Make the roster hold these patients, writing only the rows that differ."""
+    lock_until_commit(connection, "roster")
+    fresh = temporary_table(connection, "fresh", roster.columns)
+    write_frame(connection, fresh, patients)
+    analyze(connection, fresh)
+
+    stays = exists().where(fresh.c.patient_id == roster.c.patient_id)
+    connection.execute(roster.delete().where(~stays))
+    differing = select(fresh).except_(select(roster))
+    new = insert(roster).from_select(roster.columns.keys(), differing)
+    updates = {column.name: column for column in new.excluded if column.name != "patient_id"}
+    upsert = new.on_conflict_do_update(roster.primary_key, set_=updates)
+    written = connection.execute(upsert.execution_options(preserve_rowcount=True)).rowcount
+    if written > _ANALYZE_ABOVE * patients.height:
         analyze(connection, roster)

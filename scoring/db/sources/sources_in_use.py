@@ -25,11 +25,13 @@ class Place:
 
 class OtherSources(NeedsConfirming):
     def __init__(self, finding: str, remedy: str) -> None:
-        self.finding, self.remedy = finding, remedy
+        self.finding = finding
+        self.remedy = remedy
         super().__init__(f"{finding} Nothing was changed. {remedy}")
 
 
 def named(settings: Settings, source: str) -> Place:
+    """Where the settings put the source."""
     site = settings.sources.get(cast(SourceName, source))
     if site is None:
         omop = settings.omop_schema
@@ -47,9 +49,11 @@ def stored(connection: Connection) -> dict[str, Place]:
 
 def differences(connection: Connection, settings: Settings) -> dict[str, str]:
     """For each source that the settings put elsewhere, how it differs."""
-    in_use, found = stored(connection), {}
+    in_use = stored(connection)
+    found = {}
     for source in SOURCES:
-        before, now = in_use.get(source), named(settings, source)
+        before = in_use.get(source)
+        now = named(settings, source)
         if before is None or before == now:
             continue
         if before.checksum is None and settings.reads_in_place(source):

@@ -6,21 +6,25 @@ from itertools import chain
 
 import polars as pl
 import psycopg
-from psycopg import sql
-from sqlalchemy import Connection, select
+from sqlalchemy import BigInteger, Boolean, Connection, Table, column, func, literal_column, select
+from sqlalchemy.dialects.postgresql import distinct_on, insert
 
 from scoring.contract.sources import Source
-from scoring.db.bulk import column_list, identifier, write_frames
-from scoring.db.connection import driver
-from scoring.db.files import query
+from scoring.db.bulk import write_frames
 from scoring.db.schema import source_tables
+from scoring.db.statements import temporary_table
+
+# In what an upsert returns: Postgres leaves `xmax` at 0 in a row that it inserted.
+_WAS_ADDED = literal_column("xmax = 0", Boolean)
 
 
 @dataclass(frozen=True)
 class Staged:
+    """One file's rows, in a table that ends with the commit."""
+
     source: Source
     columns: tuple[str, ...]
-    table: sql.Identifier
+    table: Table
 
 
 @dataclass(frozen=True)
@@ -34,21 +38,21 @@ def append(
     connection: Connection, source: Source, columns: tuple[str, ...], frames: Iterable[pl.DataFrame]
 ) -> Written | None:
     """Straight into the table, which is fastest. None, with nothing written, if a key is taken."""
-    table, frames = source_tables[source.name], iter(frames)
+    table = source_tables[source.name]
+    frames = iter(frames)
     first = next(frames, None)
     if first is None:
-        return Written(0, 0, 0)
+        return Written(added=0, changed=0, unchanged=0)
     # A file that is imported again shows it in its first row, before the rest is read for nothing.
-    taken = table.select().filter_by(**first.select(source.key).row(0, named=True))
-    if connection.scalar(select(taken.exists())):
+    first_key = first.select(source.key).row(0, named=True)
+    if connection.scalar(select(table.select().filter_by(**first_key).exists())):
         return None
     try:
         with connection.begin_nested():
-            return Written(
-                write_frames(connection, identifier(table), columns, chain([first], frames)), 0, 0
-            )
+            added = write_frames(connection, table, columns, chain([first], frames))
     except psycopg.errors.UniqueViolation:
         return None
+    return Written(added, changed=0, unchanged=0)
 
 
 def stage(
@@ -58,36 +62,53 @@ def stage(
     columns: tuple[str, ...],
     frames: Iterable[pl.DataFrame],
 ) -> Staged:
-    """Copy frames, which hold the columns and `file_line`, to a table that ends with the commit."""
-    table = sql.Identifier("pg_temp", f"staged_{number}")
-    create = sql.SQL(
-        "CREATE TEMP TABLE {} ON COMMIT DROP AS SELECT 0::bigint AS file_line, {} FROM {} LIMIT 0"
-    ).format(table, column_list(columns), identifier(source_tables[source.name]))
-    driver(connection).execute(create)
-    write_frames(connection, table, ("file_line", *columns), frames)
+    """The frames hold the columns and `file_line`."""
+    like = [column("file_line", BigInteger), *source_tables[source.name].c[*columns]]
+    table = temporary_table(connection, f"staged_{number}", like)
+    write_frames(connection, table, table.columns.keys(), frames)
     return Staged(source, columns, table)
 
 
 def find_clash(connection: Connection, earlier: Staged, later: Staged) -> tuple[int, int] | None:
-    """The lines of two rows that have one key and different values."""
+    """The lines of the first two rows that have one key and different values.
+
+    Each row is compared with the first of its key, so that a key repeated a million times costs
+    no more than a million rows.
+    """
+    key = later.source.key
     shared = [name for name in earlier.columns if name in later.columns]
-    pairs = query("clash").format(
-        key=column_list(later.source.key),
-        earlier=earlier.table,
-        later=later.table,
-        first=column_list(shared, "first"),
-        other=column_list(shared, "other"),
+    first = (
+        select(earlier.table)
+        .ext(distinct_on(*earlier.table.c[*key]))
+        .order_by(*earlier.table.c[*key], earlier.table.c.file_line)
+        .subquery("first")
     )
-    return driver(connection).execute(pairs).fetchone()
+    other = later.table.alias("other")
+    same_key = [first.c[name] == other.c[name] for name in key]
+    differ = func.row(*first.c[*shared]).is_distinct_from(func.row(*other.c[*shared]))
+    clashes = select(first.c.file_line, other.c.file_line).where(*same_key, differ)
+    lines = connection.execute(clashes.order_by(other.c.file_line).limit(1)).first()
+    return (lines[0], lines[1]) if lines else None
 
 
 def upsert(connection: Connection, staged: Staged) -> Written:
-    statement = query("upsert").format(
-        table=identifier(source_tables[staged.source.name]),
-        staged=staged.table,
-        key=column_list(staged.source.key),
-        columns=column_list(staged.columns),
-        old=column_list(staged.columns, "stored"),
-        new=column_list(staged.columns, "excluded"),
+    """Columns that the file lacks keep their values. A row that would not change is not written."""
+    table = source_tables[staged.source.name]
+    names = staged.columns
+    key = staged.table.c[*staged.source.key]
+    incoming = select(*staged.table.c[*names]).ext(distinct_on(*key)).order_by(*key).cte("incoming")
+    new = insert(table).from_select(names, select(incoming))
+    differs = func.row(*table.c[*names]).is_distinct_from(func.row(*new.excluded[*names]))
+    updates = {name: new.excluded[name] for name in names}
+    written = (
+        new.on_conflict_do_update(table.primary_key, set_=updates, where=differs)
+        .returning(_WAS_ADDED.label("added"))
+        .cte("written")
     )
-    return Written(*driver(connection).execute(statement).fetchall()[0])
+    counts = select(
+        func.count().filter(written.c.added),
+        func.count().filter(~written.c.added),
+        select(func.count()).select_from(incoming).scalar_subquery(),
+    )
+    added, changed, total = connection.execute(counts.select_from(written)).one()
+    return Written(added, changed, unchanged=total - added - changed)

@@ -1,7 +1,8 @@
 """Text that Postgres holds and that we could not read or store as it is."""
 
-from psycopg import sql
-from sqlalchemy import Connection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Text, case, func
 
 from scoring.contract.sources import Column
 from scoring.db.connection import driver
@@ -24,18 +25,19 @@ def may_hold_bad_bytes(connection: Connection) -> bool:
     return driver(connection).info.parameter_status("server_encoding") == "SQL_ASCII"
 
 
-def sendable(connection: Connection, column: Column, text: sql.Composable) -> sql.Composable:
+def sendable(
+    connection: Connection, column: Column, text: ColumnElement[Any]
+) -> ColumnElement[Any]:
     """A byte that is not UTF-8 is replaced. An id cannot be mended, so a bad one is missing."""
     if may_hold_bad_bytes(connection):
-        mended = sql.NULL if column.kind == "id" else _mended(text)
-        text = sql.SQL("CASE WHEN {0} ~ {1} THEN {0} ELSE {2} END").format(text, _UTF8, mended)
+        otherwise = None if column.kind == "id" else _mended(text)
+        text = case((text.regexp_match(_UTF8), text), else_=otherwise)
     if column.kind == "id":
-        text = sql.SQL("CASE WHEN octet_length({0}) <= {1} THEN {0} END").format(text, MAX_ID_BYTES)
+        text = case((func.octet_length(text) <= MAX_ID_BYTES, text))
     return text
 
 
-def _mended(text: sql.Composable) -> sql.Composable:
+def _mended(text: ColumnElement[Any]) -> ColumnElement[str]:
     """Put a mark after each good character and in place of each bad byte, then drop the former."""
-    replace = sql.SQL("regexp_replace({}, {}, {}, 'g')")
-    marked = replace.format(text, rf"({_CHARACTER})|[\x80-\xFF]", rf"\1{REPLACEMENT}")
-    return replace.format(marked, f"({_CHARACTER}){REPLACEMENT}", r"\1")
+    marked = func.regexp_replace(text, rf"({_CHARACTER})|[\x80-\xFF]", rf"\1{REPLACEMENT}", "g")
+    return func.regexp_replace(marked, f"({_CHARACTER}){REPLACEMENT}", r"\1", "g", type_=Text)

@@ -1,18 +1,27 @@
 """Finding a column that is in another unit. It runs in the caller's transaction."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from psycopg import sql
+from sqlalchemy import ColumnElement, Double, Integer, case, cast, func, select
 
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import Column
-from scoring.db.connection import driver, safe_errors
+from scoring.db.connection import safe_errors
+from scoring.db.sources.relation import INFINITY, Relation
 from scoring.db.sources.snapshot import Snapshot
 from scoring.errors import NightroundsError
 
 # With fewer values, a slip cannot be told from a unit.
 MIN_VALUES = 10
+# A median needs no more than this many rows, so a larger source is sampled by patient.
 _ENOUGH_ROWS = 100_000
+# A number of hundreds of digits would not fit a float, and its cast would fail the query.
+_MAX_DIGITS = 100
+
+
+class WrongUnit(NightroundsError):
+    """A column that a model reads seems to be in another unit."""
 
 
 @dataclass(frozen=True)
@@ -23,59 +32,72 @@ class Misfit:
 
     @property
     def finding(self) -> str:
-        assert self.column.usual
-        side = (
-            f"above {self.column.usual[1]:g}"
-            if self.too_high
-            else f"below {self.column.usual[0]:g}"
-        )
-        return (
-            f"{self.table}.{self.column.name} seems to be in another unit: most values are {side}."
-        )
+        low, high = _usual_range(self.column)
+        side = f"above {high:g}" if self.too_high else f"below {low:g}"
+        name = f"{self.table}.{self.column.name}"
+        return f"{name} seems to be in another unit: most values are {side}."
 
     @property
     def remedy(self) -> str:
         return f"Convert it to {self.column.unit}."
 
 
-def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
-    """The columns whose median is not usual. Zeros are left out, as they often mean "unknown"."""
-    columns = [column for name in read.columns if (column := read.source[name]).usual]
-    if not columns:
-        return []
-    number = "t.{0}"
-    if not sources.relations[read.source].ours:
-        # With hundreds of digits it would not fit a float, and the cast would fail the query.
-        number = (
-            "CASE WHEN octet_length(t.{0}) < 100 "
-            """AND t.{0} COLLATE "C" ~ '^[0-9]+([.][0-9]+)?$' THEN t.{0}::float8 END"""
-        )
-    values = sql.SQL(", ").join(
-        sql.SQL(number + " AS {0}").format(sql.Identifier(c.name)) for c in columns
-    )
-    counts = sql.SQL(
-        "ARRAY[count(*) FILTER (WHERE {0} > 0 AND {0} < 'infinity'), "
-        "count(*) FILTER (WHERE {0} > 0 AND {0} < {1}), "
-        "count(*) FILTER (WHERE {0} > {2} AND {0} < 'infinity')]"
-    )
-    # A median needs no more than some of the patients.
-    one_in = sources.count(read.source) // _ENOUGH_ROWS + 1
-    sampled = sql.SQL(" AND hashtext(t.patient_id) % {} = 0").format(one_in)
-    select = sql.SQL("SELECT {} FROM (SELECT {} {} OFFSET 0) AS numbers").format(
-        sql.SQL(", ").join(counts.format(sql.Identifier(c.name), *c.usual or ()) for c in columns),
-        values,
-        sources.rows(read.source) + sampled,
-    )
-    with safe_errors(read.source.name):
-        [row] = driver(sources.connection).execute(select)
-    return [
-        Misfit(read.source.name, column, high > low)
-        for column, (known, low, high) in zip(columns, row, strict=True)
-        if known >= MIN_VALUES and 2 * max(low, high) > known
-    ]
-
-
 def require_units(sources: Snapshot, model: Model) -> None:
     found = [misfit for read in model.inputs for misfit in misfits(sources, read)]
     if found:
-        raise NightroundsError(" ".join(f"{one.finding} {one.remedy}" for one in found))
+        raise WrongUnit(" ".join(f"{one.finding} {one.remedy}" for one in found))
+
+
+def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
+    """The columns whose median is not usual: over half their values are too low, or too high."""
+    source = read.source
+    columns = [source[name] for name in read.columns if source[name].usual]
+    if not columns:
+        return []
+    counts = _count_unusual(sources, sources.relations[source], columns)
+    found = []
+    for column in columns:
+        known = counts[f"{column.name} known"]
+        low = counts[f"{column.name} low"]
+        high = counts[f"{column.name} high"]
+        if known >= MIN_VALUES and max(low, high) > known / 2:
+            found.append(Misfit(source.name, column, too_high=high > low))
+    return found
+
+
+def _count_unusual(sources: Snapshot, relation: Relation, columns: list[Column]) -> dict[str, int]:
+    """Zeros are left out, as they often mean "unknown"."""
+    one_in = sources.count(relation.source) // _ENOUGH_ROWS + 1
+    sampled = func.hashtext(relation.rows.c.patient_id, type_=Integer) % one_in == 0
+    numbers = (
+        select(*(_as_number(relation, column).label(column.name) for column in columns))
+        .where(relation.is_due(sources.as_of), sampled)
+        # So that each text is read once, and not for each count.
+        .offset(0)
+        .subquery()
+    )
+    tests = {}
+    for column in columns:
+        value = numbers.c[column.name]
+        low, high = _usual_range(column)
+        tests[f"{column.name} known"] = (value > 0) & (value < INFINITY)
+        tests[f"{column.name} low"] = (value > 0) & (value < low)
+        tests[f"{column.name} high"] = (value > high) & (value < INFINITY)
+    totals = select(*(func.count().filter(test) for test in tests.values())).select_from(numbers)
+    with safe_errors(relation.source.name):
+        return dict(zip(tests, sources.connection.execute(totals).one(), strict=True))
+
+
+def _as_number(relation: Relation, column: Column) -> ColumnElement[Any]:
+    """A site's text counts only where it is a plain number."""
+    value = relation.rows.c[column.name]
+    if relation.ours:
+        return value
+    is_short = func.octet_length(value) < _MAX_DIGITS
+    is_plain = value.collate("C").regexp_match("^[0-9]+([.][0-9]+)?$")
+    return case((is_short & is_plain, cast(value, Double)))
+
+
+def _usual_range(column: Column) -> tuple[float, float]:
+    assert column.usual
+    return column.usual

@@ -1,107 +1,121 @@
 """Counting what a model can use of a source: the values that say something of a known patient."""
 
+from datetime import date
+from typing import Any
+
 import polars as pl
-from psycopg import sql
+from sqlalchemy import ColumnElement, Text, all_, func, select
+from sqlalchemy.dialects.postgresql import array
 
 from scoring.contract.cells.missing import MISSING
 from scoring.contract.cells.values import read_cells
 from scoring.contract.model import Input
 from scoring.contract.sources import PATIENTS, Column
-from scoring.db.bulk import column_list, read_parts
-from scoring.db.connection import driver, safe_errors
-from scoring.db.sources.snapshot import Snapshot, needed
+from scoring.db.arrays import array_of
+from scoring.db.bulk import read_parts
+from scoring.db.connection import safe_errors
+from scoring.db.sources.hashing import record_hash
+from scoring.db.sources.relation import INFINITY, Relation
+from scoring.db.sources.snapshot import Snapshot
 from scoring.db.sources.texts import sendable
 
-_LIVING = "living patients"
 # A site's columns of these kinds reach us as text, which Postgres cannot judge as we read it.
 _PARSED = ("number", "money", "integer", "flag", "choice")
-_CELLS = pl.Schema({"place": pl.Int64, "cell": pl.String, "rows": pl.Int64})
+# Warehouses write 1900-01-01, or an earlier day, for a date that they do not know.
+_FIRST_REAL_DAY = date(1900, 1, 2)
+# Enough of a note to tell it from a word for "none".
+_NOTE_OPENING = 200
+_CELL_COUNTS = pl.Schema({"place": pl.Int64, "cell": pl.String, "rows": pl.Int64})
 
 
 def count_usable(sources: Snapshot, read: Input) -> dict[str, int]:
     """For each column, as `table.column`, how many values the model can use."""
     source = read.source
-    columns = {f"{source.name}.{name}": source[name] for name in sources.names(read)}
-    rows = sources.rows(source) + needed(read)
+    relation = sources.relations[source]
+    counted = relation.is_read(read, sources.as_of)
     if source.names_a_patient:
-        known = ' AND t.patient_id COLLATE "C" IN (SELECT p.patient_id FROM {} p)'
-        rows += sql.SQL(known).format(sources.relations[PATIENTS].select)
-    ours = sources.relations[source].ours
-    parsed = {name: c for name, c in columns.items() if c.kind in _PARSED and not ours}
-    tests = {
-        name: _is_usable(sources, c, ours) for name, c in columns.items() if name not in parsed
-    }
+        patients = select(sources.relations[PATIENTS].rows.c.patient_id)
+        counted &= relation.rows.c.patient_id.collate("C").in_(patients)
+
+    tests = {}
+    parsed = {}
+    for column in relation.columns_read(read):
+        name = f"{source.name}.{column.name}"
+        if column.kind in _PARSED and not relation.ours:
+            parsed[name] = column
+        else:
+            tests[name] = _is_usable(relation, column, sources.as_of)
     if source == PATIENTS:
         # A date that stands for "none", such as 1900-01-01, would take every score away.
-        tests[_LIVING] = sql.SQL("{} IS NULL").format(sources.cell(PATIENTS["death_date"]))
-    with safe_errors(source.name):
-        counts = _count_passing(sources, tests, rows)
-        return counts | _count_readable(sources, parsed, rows) if parsed else counts
+        tests["living patients"] = relation.cell(PATIENTS["death_date"], sources.as_of).is_(None)
+
+    passing = select(*(func.count().filter(test) for test in tests.values())).where(counted)
+    counts = dict(zip(tests, sources.ask(source, passing), strict=True))
+    if parsed:
+        with safe_errors(source.name):
+            counts |= _count_readable(sources, relation, parsed, counted)
+    return counts
 
 
 def count_distinguishable(sources: Snapshot, read: Input) -> int:
     """How many keys are on one row, or on identical rows. The rest are set aside."""
-    select = sql.SQL(
-        "SELECT count(*) FROM (SELECT {rows} GROUP BY {key} HAVING min({hash}) = max({hash})) AS k"
-    ).format(
-        rows=sources.rows(read.source) + needed(read),
-        key=column_list(read.source.key),
-        hash=sources.hash(read),
+    relation = sources.relations[read.source]
+    hashed = record_hash(relation, read, sources.as_of)
+    keys = (
+        select(*relation.key)
+        .where(relation.is_read(read, sources.as_of))
+        .group_by(*relation.key)
+        .having(func.min(hashed) == func.max(hashed))
+        .subquery()
     )
     with safe_errors(read.source.name):
-        return int(sources.value(select))
+        return sources.connection.execute(select(func.count()).select_from(keys)).scalar_one()
 
 
-def _is_usable(sources: Snapshot, column: Column, ours: bool) -> sql.Composable:
-    test = "{value} IS NOT NULL"
+def _is_usable(relation: Relation, column: Column, today: date) -> ColumnElement[bool]:
+    value = relation.cell(column, today)
     if column.plausible:
-        test = "{value} BETWEEN {low} AND {high}"
-    elif column.name == "status":
-        test = "{value} = 'paid'"
-    elif column.kind == "money":
-        test = "abs({value}) < 'infinity'"
-    elif column.kind == "date":
-        # Warehouses write 1900-01-01, or an earlier day, for a date that they do not know.
-        test = "{value} BETWEEN '1900-01-02' AND {today}"
-    elif column.kind == "codes":
+        return value.between(*column.plausible)
+    if column.name == "status":
+        return value == "paid"
+    if column.kind == "money":
+        return func.abs(value) < INFINITY
+    if column.kind == "date":
+        return value.between(_FIRST_REAL_DAY, today)
+    if column.kind == "codes":
+        codes: ColumnElement[Any] = value[1] if relation.ours else value
         # Every code has a digit, and no word for "none" has.
-        test = ("{value}[1]" if ours else "{value}") + """ COLLATE "C" ~ '[0-9]'"""
-    elif column.kind == "system":
-        test = "{value} <> ''"
-    elif column.kind == "prose":
-        test = r"""lower(btrim(left({value}, 200), E' \t\r\n') COLLATE "C") <> ALL({missing})"""
-    low, high = column.plausible or (None, None)
-    return sql.SQL(test).format(
-        value=sources.cell(column), low=low, high=high, today=sources.as_of, missing=MISSING
-    )
-
-
-def _count_passing(
-    sources: Snapshot, tests: dict[str, sql.Composable], rows: sql.Composable
-) -> dict[str, int]:
-    counts = (sql.SQL("count(*) FILTER (WHERE {})").format(test) for test in tests.values())
-    select = sql.SQL("SELECT {} {}").format(sql.SQL(", ").join(counts), rows)
-    [found] = driver(sources.connection).execute(select)
-    return dict(zip(tests, found, strict=True))
+        return codes.collate("C").regexp_match("[0-9]")
+    if column.kind == "system":
+        return value != ""
+    if column.kind == "prose":
+        opening = func.btrim(func.left(value, _NOTE_OPENING), " \t\r\n", type_=Text)
+        return func.lower(opening.collate("C")) != all_(array_of(MISSING))
+    return value.is_not(None)
 
 
 def _count_readable(
-    sources: Snapshot, columns: dict[str, Column], rows: sql.Composable
+    sources: Snapshot, relation: Relation, columns: dict[str, Column], counted: ColumnElement[bool]
 ) -> dict[str, int]:
     """Postgres sends each distinct text of a column once, with its number of rows."""
-    names, cells = list(columns), []
+    names = list(columns)
+    texts = []
     for column in columns.values():
-        text = sendable(sources.connection, column, sources.cell(column))
-        cells.append(sql.SQL('coalesce({}, {}) COLLATE "C"').format(text, column.default))
-    select = sql.SQL(
-        "SELECT place, cell, count(*) "
-        "FROM (SELECT generate_series(0, {}) AS place, unnest(ARRAY[{}]) AS cell {}) AS cells "
-        "WHERE cell IS NOT NULL GROUP BY 1, 2"
-    ).format(len(names) - 1, sql.SQL(", ").join(cells), rows)
+        text = sendable(sources.connection, column, relation.cell(column, sources.as_of))
+        texts.append(func.coalesce(text, column.default).collate("C"))
+    # One row for each cell, with the place of its column among `names`.
+    place = func.generate_series(0, len(names) - 1).label("place")
+    cells = select(place, func.unnest(array(texts)).label("cell")).where(counted).subquery()
+    distinct = (
+        select(cells.c.place, cells.c.cell, func.count())
+        .where(cells.c.cell.is_not(None))
+        .group_by(cells.c.place, cells.c.cell)
+    )
+
     counts = dict.fromkeys(names, 0)
-    for part in read_parts(sources.connection, select, _CELLS):
-        for (place,), found in part.group_by("place"):
-            name = names[place]
+    for part in read_parts(sources.connection, distinct, _CELL_COUNTS):
+        for (position,), found in part.group_by("place"):
+            name = names[position]
             usable = _reads_as_usable(columns[name], found["cell"])
             counts[name] += int(found.filter(usable)["rows"].sum())
     return counts

@@ -1,4 +1,8 @@
-"""The guard against a source that has lost much of what a model can use."""
+"""The guard against a source that has lost much of what a model can use.
+
+Each run counts rows and usable values, by names such as "visits" and "visits.bmi". It stops if
+any count is far below its high point: the most that it has been in recent runs.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,7 +12,8 @@ from sqlalchemy import Connection
 from scoring.contract.model import Input, Model
 from scoring.db import registry
 from scoring.db.connection import safe_errors
-from scoring.db.results import writing
+from scoring.db.results import fingerprints
+from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources import high_points
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import Size, Snapshot, snapshot
@@ -23,19 +28,22 @@ FREE_LOSS = 10
 _NAMED_LOSSES = 3
 
 
-def is_large(lost: int, before: int) -> bool:
-    return lost > max(LARGEST_LOSS * before, FREE_LOSS)
+def is_large_loss(before: int, now: int) -> bool:
+    """
+    >>> is_large_loss(1000, 800), is_large_loss(1000, 799), is_large_loss(12, 2)
+    (False, True, False)
+    """
+    return before - now > max(LARGEST_LOSS * before, FREE_LOSS)
 
 
 def highest(history: Sequence[Mapping[str, int]]) -> dict[str, int]:
+    """The high point of each count."""
     names = {name for counts in history for name in counts}
     return {name: max(counts.get(name, 0) for counts in history) for name in names}
 
 
 def guard(before: Mapping[str, int], now: Mapping[str, int]) -> None:
-    fallen = [
-        name for name in now if is_large(before.get(name, 0) - now[name], before.get(name, 0))
-    ]
+    fallen = [name for name in now if is_large_loss(before.get(name, 0), now[name])]
     if not fallen:
         return
     first, *others = fallen
@@ -51,35 +59,42 @@ def guard(before: Mapping[str, int], now: Mapping[str, int]) -> None:
     )
 
 
-def count_input(sources: Snapshot, read: Input, size: Size, keys: bool) -> dict[str, int]:
-    """All that is guarded in one source. With `keys`, a site's keys are compared, which is slow."""
-    name, usable = read.source.name, count_usable(sources, read)
+def count_input(sources: Snapshot, read: Input, size: Size, compare_keys: bool) -> dict[str, int]:
+    """All that is guarded in one source. Comparing a site's keys is slow."""
+    name = read.source.name
+    usable = count_usable(sources, read)
     counts = {name: size.rows}
     if read.source.names_a_patient and not read.needs:
         counts[f"{name} of known patients"] = usable[f"{name}.patient_id"] + size.waiting
-    if keys and sources.relations[read.source].keyed:
+    if compare_keys and sources.relations[read.source].keyed:
         counts[f"{name} with a key of their own"] = count_distinguishable(sources, read)
     return counts | usable
 
 
-def count_inputs(sources: Snapshot, model: Model, keys: bool) -> dict[str, int]:
+def count_inputs(sources: Snapshot, model: Model, compare_keys: bool) -> dict[str, int]:
     counts: dict[str, int] = {}
     for read in model.inputs:
-        counts |= count_input(sources, read, sources.size(read), keys)
+        counts |= count_input(sources, read, sources.size(read), compare_keys)
     return counts
 
 
 def count_after_upgrade(connection: Connection, settings: Settings) -> None:
     """Earlier releases counted rows alone, so the next run has no columns to compare with."""
     for model in MODELS.values():
-        with connection.begin():
-            active = registry.active(connection, model)
-            if not (active and writing.any_can_stand(connection, model, active.model_version, 0)):
-                continue
+        if not _has_results(connection, model):
+            continue
         # A source that cannot be read must not fail a migration. The next run names the fault.
         with suppress(NightroundsError), safe_errors():
             relations = Relations(connection, settings)
             with snapshot(relations, model.sources, settings.today()) as sources:
-                counts = count_inputs(sources, model, keys=True)
+                counts = count_inputs(sources, model, compare_keys=True)
             with connection.begin():
                 high_points.remember(connection, model.name, counts)
+
+
+def _has_results(connection: Connection, model: Model) -> bool:
+    with connection.begin():
+        active = registry.active(connection, model)
+        if active is None:
+            return False
+        return fingerprints.any_reusable(connection, model, Reusable(active.model_version))

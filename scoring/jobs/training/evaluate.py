@@ -46,35 +46,46 @@ def evaluate(
         with connection.begin():
             if wanted.backtest or wanted.past_scores_only:
                 registry.require_active(connection, model)
-            active, synthetic = registry.active(connection, model), is_demo(connection)
-        records, tables = read_training_records(connection, settings, model), []
+            active = registry.active(connection, model)
+            synthetic = is_demo(connection)
+        records = read_training_records(connection, settings, model)
         progress(f"Evaluating {model.name}", None)
         if active and wanted.backtest:
-            known = monitoring.backtest(model, records, active.card, wanted.backtest)
-            if known.is_empty():
-                raise NotReady(
-                    f"No outcome is known for scores of {wanted.backtest}. Go further back."
-                )
-            tables = _judge(connection, active, "backtest", wanted.backtest, known, records)
-        elif active:
-            known, made = monitoring.observed(connection, model, records, active)
-            tables = _judge(connection, active, "observed", settings.today(), known, records)
-            if not tables:
-                note = f"None of the {made:,} scores on fresh records has an outcome yet."
-                tables = [Table("past scores against their outcomes", [], note)]
-        if not (wanted.backtest or wanted.past_scores_only):
-            try:
-                tables = (
-                    model.evaluate(records, inherited(given, settings, active), wanted, progress)
-                    + tables
-                )
-            except NotReady as error:
-                if not any(table.rows for table in tables):
-                    raise
-                tables.append(Table("cross-validation", [], str(error)))
+            tables = _backtest(connection, model, active, records, wanted.backtest)
+            return Evaluation(model.name, synthetic, tables)
+
+        past = _past_scores(connection, model, active, records, settings.today()) if active else []
+        if wanted.past_scores_only:
+            return Evaluation(model.name, synthetic, past)
+        try:
+            options = inherited(given, settings, active)
+            tables = model.evaluate(records, options, wanted, progress) + past
+        except NotReady as error:
+            if not any(table.rows for table in past):
+                raise
+            tables = [*past, Table("cross-validation", [], str(error))]
         return Evaluation(model.name, synthetic, tables)
 
     return for_each_model(names, evaluate_model, lenient)
+
+
+def _backtest(
+    connection: Connection, model: Model, version: registry.Version, records: Records, day: date
+) -> list[Table]:
+    known = monitoring.backtest(model, records, version.card, day)
+    if known.is_empty():
+        raise NotReady(f"No outcome is known for scores of {day}. Go further back.")
+    return _judge(connection, version, "backtest", day, known, records)
+
+
+def _past_scores(
+    connection: Connection, model: Model, version: registry.Version, records: Records, today: date
+) -> list[Table]:
+    known, made = monitoring.observed(connection, model, records, version)
+    if tables := _judge(connection, version, "observed", today, known, records):
+        return tables
+    note = f"None of the {made:,} scores on fresh records has an outcome yet."
+    return [Table("past scores against their outcomes", [], note)]
 
 
 def _judge(

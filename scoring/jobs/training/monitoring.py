@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Model, Scorer
-from scoring.contract.sources import PATIENTS, SOURCES
+from scoring.contract.sources import SOURCES
 from scoring.contract.version import Card
 from scoring.db import registry
 from scoring.db.results import history
@@ -17,7 +17,9 @@ from scoring.jobs.training.rates import score_in_memory
 # A score is judged only if its records were this fresh, as a share of the horizon. Someone last
 # seen long ago is known to have stayed well since, which would flatter or wrong any model.
 FRESH_SHARE = 0.1
-_MAX_NOTES = 20_000
+DAYS_A_YEAR = 365.25
+# Enough single records to judge a version on.
+_MAX_RECORDS = 20_000
 
 
 def observed(
@@ -26,10 +28,10 @@ def observed(
     """The version's stored scores whose outcome is known, and how many it has in all."""
     card = version.card
     with connection.begin():
-        if model.subjects == PATIENTS:
-            scores = history.fresh_scores(connection, version.model_version, fresh_days(card))
+        if model.scores_records:
+            scores = history.record_scores(connection, version.model_version, card.data_through)
         else:
-            scores = history.note_scores(connection, version.model_version, card.data_through)
+            scores = history.fresh_scores(connection, version.model_version, fresh_days(card))
     return with_outcomes(model, records, card, scores), scores.height
 
 
@@ -41,10 +43,10 @@ def backtest(model: Model, records: Records, card: Card, day: date) -> pl.DataFr
     except NotReady as error:
         raise NotReady(f"As of {day} there was too little to train on. {error}") from None
     scorer = model.load(artifact)
-    if model.subjects == PATIENTS:
-        scores = scored_on(model, scorer, records, day, fresh_days(card))
+    if model.scores_records:
+        scores = score_records_after(model, scorer, records, day)
     else:
-        scores = scored_after(model, scorer, records, day)
+        scores = score_patients_on(model, scorer, records, day, fresh_days(card))
     return with_outcomes(model, records, card, scores)
 
 
@@ -52,28 +54,45 @@ def as_of(records: Records, day: date) -> Records:
     """The records that were there on the day, as far as their dates tell."""
     earlier = dict(records)
     for name, rows in records.items():
-        if name in SOURCES and (due := [c for c in SOURCES[name].due if c in rows]):
-            earlier[name] = rows.filter(pl.max_horizontal(due) <= day)
-    death = pl.col("death_date")
-    return earlier | {
-        "patients": records["patients"].with_columns(pl.when(death <= day).then(death))
-    }
+        if name not in SOURCES:
+            continue
+        if dates := [column for column in SOURCES[name].due if column in rows]:
+            earlier[name] = rows.filter(pl.max_horizontal(dates) <= day)
+    patients = records["patients"]
+    if "death_date" in patients:
+        death = pl.col("death_date")
+        earlier["patients"] = patients.with_columns(pl.when(death <= day).then(death))
+    return earlier
 
 
 def fresh_days(card: Card) -> int:
-    return round(FRESH_SHARE * 365.25 * card.options.horizon_years)
+    return round(FRESH_SHARE * DAYS_A_YEAR * card.options.horizon_years)
 
 
-def scored_on(model: Model, scorer: Scorer, records: Records, day: date, days: int) -> pl.DataFrame:
-    earlier, source, since = as_of(records, day), model.learns_from, day - timedelta(days)
-    seen = earlier[source.name].filter(pl.max_horizontal(source.due) > since)["patient_id"]
-    return _score(model, scorer, earlier, seen.unique()).filter(pl.col("index_date") > since)
+def score_patients_on(
+    model: Model, scorer: Scorer, records: Records, day: date, days: int
+) -> pl.DataFrame:
+    """As a run on the day would, for the patients who had been seen within so many days."""
+    earlier = as_of(records, day)
+    source = model.learns_from
+    since = day - timedelta(days)
+    seen = earlier[source.name].filter(pl.max_horizontal(source.due) > since)
+    scores = _score(model, scorer, earlier, seen["patient_id"].unique())
+    return scores.filter(pl.col("index_date") > since)
 
 
-def scored_after(model: Model, scorer: Scorer, records: Records, day: date) -> pl.DataFrame:
-    due = pl.col(model.subjects.due[0])
-    later = records[model.subjects.name].filter(due > day).sort(due, model.subject_key)
-    return _score(model, scorer, records, later.tail(_MAX_NOTES)[model.subject_key])
+def score_records_after(
+    model: Model, scorer: Scorer, records: Records, day: date, until: date = date.max
+) -> pl.DataFrame:
+    """Of a model that scores single records: those dated after the day, up to `until`."""
+    dated = pl.col(model.subjects.due[0])
+    later = records[model.subjects.name].filter(dated > day, dated <= until)
+    if any(outcome.forecast for outcome in model.outcomes):
+        # The earliest have had the longest for their outcomes to become known.
+        chosen = later.sort(dated, model.subject_key).head(_MAX_RECORDS)
+    else:
+        chosen = later.sort(dated, model.subject_key).tail(_MAX_RECORDS)
+    return _score(model, scorer, records, chosen[model.subject_key])
 
 
 def _score(model: Model, scorer: Scorer, records: Records, subjects: pl.Series) -> pl.DataFrame:
@@ -81,6 +100,7 @@ def _score(model: Model, scorer: Scorer, records: Records, subjects: pl.Series) 
 
 
 def with_outcomes(model: Model, records: Records, card: Card, scores: pl.DataFrame) -> pl.DataFrame:
+    """Those of the scores whose outcome is known, with `label` and `weight`."""
     if scores.is_empty():
         return scores.with_columns(label=False, weight=1.0)
     return model.outcomes_of(records, card.options, scores)

@@ -10,11 +10,11 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Model
-from scoring.contract.sources import PATIENTS
 from scoring.contract.version import Artifact, Card
 from scoring.db import registry
 from scoring.errors import NotReady
 from scoring.evaluation.calibration import Calibration
+from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import measure
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import describe_validation, validations
@@ -27,6 +27,9 @@ from scoring.models.common.seeding import at_most
 from scoring.patient.span import Span, days_still_filling
 from scoring.settings import Settings
 
+_YEAR = timedelta(days=365)
+# Keeps the log odds of 0 and 1 finite.
+_MARGIN = 1e-9
 _PERHAPS_SEEN = (
     "on patients whom the recalibration was not fitted to, though the version that it rescales "
     "may have been: this database has no record of that version's patients"
@@ -46,7 +49,7 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
     known, last = _recent_scores(model, artifact, records)
     tested = _test_patients(known, trained_on, np.random.default_rng(settings.seed))
     is_tested = pl.col("patient_id").is_in(tested.implode())
-    card = _rescaled(artifact.card, known.with_columns(tested=is_tested), records)
+    card = _rescaled(artifact.card, known.with_columns(tested=is_tested), records["patients"])
     checks = check_rates(model, replace(artifact, card=card), records)
     card = card.model_copy(update={"rate_checks": checks})
 
@@ -57,7 +60,9 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
     }
     card = card.model_copy(update={"remarks": [remark], "about": about})
     # With no record of the first patients, a list of these alone would pass for the whole.
-    fitted_to = trained_on and trained_on.union(known.remove(is_tested)["patient_id"])
+    fitted_to = trained_on
+    if trained_on:
+        fitted_to = trained_on.union(known.remove(is_tested)["patient_id"])
     with connection.begin():
         candidate = replace(artifact, card=card, fitted_to=fitted_to)
         return registry.register(connection, model, candidate, synthetic)
@@ -65,21 +70,34 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
 
 def _recent_scores(model: Model, artifact: Artifact, records: Records) -> tuple[pl.DataFrame, date]:
     """A year of scores with their outcomes, and the last day of that year."""
-    card, scorer, source = artifact.card, model.load(artifact), model.learns_from
+    card = artifact.card
+    scorer = model.load(artifact)
+    is_forecast = any(outcome.forecast for outcome in model.outcomes)
+    last = _last_known_day(model, card, records, is_forecast)
+    if model.scores_records:
+        until = last if is_forecast else date.max
+        scores = monitoring.score_records_after(model, scorer, records, last - _YEAR, until)
+    else:
+        step = monitoring.fresh_days(card)
+        days = [last - timedelta(back) for back in range(0, _YEAR.days, step)]
+        scores = pl.concat(
+            monitoring.score_patients_on(model, scorer, records, day, step) for day in days
+        )
+    return monitoring.with_outcomes(model, records, card, scores), last
+
+
+def _last_known_day(model: Model, card: Card, records: Records, is_forecast: bool) -> date:
+    """The last index date whose outcome the records can tell."""
+    source = model.learns_from
     days = records[source.name].select(pl.max_horizontal(source.due)).to_series()
     span = Span.of(days)
-    if model.subjects != PATIENTS:
-        scores = monitoring.scored_after(model, scorer, records, span.last - timedelta(365))
-        return monitoring.with_outcomes(model, records, card, scores), span.last
+    if not is_forecast:
+        return span.last
     lag = card.options.claims_lag_days
-    lag = days_still_filling(days, span) if lag is None else lag
-    last = span.less(round(365.25 * card.options.horizon_years) + 1 + lag).last
-    step = monitoring.fresh_days(card)
-    scores = pl.concat(
-        monitoring.scored_on(model, scorer, records, last - timedelta(back), step)
-        for back in range(0, 365, step)
-    )
-    return monitoring.with_outcomes(model, records, card, scores), last
+    if lag is None:
+        lag = days_still_filling(days, span)
+    horizon = round(monitoring.DAYS_A_YEAR * card.options.horizon_years)
+    return span.less(horizon + 1 + lag).last
 
 
 def _test_patients(
@@ -90,30 +108,27 @@ def _test_patients(
     unseen = patients.remove(pl.col("patient_id").is_in(list(trained_on)))
     # The same share of the ill and of the well, or the test would have another rate.
     share = min(1, patients.height / FOLDS / max(unseen.height, 1))
-    kinds = (unseen.filter(label=label) for label in (True, False))
-    return pl.concat(at_most(kind, round(share * kind.height), random) for kind in kinds)[
-        "patient_id"
-    ]
+    chosen = []
+    for label in (True, False):
+        alike = unseen.filter(label=label)
+        chosen.append(at_most(alike, round(share * alike.height), random))
+    return pl.concat(chosen)["patient_id"]
 
 
-def _rescaled(card: Card, known: pl.DataFrame, records: Records) -> Card:
-    lines, spreads = dict(card.recalibration), dict(card.spreads)
-    metrics, tested = {}, []
+def _rescaled(card: Card, known: pl.DataFrame, patients: pl.DataFrame) -> Card:
+    """Fitted to the scores that are not `tested`, and measured on those that are."""
+    lines = dict(card.recalibration)
+    spreads = dict(card.spreads)
+    metrics = {}
+    tested = []
     for outcome in card.metrics:
         examples = known.filter(outcome=outcome).sort("patient_id", "index_date", "subject_id")
-        require_outcomes(examples, f"a recent score and {outcome} since")
-        examples = examples.with_columns(
-            logit=logit(examples["probability"].clip(1e-9, 1 - 1e-9).to_numpy())
-        )
-        seen, test = examples.remove("tested"), examples.filter("tested")
-        if not min(count_patients(test)):
-            raise NotReady(f"No patient with {outcome} is left to test on. Train a new version.")
-        line = Calibration.fit(*(seen[name].to_numpy() for name in ("logit", "label", "weight")))
-        if line.slope <= 0:
-            raise NotReady(f"The version no longer ranks {outcome} rightly. Train a new one.")
+        line = _fit_line(examples, outcome)
+        # The scores have been through any earlier line already, so the two are composed.
         slope, intercept = lines.get(outcome, (1, 0))
         lines[outcome] = (line.slope * slope, line.slope * intercept + line.intercept)
-        probabilities = line(test["logit"].to_numpy())
+        test = examples.filter("tested")
+        probabilities = line(_log_odds(test))
         metrics[outcome] = measure(test, probabilities)
         tested.append(
             tested_rows(test, outcome, "index_date", probabilities, card.cut_points[outcome])
@@ -124,7 +139,24 @@ def _rescaled(card: Card, known: pl.DataFrame, records: Records) -> Card:
         update={
             "recalibration": lines,
             "metrics": metrics,
-            "validation": validations(pl.concat(tested), records["patients"]),
+            "validation": validations(pl.concat(tested), patients),
             "spreads": spreads,
         }
     )
+
+
+def _fit_line(examples: pl.DataFrame, outcome: str) -> Calibration:
+    """Logistic recalibration: a slope and an intercept for the log odds."""
+    require_outcomes(examples, f"a recent score and {outcome} since")
+    if min(count_patients(examples.filter("tested"))) == 0:
+        raise NotReady(f"No patient with {outcome} is left to test on. Train a new version.")
+    fitted = examples.remove("tested")
+    labels = fitted["label"].to_numpy()
+    line = Calibration.fit(_log_odds(fitted), labels, fitted["weight"].to_numpy())
+    if line.slope <= 0:
+        raise NotReady(f"The version no longer ranks {outcome} rightly. Train a new one.")
+    return line
+
+
+def _log_odds(scores: pl.DataFrame) -> Array:
+    return np.asarray(logit(scores["probability"].clip(_MARGIN, 1 - _MARGIN).to_numpy()))

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from scoring.contract.facts import IN_RANGE, encoded
 from scoring.models.exams.features import LIMITS, MEASURES
 
 
@@ -16,7 +17,5 @@ def in_range(visits: pl.DataFrame, disease: str) -> pl.DataFrame:
         .group_by("patient_id")
         .agg(exams_in_range=day.n_unique(), last_in_range=day.max())
         .filter(pl.col("exams_in_range") > 1)
-        .select(
-            "patient_id", facts=pl.struct("exams_in_range", "last_in_range").struct.json_encode()
-        )
+        .select("patient_id", encoded(IN_RANGE))
     )

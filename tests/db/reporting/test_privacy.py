@@ -74,7 +74,7 @@ def test_the_job_scores_and_cannot_change_a_source_or_the_record_of_activations(
 
 def test_an_upgrade_keeps_who_may_read_each_view(blank):
     command("upgrade", "0002", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
-    blank.rows(query("roles").as_string())
+    blank.rows(query("roles").as_string().replace("reporting.record_scores,", ""))
     blank.rows("GRANT SELECT ON reporting.model_card TO PUBLIC")
     grants = (
         "SELECT grantee, table_name, column_name FROM information_schema.column_privileges "
@@ -85,10 +85,23 @@ def test_an_upgrade_keeps_who_may_read_each_view(blank):
     migrate(blank.connection)
 
     assert ("nightrounds_analyst", "note_mentions", "factor") in before
-    assert set(blank.rows(grants)) == before
+    after = set(blank.rows(grants))
+    assert before <= after
+
+    def readers(view):
+        return {grantee for grantee, name, _ in before if name == view}
+
+    # A new column goes with its view, and the new view with the one that it is like.
+    added = after - before
+    assert {grant for grant in added if grant[1] != "record_scores"} == {
+        (grantee, "model_card", "code_sets") for grantee in readers("model_card")
+    }
+    assert {grantee for grantee, view, _ in added if view == "record_scores"} == readers(
+        "note_scores"
+    )
     for role in ("job", "aggregates"):
         with blank.login(f"nightrounds_{role}") as reader:
-            for view in ("current_scores", "all_scores", "patients"):
+            for view in ("current_scores", "all_scores", "patients", "record_facts"):
                 assert allowed(reader, f"TABLE nightrounds.{view}") == (role == "job")
 
 

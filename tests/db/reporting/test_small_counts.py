@@ -16,8 +16,7 @@ from scipy.sparse import dok_array
 from support import ROOT, command
 
 from scoring.contract.privacy import SMALLEST_CELL, rounded
-from scoring.db.files import query
-from scoring.db.results.history import store_evaluation
+from scoring.db.results.history import store_evaluation, tally_month
 from scoring.evaluation.groups import validate
 from scoring.jobs.report import report
 
@@ -141,8 +140,8 @@ def populate(database, seed, traits):
         "nightrounds.scores": pl.DataFrame(scores, infer_schema_length=None).with_columns(run_id=1),
     }.items():
         database.write(f"{table} ({', '.join(frame.columns)})", frame)
-    month = date.today().replace(day=1)
-    database.rows(query("tally_month").format(outcomes=list(OUTCOMES), month=month).as_string())
+    with database.connection.begin():
+        tally_month(database.connection, list(OUTCOMES), date.today())
     for name, counts in drift_counts().items():
         database.rows(
             "INSERT INTO nightrounds.drift VALUES (1, %s, %s, 50, 50, 0, false)",

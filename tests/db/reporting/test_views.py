@@ -21,6 +21,7 @@ GRAINS = {
     "patient_factors": "patient_id, factor",
     "patient_risk": "patient_id",
     "population_summary": "outcome, dimension, group_name, category",
+    "record_scores": "record_id, outcome",
     "risk_changes": "score_id",
     "risk_history": "score_id",
     "risk_monthly": "month, outcome, category",

@@ -8,11 +8,12 @@ import psycopg
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from psycopg import sql
+from sqlalchemy import select
 
 from scoring.contract.model import DIAGNOSES
 from scoring.contract.sources import CLAIMS
 from scoring.db.connection import driver
+from scoring.db.sources.hashing import record_hash
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
 from scoring.models import MODELS
@@ -76,8 +77,8 @@ def hashes(database, read, table, rows):
                 copy.write_row(row)
     relations = Relations(database.connection, database.settings)
     with snapshot(relations, [read.source], date.max) as sources:
-        select = sql.SQL("SELECT array_agg({}) FROM {} t")
-        return sources.value(select.format(sources.hash(read), relations.of(read.source).select))
+        hashed = record_hash(sources.relations[read.source], read, date.max)
+        return list(sources.connection.scalars(select(hashed)))
 
 
 @pytest.mark.parametrize("site", [False, True], ids=["ours", "the site's"])

@@ -7,7 +7,7 @@ import dask
 import polars as pl
 import pytest
 from distributed import LocalCluster
-from psycopg import sql
+from sqlalchemy import text
 from support import started, until
 
 from scoring.db import bulk
@@ -30,7 +30,7 @@ def large(empty):
 def test_a_failure_between_two_parts_leaves_the_connection_usable(empty):
     schema = pl.Schema({"n": pl.Int64, "text": pl.String})
     with pytest.raises(ZeroDivisionError), empty.connection.begin():
-        parts = bulk.read_parts(empty.connection, sql.SQL(MANY), schema)
+        parts = bulk.read_parts(empty.connection, text(MANY).columns(), schema)
         next(parts)
         raise ZeroDivisionError
     assert empty.connection.exec_driver_sql("SELECT 7").scalar() == 7

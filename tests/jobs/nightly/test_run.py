@@ -18,7 +18,8 @@ from nights import (
 
 from scoring.db.connection import connect
 from scoring.db.results import runs
-from scoring.jobs.nightly.run import RunOptions, run, split_into_batches
+from scoring.jobs.nightly.planning import split_into_batches
+from scoring.jobs.nightly.run import RunOptions, run
 from scoring.jobs.training.versions import activate, retire
 
 

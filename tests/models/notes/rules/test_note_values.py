@@ -5,7 +5,7 @@ from support import notes
 
 
 def only(scorer, text, *columns):
-    [row] = scorer(notes([text])).mentions.select(columns).rows()
+    [row] = scorer(notes([text])).details["mentions"].select(columns).rows()
     return row
 
 
@@ -70,7 +70,7 @@ def test_readings_are_parsed(scorers, text, reading):
 
 def test_goals_dates_and_other_fluids_are_no_readings(scorers):
     text = "Goal BP 130/80. Keep BP below 140/90. Recheck BP 3/12. CSF glucose 60. A1c in 3 months."
-    assert scorers["notes"](notes([text])).mentions.is_empty()
+    assert scorers["notes"](notes([text])).details["mentions"].is_empty()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,57 @@
+"""The declared tables. A test holds the migrations to these and to sql/views/.
+
+sources     the hospital's records, and where they come from
+versions    trained models
+runs        each night's bookkeeping
+scores      current and past scores
+details     what a model finds besides its scores
+"""
+
+from scoring.db.schema.columns import metadata
+from scoring.db.schema.details import detail_table, mentions, passages
+from scoring.db.schema.runs import drift, fingerprints, runs, scheduled, work
+from scoring.db.schema.scores import months, record_scores, score_history, scores
+from scoring.db.schema.sources import (
+    corrections,
+    demo,
+    known_patients,
+    roster,
+    source_counts,
+    source_tables,
+    sources_in_use,
+)
+from scoring.db.schema.versions import (
+    activations,
+    evaluations,
+    fitted_patients,
+    model_versions,
+    outcomes,
+)
+
+__all__ = [
+    "activations",
+    "corrections",
+    "demo",
+    "detail_table",
+    "drift",
+    "evaluations",
+    "fingerprints",
+    "fitted_patients",
+    "known_patients",
+    "mentions",
+    "metadata",
+    "model_versions",
+    "months",
+    "outcomes",
+    "passages",
+    "record_scores",
+    "roster",
+    "runs",
+    "scheduled",
+    "score_history",
+    "scores",
+    "source_counts",
+    "source_tables",
+    "sources_in_use",
+    "work",
+]

@@ -1,0 +1,111 @@
+"""A source's rows as something to select from, and the conditions that choose among them."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, FromClause
+
+from scoring.contract.model import Input
+from scoring.contract.sources import Column, Source
+from scoring.db.arrays import array_of
+
+WHOLE_NUMBER_TYPES = {"int2", "int4", "int8", "numeric"}
+# Postgres reads this as a date or as a number, whichever it is compared with.
+INFINITY: ColumnElement[Any] = sa.literal_column("'infinity'")
+# With more characters, a whole number may not fit an int8.
+_INT8_CHARACTERS = 18
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """A source's rows under our column names. In a site's own, all but the dates are text."""
+
+    source: Source
+    rows: FromClause
+    # Whether this is a table of ours, whose types and constraints can be relied on.
+    ours: bool
+    # The tables to lock before reading, as SQL names them.
+    tables: list[str]
+    # Our columns that the site lacks. They are read as NULL.
+    absent: list[str] = field(default_factory=list)
+    # For each id, its type at the site. An index there is of use only if we compare in that type.
+    id_types: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def keyed(self) -> bool:
+        """Whether it can hold one key twice, and we can tell."""
+        return not self.ours and not set(self.source.key) & set(self.absent)
+
+    @property
+    def key(self) -> list[ColumnElement[Any]]:
+        return [self.rows.c[name] for name in self.source.key]
+
+    def columns_read(self, read: Input) -> list[Column]:
+        """In a site's table the key counts too, since a record whose key is taken is set aside."""
+        names = [*read.columns, *self.source.key] if self.keyed else read.columns
+        return [self.source[name] for name in dict.fromkeys(names)]
+
+    def cell(self, column: Column, as_of: date) -> ColumnElement[Any]:
+        """The column as a model sees it on the day."""
+        value = self.rows.c[column.name]
+        return sa.case((value <= as_of, value)) if column.once_past else value
+
+    def is_due(self, as_of: date) -> ColumnElement[bool]:
+        """Whether a record's date has come."""
+        if not self.source.due:
+            return sa.true()
+        day = self.rows.c[self.source.due[0]]
+        if self.ours:
+            return day <= as_of
+        # A date that is missing or infinite never comes, so it is due now.
+        return sa.and_(day > as_of, day < INFINITY).is_not(True)
+
+    def is_needed(self, read: Input) -> ColumnElement[bool]:
+        """Whether a record can bear on a score."""
+        if not read.needs:
+            return sa.true()
+        filled = self.rows.c[read.needs].is_not(None)
+        if "status" not in read.columns:
+            return filled
+        # A void cancels its original, whatever else it holds. A site may pad it, in any case.
+        status = self.rows.c.status
+        is_void = sa.and_(status != "paid", status.collate("C").ilike("%reversed%"))
+        return sa.or_(filled, is_void)
+
+    def is_read(self, read: Input, as_of: date) -> ColumnElement[bool]:
+        return sa.and_(self.is_due(as_of), self.is_needed(read))
+
+    def holding(self, column: str, ids: list[str]) -> ColumnElement[bool]:
+        """Whether a record has one of these ids. Those that its type cannot hold are left out."""
+        kind = self.id_types.get(column)
+        if kind in WHOLE_NUMBER_TYPES:
+            numbers = [one for one in ids if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", one)]
+            fit_int8 = kind != "numeric" and all(map(_fits_int8, numbers))
+            wanted = array_of(numbers, "int8" if fit_int8 else "numeric")
+        elif kind == "uuid":
+            wanted = array_of([one for one in ids if _is_uuid(one)], "uuid")
+        elif kind == "bpchar":
+            wanted = array_of(ids, "bpchar")
+        else:
+            return self.rows.c[column] == sa.any_(array_of(ids))
+        return self.rows.c[native_name(column)] == sa.any_(wanted)
+
+
+def native_name(column: str) -> str:
+    """A site's relation has each id twice: as text, and under this name in the site's own type."""
+    return f"native_{column}"
+
+
+def _fits_int8(number: str) -> bool:
+    return len(number) <= _INT8_CHARACTERS and "." not in number
+
+
+def _is_uuid(text: str) -> bool:
+    try:
+        return str(UUID(text)) == text
+    except ValueError:
+        return False

@@ -1,0 +1,63 @@
+"""A run's first look at a model's sources: what has changed, unless that looks like a fault."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scoring.contract.model import Model
+from scoring.db.results.fingerprints import Reusable
+from scoring.db.sources import high_points
+from scoring.db.sources.changes import Changes, find_changes
+from scoring.db.sources.snapshot import Size, Snapshot
+from scoring.db.sources.units import require_units
+from scoring.jobs.nightly.shrinkage import count_input, guard, highest
+
+# Keys that clash change their subjects, so where few changed, few records were lost that way.
+_FEW_CHANGED = 0.05
+
+
+@dataclass(frozen=True)
+class Survey:
+    changes: Changes
+    # By source.
+    sizes: dict[str, Size]
+    # How much is usable now, and the most that has been of late.
+    counts: dict[str, int]
+    high_point: dict[str, int]
+
+
+def survey_sources(
+    sources: Snapshot,
+    model: Model,
+    reusable: Reusable,
+    any_reusable: bool,
+    accept_loss: bool,
+    load_libraries: Callable[[], object],
+) -> Survey:
+    """`load_libraries` is called once scoring looks likely, so they load while Postgres works."""
+    subjects = model.subjects.name
+    recent = [] if accept_loss else high_points.recent(sources.connection, model.name)
+    last_counts = recent[-1] if recent else {}
+    high_point = highest(recent)
+
+    sizes = {read.source.name: sources.size(read) for read in model.inputs}
+    counts = {source: size.rows for source, size in sizes.items()}
+    guard(high_point, counts)
+    resized = any(last_counts.get(source) != rows for source, rows in counts.items())
+    if counts[subjects] and (resized or not any_reusable):
+        load_libraries()
+
+    changes = find_changes(sources, model, reusable, hashed=any_reusable)
+    changed = changes.subjects.height
+    # Where no fingerprint changed, nothing that the model uses did.
+    if changed or not recent:
+        compare_keys = not recent or changed > _FEW_CHANGED * changes.stored
+        for read in model.inputs:
+            counts |= count_input(sources, read, sizes[read.source.name], compare_keys)
+    if changes.rescored:
+        # Before the guard, to which a column in another unit is only one that was lost.
+        require_units(sources, model)
+    guard(high_point, counts)
+    if not accept_loss:
+        guard({subjects: changes.stored}, {subjects: changes.stored - changes.withdrawn})
+    # What was not counted tonight is as it was.
+    return Survey(changes, sizes, last_counts | counts, highest([high_point, counts]))
