@@ -22,6 +22,8 @@ def records():
 
 def test_evaluation_has_the_baselines_and_the_papers_experiments(records, monkeypatch):
     monkeypatch.setattr(sgd, "MAX_CHECKS", 2)
+    monkeypatch.setattr(sgd, "CHECKED_PER_CLASS", 200)
+    monkeypatch.setattr(baselines, "MAX_FEATURES", 10)
     monkeypatch.setattr(baselines, "TREES", 10)
     monkeypatch.setattr(experiments, "FEATURE_COUNTS", (10, 1000))
     found = MODELS["claims"].evaluate(
