@@ -9,7 +9,7 @@ from scoring.db.arrays import array_of
 from scoring.db.bulk import read_frame, write_frame
 from scoring.db.files import statement
 from scoring.db.schema import record_scores
-from scoring.db.statements import lock_until_commit
+from scoring.db.statements import execute_sql, lock_until_commit
 
 _ROLLED_UP = pl.Schema(
     {
@@ -38,6 +38,9 @@ def roll_up(connection: Connection, model: Model, patients: list[str]) -> pl.Dat
     """The patients' own scores, from those of their records. sql/roll_up.sql has the rule."""
     # A record that moved puts its patient in two batches. The later must see the earlier.
     lock_until_commit(connection, f"roll-up {model.name}")
+    # On a first night the tables have no statistics. The planner would expect one row, and work
+    # out every patient's facts again for each patient.
+    execute_sql(connection, "SET LOCAL enable_nestloop = off")
     forecasts = [outcome.name for outcome in model.outcomes if outcome.forecast]
     rolled_up = statement("roll_up").bindparams(
         array_of(patients, name="patients"),
