@@ -57,7 +57,9 @@ def test_a_second_run_writes_nothing(scored):
         ("UPDATE ehr.notes SET text = text || ' Smoker.' WHERE note_id = 'n'", "notes"),
         ("INSERT INTO ehr.claims VALUES ('d', 1, 'p', 'pharmacy', '2024-03-01')", "claims"),
         ("UPDATE ehr.claims SET diagnosis_codes = NULL WHERE claim_id = 'c'", "claims exams"),
-        ("UPDATE ehr.claims SET paid_amount = 5 WHERE claim_id = 'c'", "claims"),
+        ("UPDATE ehr.claims SET setting = 'inpatient' WHERE claim_id = 'c'", "claims"),
+        # A void finds its original by the amount, so that bears on who has a diagnosis.
+        ("UPDATE ehr.claims SET paid_amount = 5 WHERE claim_id = 'c'", "claims exams"),
         ("UPDATE ehr.claims SET diagnosis_codes = '{I10}' WHERE claim_id = 'c'", "claims exams"),
         ("UPDATE ehr.patients SET sex = 'female' WHERE patient_id = 'p'", "claims exams"),
         ("DELETE FROM ehr.patients WHERE patient_id = 'p'", "claims exams notes"),
