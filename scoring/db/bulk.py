@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 from psycopg import sql
 from psycopg.copy import QueuedLibpqWriter
-from sqlalchemy import Connection, SelectBase, Table, TableClause, event
+from sqlalchemy import Connection, SelectBase, TableClause, event
 
 from scoring.db import libpq
 from scoring.db.arrays import array_notation
@@ -27,10 +27,6 @@ _ESCAPES = {
 # These bound the text that is in memory beside a frame.
 _ROWS_PER_PART = 50_000
 _BYTES_PER_PART = 8_000_000
-
-
-def identifier(table: Table) -> Table:
-    return table
 
 
 def read_frame(connection: Connection, select: SelectBase, schema: pl.Schema) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.model import Model
 from scoring.contract.version import Artifact, Card
-from scoring.db.bulk import identifier, write_frame
+from scoring.db.bulk import write_frame
 from scoring.db.schema import activations, outcomes
 from scoring.db.schema import fitted_patients as fitted
 from scoring.db.schema import model_versions as table
@@ -212,4 +212,4 @@ def _store_fitted_patients(connection: Connection, name: str, artifact: Artifact
         twins = select(table.c.model_version).where(table.c.weights == artifact.weights)
         patients = fitted_patients(connection, *connection.scalars(twins))
     rows = pl.DataFrame({"patient_id": sorted(patients)}, {"patient_id": pl.String})
-    write_frame(connection, identifier(fitted), rows.with_columns(model_version=pl.lit(name)))
+    write_frame(connection, fitted, rows.with_columns(model_version=pl.lit(name)))
