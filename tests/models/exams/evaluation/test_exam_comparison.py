@@ -20,7 +20,7 @@ def test_evaluation_has_the_baselines_and_the_papers_comparisons(monkeypatch):
         monkeypatch.setattr(module, name, 1)
     monkeypatch.setattr(baselines, "TREES", 10)
     monkeypatch.setattr(sequence_baselines, "STEPS_PER_CHECK", 2)
-    records = whole({**hospital(1200, seed=0).records, "claims": pl.DataFrame()})
+    records = whole({**hospital(1600, seed=0).records, "claims": pl.DataFrame()})
     records["visits"] = records["visits"].with_columns(diabetes=False)
     whole_set, refused, curves, balanced = MODELS["exams"].evaluate(
         records, TrainingOptions(), EvaluationOptions(thorough=True), silent
