@@ -78,7 +78,7 @@ def test_losses_add_up_until_they_are_accepted(scored):
     scored.rows("UPDATE nightrounds.source_counts SET counted_at = now() - interval '1 year'")
     assert_stops(scored, "claims", "claims.paid_amount")
 
-    scored.run("claims", accept_loss=True)
+    scored.run(accept_loss=True)
     scored.rows("UPDATE ehr.claims SET paid_amount = NULL WHERE claim_id = 'c'")
     assert touched(scored.run("claims")) == {"claims": 1}
     assert_equals_a_rebuild(scored)
@@ -96,6 +96,8 @@ def upgrade(database):
     """Take away what revision 0002 lacked, and let the migration make it from the rest."""
     script = (ROOT / "migrations/versions/0003_follow_up/runs.sql").read_text()
     tables = ("fitted_patients", "sources_in_use", "source_counts")
+    # A later part of the migration has renamed this table.
+    script = script.replace("nightrounds.note_scores", "nightrounds.record_scores")
     database.rows(f"DROP TABLE {', '.join('nightrounds.' + name for name in tables)}; {script}")
 
 
