@@ -9,7 +9,6 @@ from typing import cast
 
 import typer
 
-from scoring.cli import models
 from scoring.cli.commands import (
     check,
     corrections,
@@ -24,6 +23,7 @@ from scoring.cli.commands import (
     import_,
     init,
     migrate,
+    models,
     recalibrate,
     report,
     run,

@@ -33,18 +33,6 @@ def show_withheld(version: Version) -> None:
         say(f"{version.model_version} will not serve {outcome}: it is {fault}.")
 
 
-def show_versions(versions: list[Version]) -> None:
-    rows = []
-    for version in versions:
-        trained = f"{version.trained_at.astimezone():%Y-%m-%d %H:%M}"
-        aurocs = ", ".join(
-            f"{outcome} {measured.auroc.value:.2f}"
-            for outcome, measured in version.card.metrics.items()
-        )
-        rows.append((version.model_version, version.status, trained, aurocs or "none"))
-    show_table(("version", "status", "trained", "test AUROC"), rows)
-
-
 def _show_metrics(versions: list[Version]) -> None:
     rows: list[tuple[str, ...]] = []
     for version in versions:

@@ -147,6 +147,8 @@ def _check_indexes(sources: Snapshot, source: Source) -> Iterator[Finding]:
 def _check_model(connection: Connection, settings: Settings, model: Model) -> Iterator[Finding]:
     with connection.begin():
         active = registry.active(connection, model)
+    if active and isinstance(active.card_or_fault, registry.Fault):
+        yield Finding("problem", model.name, active.card_or_fault.message)
     instead = "" if active else "A version from elsewhere can still score: see `models import`."
     try:
         records = read_training_records(connection, settings, model)

@@ -11,6 +11,7 @@ from scoring.contract.version import Card
 from scoring.db.sources.snapshot import Batch
 from scoring.errors import NightroundsError, describe
 from scoring.evaluation.gate import withheld
+from scoring.logs import log_trace
 
 # More failures than this in one batch are a fault of ours, and not of the records.
 MAX_SET_ASIDE = 10
@@ -59,6 +60,7 @@ def _bisecting(
         raise
     except Exception as error:
         if len(subjects) == 1:
+            log_trace(error)
             failures[subjects[0]] = describe(error)
             if len(failures) > MAX_SET_ASIDE:
                 raise

@@ -18,7 +18,7 @@ from scoring.db.results import fingerprints, runs, work, writing
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import Batch, snapshot
-from scoring.errors import NightroundsError, describe
+from scoring.errors import NightroundsError
 from scoring.evaluation.drift import Monitor
 from scoring.jobs.nightly.accounting import account_for_all, every_outcome
 from scoring.jobs.nightly.shrinkage import count_inputs, guard
@@ -48,14 +48,8 @@ class Task:
 
 def score_batch(task: Task, number: int) -> Monitor:
     """Gives the batch's part of the run's drift, which is empty if it was done already."""
-    try:
-        with connect(task.settings) as connection:
-            return _score(connection, task, number)
-    except NightroundsError:
-        raise
-    except Exception as error:
-        # A pool or a cluster would carry the error's own text, which may quote a record.
-        raise NightroundsError(describe(error)) from None
+    with connect(task.settings) as connection:
+        return _score(connection, task, number)
 
 
 def _score(connection: Connection, task: Task, number: int) -> Monitor:
