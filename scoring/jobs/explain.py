@@ -65,6 +65,8 @@ def explain(connection: Connection, patient_id: str) -> Explanation:
 
 
 def _explained(score: Row, reasons: list[Row], passages: list[Row]) -> ExplainedScore:
+    # Another model may score the same note, and the passages are the reasons of cvd alone.
+    passages = passages if score["outcome"] == "cvd" else []
     return ExplainedScore(
         score,
         reasons=[reason for reason in reasons if reason["outcome"] == score["outcome"]],

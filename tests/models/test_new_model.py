@@ -49,7 +49,9 @@ def test_a_model_in_one_folder_trains_runs_and_shows_beside_the_notes_model(trai
     everyone = [patient for (patient,) in trained.rows("SELECT patient_id FROM ehr.patients")]
     assert sorted([*dict(scored), *unscored]) == sorted(everyone)
 
-    assert "obesity:" in nightrounds("explain", scored[0][0])
+    explained = nightrounds("explain", scored[0][0])
+    assert "obesity:" in explained
+    assert "None" not in explained
     assert "toy-1" in nightrounds("status")
     nightrounds("report", "--out", tmp_path / "report.html")
     assert "To show how a model is added." in (tmp_path / "report.html").read_text()

@@ -45,7 +45,8 @@ def _show_score(explained: ExplainedScore) -> None:
     if score["horizon_years"]:
         meaning = f"within {score['horizon_years']} years of {day}"
     else:
-        meaning = f"that note {score['note_id']} of {day} shows present or past disease"
+        record = f"note {score['note_id']}" if score["note_id"] else "the record"
+        meaning = f"that {record} of {day} shows present or past disease"
     heading(f"{score['outcome']}: {score['probability']:.1%} {meaning}, {score['category_label']}")
     origin = f"{score['model_version']}, run {score['run_id']}"
     say("; ".join(filter(None, (score["flags"], origin))))
