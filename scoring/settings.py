@@ -25,7 +25,17 @@ from scoring.contract.site import Schedule, SiteSource
 from scoring.contract.version import Method, TrainingOptions
 from scoring.errors import NightroundsError
 
-SourceName = Literal["patients", "coverage", "visits", "notes", "claims", "drug_map"]
+SourceName = Literal[
+    "patients",
+    "coverage",
+    "visits",
+    "notes",
+    "claims",
+    "conditions",
+    "medications",
+    "observations",
+    "drug_map",
+]
 
 
 class Settings(BaseSettings):

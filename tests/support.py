@@ -71,7 +71,8 @@ class Database:
             copy.write(frame.write_csv())
 
     def replace_records(self, records):
-        self.rows("TRUNCATE ehr.patients, ehr.coverage, ehr.visits, ehr.notes, ehr.claims")
+        personal = (name for name, source in SOURCES.items() if "patient_id" in source.names)
+        self.rows(f"TRUNCATE {', '.join(f'ehr.{name}' for name in personal)}")
         add_records(self.connection, [records])
 
     def rows(self, query, *parameters):

@@ -5,6 +5,7 @@ import os
 import shutil
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 
 from filelock import FileLock
 from support import ROOT, hospital
@@ -22,9 +23,7 @@ LIBRARIES = ("numpy", "polars", "scikit-learn", "scipy", "torch")
 
 
 def shared_versions(cache, get_empty_database):
-    folder = cache / _digest()
-    for stale in set(cache.iterdir()) - {folder}:
-        shutil.rmtree(stale, ignore_errors=True)
+    folder = Path(os.environ.get("TEST_VERSIONS") or _current_folder(cache))
     folder.mkdir(exist_ok=True)
     # The second process starts from the other end, so that the two share the work.
     backwards = os.environ.get("PYTEST_XDIST_WORKER") == "gw1"
@@ -33,6 +32,13 @@ def shared_versions(cache, get_empty_database):
             if not (folder / f"{name}.patients").exists():
                 _train(name, folder, get_empty_database())
     return {name: _read(name, folder) for name in MODELS}
+
+
+def _current_folder(cache):
+    folder = cache / _digest()
+    for stale in set(cache.iterdir()) - {folder}:
+        shutil.rmtree(stale, ignore_errors=True)
+    return folder
 
 
 def _digest():

@@ -145,6 +145,63 @@ CLAIMS = Source(
     ),
 )
 
+# Where a diagnosis was made or a result was taken.
+_CARE_SETTING = Column(
+    "setting", "choice", choices=("outpatient", "inpatient", "emergency", "other")
+)
+
+CONDITIONS = Source(
+    "conditions",
+    key=("condition_id",),
+    due=("condition_date",),
+    columns=(
+        Column("condition_id", "id", required=True),
+        _PATIENT_ID,
+        Column("condition_date", "date", required=True),
+        Column("code_system", "system"),
+        Column("code", "id"),
+        Column(
+            "status",
+            "choice",
+            default="active",
+            choices=("active", "resolved", "history", "suspected", "refuted"),
+        ),
+        _CARE_SETTING,
+    ),
+)
+
+MEDICATIONS = Source(
+    "medications",
+    key=("medication_id",),
+    due=("start_date",),
+    columns=(
+        Column("medication_id", "id", required=True),
+        _PATIENT_ID,
+        Column("start_date", "date", required=True),
+        Column("end_date", "date"),
+        Column("code_system", "system"),
+        Column("code", "id"),
+        Column("name", "text"),
+    ),
+)
+
+OBSERVATIONS = Source(
+    "observations",
+    key=("observation_id",),
+    due=("observation_date",),
+    columns=(
+        Column("observation_id", "id", required=True),
+        _PATIENT_ID,
+        Column("observation_date", "date", required=True),
+        Column("code_system", "system"),
+        Column("code", "id"),
+        # As it was reported, such as "<5" or "120/80".
+        Column("value", "text"),
+        Column("unit", "text"),
+        _CARE_SETTING,
+    ),
+)
+
 # ATC maps may not be redistributed, so a site brings its own. A code may have several classes.
 DRUG_MAP = Source(
     "drug_map",
@@ -156,7 +213,20 @@ DRUG_MAP = Source(
     ),
 )
 
-SOURCES = {source.name: source for source in (PATIENTS, COVERAGE, VISITS, NOTES, CLAIMS, DRUG_MAP)}
+SOURCES = {
+    source.name: source
+    for source in (
+        PATIENTS,
+        COVERAGE,
+        VISITS,
+        NOTES,
+        CLAIMS,
+        CONDITIONS,
+        MEDICATIONS,
+        OBSERVATIONS,
+        DRUG_MAP,
+    )
+}
 
 # Ours, and no source of the hospital's: what a reviewer made of a note's mentions.
 CORRECTIONS = Source(

@@ -42,11 +42,11 @@ def open_database(settings: Settings, any_revision: bool = False) -> Iterator[Co
         yield connection
 
 
-def apply_frozen_sql(migration: str, *parts: str) -> None:
-    """Run the .sql file beside a migration's .py file, or these parts from a folder of its name."""
+def apply_frozen_sql(migration: str) -> None:
+    """Run the .sql file beside a migration's .py file, or those in a folder of its name."""
     stem = Path(migration).with_suffix("")
-    for path in [stem / part for part in parts] or [stem]:
-        driver(op.get_bind()).execute(path.with_suffix(".sql").read_bytes())
+    for path in sorted(stem.rglob("*.sql")) if stem.is_dir() else [stem.with_suffix(".sql")]:
+        driver(op.get_bind()).execute(path.read_bytes())
 
 
 def _revision(connection: Connection) -> str | None:

@@ -94,7 +94,7 @@ def test_a_high_point_is_forgotten_after_a_month_of_good_nights(scored):
 
 def upgrade(database):
     """Take away what revision 0002 lacked, and let the migration make it from the rest."""
-    script = (ROOT / "migrations/versions/0003_follow_up/runs.sql").read_text()
+    script = (ROOT / "migrations/versions/0003_whole_record/2_tables/01_runs.sql").read_text()
     tables = ("fitted_patients", "sources_in_use", "source_counts")
     # A later part of the migration has renamed this table.
     script = script.replace("nightrounds.note_scores", "nightrounds.record_scores")

@@ -1,4 +1,4 @@
-"""The sources in use, whom each version was fitted to, and views that mark expired scores."""
+"""The whole patient record. Its SQL is in the folder of the same name, and runs in path order."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    apply_frozen_sql(__file__, "drop_views", "runs", "records", "views", "new_grants")
+    apply_frozen_sql(__file__)
     extend_checksums()
 
 
