@@ -107,10 +107,7 @@ def write_frames(
     )
     raw = driver(connection)
     with raw.cursor() as cursor:
-        writer = None
-        if queued:
-            libpq.widen_socket(raw)
-            writer = QueuedLibpqWriter(cursor)
+        writer = QueuedLibpqWriter(cursor) if queued else None
         with cursor.copy(statement, writer=writer) as copy:
             for frame in frames:
                 copy.write(_as_csv(frame.select(columns)))

@@ -1,14 +1,10 @@
-"""The two places where we reach below psycopg, each to make COPY faster."""
+"""The one place where we reach below psycopg, to make COPY faster."""
 
-import os
-import socket
 from typing import Any, cast
 
 import psycopg
 from psycopg.errors import error_from_result
 from psycopg.pq import ExecStatus
-
-_SEND_BUFFER_BYTES = 4_000_000
 
 
 def take_rows(
@@ -38,10 +34,3 @@ def _require_success(raw: psycopg.Connection[Any]) -> None:
     results = list(iter(raw.pgconn.get_result, None))
     if results[0].status != ExecStatus.COMMAND_OK:
         raise error_from_result(results[0])
-
-
-def widen_socket(raw: psycopg.Connection[Any]) -> None:
-    """Or Postgres runs dry while the sending thread waits for the GIL. TCP widens by itself."""
-    with socket.socket(fileno=os.dup(raw.fileno())) as shared:
-        if shared.family == socket.AF_UNIX:
-            shared.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)

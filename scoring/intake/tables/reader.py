@@ -150,8 +150,6 @@ def _require_sound(file: SourceFile, header: Header) -> None:
 
 def _read_ahead(parts: Iterator[Cells]) -> Iterator[Cells]:
     """The next part is parsed while this one is checked and stored."""
-    # Once it has freed a block this large, glibc reuses each part's memory and does not remap it.
-    bytes(30_000_000)
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, parts, None)
         while part := coming.result():
