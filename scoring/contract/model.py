@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from scoring.contract.sources import CLAIMS, COVERAGE, PATIENTS, VISITS, Source
+from scoring.contract.sources import CLAIMS, COVERAGE, MEDICATIONS, PATIENTS, VISITS, Source
 from scoring.errors import NotReady
 
 if TYPE_CHECKING:
@@ -44,6 +44,18 @@ DIAGNOSES = Input(
         *("claim_id", "paid_amount"),
     ),
     needs="diagnosis_codes",
+)
+# What it takes to tell which drugs a patient has had.
+DRUGS = (
+    Input(
+        CLAIMS,
+        (
+            *("patient_id", "start_date", "status", "drug_system", "drug_codes"),
+            *("claim_id", "paid_amount"),
+        ),
+        needs="drug_codes",
+    ),
+    Input(MEDICATIONS, ("patient_id", "start_date", "end_date", "code_system", "code", "name")),
 )
 # With the deaths, these tell when each patient was under observation.
 OBSERVATION = (

@@ -12,7 +12,8 @@ def take_rows(
 ) -> bool:
     """Add the COPY's rows to `text` until it has `limit` bytes, and tell whether more may come.
 
-    libpq gives them in half the time that `copy.read()` takes.
+    libpq gives them in half the time that `copy.read()` takes. With that call alone,
+    `run claims --full` takes 16% longer.
     """
     take_without_waiting = raw.pgconn.get_copy_data
     while len(text) < limit:

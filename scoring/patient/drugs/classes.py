@@ -1,0 +1,109 @@
+"""The drug classes that bear on our outcomes, and how a name or a code is put in one."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+import polars as pl
+
+Group = Literal[
+    "antihypertensive",
+    "diuretic",
+    "glucose_lowering",
+    "lipid_lowering",
+    "anticoagulant",
+    "antiplatelet",
+]
+
+# A name with one of these holds an ingredient's word, and is not that treatment: eye drops, a
+# cream, an empty syringe, a test, or a painkiller with aspirin in it.
+_NOT_THE_TREATMENT = (
+    r"\b(ophth\w*|eye|topical|cream|ointment|gel|rectal|placebo|allergy"
+    r"|needles?|lancets?|strips?|swabs?|level|antibody|resistance|like growth"
+    r"|acetaminophen|butalbital|caffeine|carisoprodol|codeine|diphenhydramine|hydrocodone"
+    r"|methocarbamol|orphenadrine|oxycodone|phenylephrine)\b"
+    r"|\binsulin (syringes?|pump suppl\w+)|滴眼|针头|注射器"
+)
+
+
+@dataclass(frozen=True)
+class DrugClass:
+    name: str
+    # For a sentence, such as "ACE inhibitor".
+    words: str
+    group: Group
+    # The condition that a prescription shows, as the drug is given for nothing else.
+    specific_to: str | None
+    # The starts of its ATC codes.
+    atc: tuple[str, ...]
+    # Ingredients and brands, in lower case.
+    names: tuple[str, ...]
+    # Of its ingredients. Those of products, such as a tablet of one strength, are in rxnorm.toml.
+    rxnorm: tuple[str, ...]
+
+
+def _read(file: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(file).read_text("utf-8"))
+
+
+DRUG_CLASSES = {
+    name: DrugClass(
+        name=name,
+        words=entry["words"],
+        group=entry["group"],
+        specific_to=entry.get("specific_to"),
+        atc=tuple(entry["atc"].split()),
+        names=(*entry["ingredients"], *entry["other_names"].split()),
+        rxnorm=tuple(map(str, entry["ingredients"].values())),
+    )
+    for name, entry in _read("classes.toml").items()
+}
+
+
+def classes_in(group: Group) -> list[str]:
+    """The names of a group's classes.
+
+    >>> classes_in("lipid_lowering")
+    ['statin', 'other_lipid_lowering']
+    """
+    return [entry.name for entry in DRUG_CLASSES.values() if entry.group == group]
+
+
+def classify(drugs: pl.DataFrame) -> pl.DataFrame:
+    """A row with `drug_class` for each class of each drug. Drugs of no class are left out.
+
+    `drugs` has `system` and `code` in one spelling, and `name`. Give it distinct drugs.
+
+    >>> drug = pl.DataFrame({"system": ["ndc"], "code": ["1"], "name": ["Lisinopril-HCTZ 20/25"]})
+    >>> classify(drug)["drug_class"].to_list()
+    ['ace_inhibitor', 'thiazide']
+    """
+    name = pl.col("name").str.to_lowercase()
+    code = pl.col("code")
+    treatments = drugs.filter(~name.str.contains(_NOT_THE_TREATMENT).fill_null(False))
+    found = (
+        pl.when(
+            name.str.contains(_pattern(entry))
+            | ((pl.col("system") == "atc") & code.str.contains(f"^({'|'.join(entry.atc)})"))
+            | ((pl.col("system") == "rxnorm") & code.is_in(_rxnorm_codes()[entry.name]))
+        ).then(pl.lit(entry.name))
+        for entry in DRUG_CLASSES.values()
+    )
+    classes = treatments.with_columns(drug_class=pl.concat_list(found))
+    return classes.explode("drug_class").drop_nulls("drug_class")
+
+
+def _pattern(entry: DrugClass) -> str:
+    """Whole words, so that "asa" is not found in "nasal". Chinese has no spaces between words."""
+    latin = "|".join(re.escape(name).replace("\\ ", " ") for name in entry.names if name.isascii())
+    chinese = "|".join(name for name in entry.names if not name.isascii())
+    return f"(^|[^a-z])({latin})([^a-z]|$)|{chinese}"
+
+
+@cache
+def _rxnorm_codes() -> dict[str, list[str]]:
+    products = _read("rxnorm.toml")
+    return {name: [*entry.rxnorm, *products[name].split()] for name, entry in DRUG_CLASSES.items()}
