@@ -25,20 +25,23 @@ SET_ASIDE = 6
 def public_labels(folder):
     number = pl.col("note_id").str.extract(r"(\d+)").cast(pl.Int64)
     part = pl.when(number % SET_ASIDE == 0).then(pl.lit("set aside")).otherwise(pl.lit("read"))
-    labels = pl.read_csv(folder / "note_labels.csv", infer_schema=False).drop("cvd")
+    labels = pl.read_csv(folder / "note_labels.csv", infer_schema=False)
     whole = labels.with_columns(notes=pl.lit(f"{folder.name}, all"))
     parts = labels.with_columns(notes=f"{folder.name}, " + part).sort("notes")
     return pl.concat([whole, parts])
 
 
+def style_name(path):
+    """A file is set aside, and no error in it is read, unless its name ends in "read"."""
+    style = path.stem.removesuffix("_read").removesuffix("_set_aside").replace("_", " ")
+    return f"{style}, {'read' if path.stem.endswith('_read') else 'set aside'}"
+
+
 def styled_notes():
     return pl.DataFrame(
         [
-            {
-                "note_id": f"{path.stem}-{number}",
-                "notes": f"{path.stem.replace('_', ' ')}, set aside",
-            }
-            | {name: note[name] for name in ("text", "age", "sex")}
+            {"note_id": f"{path.stem}-{number}", "notes": style_name(path)}
+            | {name: note[name] for name in ("text", "age", "sex", "cvd")}
             | note["factors"]
             for path in sorted((HERE / "styles").glob("*.jsonl"))
             for number, note in enumerate(map(json.loads, path.read_text("utf-8").splitlines()))
@@ -67,9 +70,15 @@ def by_rules(site):
     )
 
 
-def accuracy(labels, found):
+def cvd_f1(labels, scores):
+    scored = labels.drop_nulls("cvd").join(scores, on="note_id", how="left")
+    return f1_score(scored["cvd"] == "true", scored["probability"].fill_null(0) >= 0.5)
+
+
+def accuracy(labels, found, scores):
     pairs = (
-        labels.unpivot(index=["note_id", "notes"], variable_name="factor", value_name="label")
+        labels.drop("cvd")
+        .unpivot(index=["note_id", "notes"], variable_name="factor", value_name="label")
         .join(found, on=["note_id", "factor"], how="left", maintain_order="left")
         .fill_null("")
     )
@@ -77,14 +86,18 @@ def accuracy(labels, found):
     for (name,), part in pairs.group_by("notes", maintain_order=True):
         ten = part.remove(pl.col("factor").is_in(["age", "sex"]))
         row = {"notes": name, "count": part["note_id"].n_unique()}
-        for status in ("present", "absent"):
-            row[f"`{status}` F1"] = f1_score(ten["label"] == status, ten["status"] == status)
+        for status in ("present", "possible", "absent"):
+            stated, read = ten["label"] == status, ten["status"] == status
+            row[f"`{status}` F1"] = f1_score(stated, read) if stated.any() else None
         row["`present`, rules alone"] = f1_score(
             ten["label"] == "present", ten["rules"] == "present"
         )
         for factor in ("age", "sex"):
             stated = part.filter(pl.col("label") != "", factor=factor)
             row[f"stated {factor} right"] = (stated["label"] == stated["value"]).mean()
+        # The detector has trained on most of mtsamples, so that is cross-validated instead.
+        if not name.startswith("mtsamples"):
+            row["CVD F1"] = cvd_f1(labels.filter(notes=name), scores)
         rows.append(row)
     return rows
 
@@ -103,12 +116,13 @@ def main(data):
         for megabytes in (4, 0.05):
             site("run", "--full", batch_megabytes=megabytes)
             found = site.query("SELECT note_id, factor, status, value FROM reporting.note_factors")
-            scores = site.query("SELECT probability FROM reporting.note_scores ORDER BY note_id")
+            scores = site.query("SELECT note_id, probability FROM reporting.note_scores ORDER BY 1")
             mentions = site.query("SELECT * FROM reporting.note_mentions").drop("run_id")
-            results.append((scores.to_series(), set(mentions.rows())))
+            results.append((scores["probability"], set(mentions.rows())))
         found = found.join(by_rules(site), ["note_id", "factor"], "full", coalesce=True)
     labels = [public_labels(data / name) for name in ("mtsamples", "cmb-clin")]
-    show("Risk factors", accuracy(pl.concat([*labels, styled.drop("text")], how="diagonal"), found))
+    labels = pl.concat([*labels, styled.drop("text")], how="diagonal")
+    show("Risk factors", accuracy(labels, found, scores))
     for title, rows in tables.items():
         show(f"{title}, on mtsamples", rows)
     answered = cases.join(found, ["note_id", "factor"], "left")
