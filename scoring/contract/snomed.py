@@ -3,6 +3,10 @@
 In OMOP, a condition's descendants count too, where the site has `concept_ancestor`.
 """
 
+import tomllib
+from functools import cache
+from importlib.resources import files
+
 _BY_ICD10 = {
     "I10": "38341003 59621000 1201005 78975002 70272006",
     "I11.9": "64715009",
@@ -45,3 +49,15 @@ _BY_ICD10 = {
 }
 
 SNOMED_TO_ICD10 = {code: icd10 for icd10, codes in _BY_ICD10.items() for code in codes.split()}
+
+
+@cache
+def wider_snomed_to_icd10() -> dict[str, str]:
+    """With the codes in snomed.toml too.
+
+    They tell who has a condition. They are kept apart because a trained version reads the codes
+    above as features, and its scores must not move when this list grows.
+    """
+    listed = tomllib.loads(files(__package__).joinpath("snomed.toml").read_text("utf-8"))
+    more = {code: icd10 for icd10, codes in listed.items() for code in codes.split()}
+    return SNOMED_TO_ICD10 | more
