@@ -20,6 +20,7 @@ from pydantic_settings import (
 from tzlocal import get_localzone_name
 
 from scoring.contract.code_sets import CodeSets
+from scoring.contract.conditions import CONDITION_NAMES, ConditionRule
 from scoring.contract.outcomes import CutPointSettings, Outcome
 from scoring.contract.site import Schedule, SiteSource
 from scoring.contract.version import Method, TrainingOptions
@@ -49,6 +50,7 @@ class Settings(BaseSettings):
     method: Method = "default"
     code_sets: CodeSets = CodeSets()
     cut_points: CutPointSettings = CutPointSettings()
+    condition_rule: ConditionRule = ConditionRule()
     claims_lag_days: int | None = Field(default=None, ge=0, le=3650)
     lexicon: Path | None = None
     omop_schema: str | None = None
@@ -136,7 +138,7 @@ def check_outcome_settings(settings: Settings, outcomes: Iterable[Outcome]) -> N
 
 
 def _faults_in_code_sets(settings: Settings, declared: dict[str, Outcome]) -> Iterator[str]:
-    known = sorted({*CodeSets.model_fields, *declared})
+    known = sorted({*CodeSets.model_fields, *CONDITION_NAMES, *declared})
     for name in settings.code_sets.chosen():
         if name not in known:
             yield f"code_sets.{name}: there is no such code set. Choose from {', '.join(known)}"

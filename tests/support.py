@@ -15,7 +15,7 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
-from scoring.contract.sources import CORRECTIONS, SOURCES
+from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS
 from scoring.db.connection import connect
 from scoring.db.sources import sources_in_use
 from scoring.demo.hospital import generate
@@ -28,6 +28,7 @@ from scoring.settings import Settings
 ROOT = Path(__file__).parents[1]
 # Fixed and past, so that the synthetic hospital is the same on any day.
 TODAY = date(2025, 6, 30)
+ALL_SOURCES = SOURCES | {"corrections": CORRECTIONS, "statements": STATEMENTS}
 _numbers = count()
 
 
@@ -183,7 +184,7 @@ def whole(records):
             [schema_of(source, source.names).to_frame(), records.get(name, pl.DataFrame())],
             how="diagonal_relaxed",
         )
-        for name, source in (SOURCES | {"corrections": CORRECTIONS}).items()
+        for name, source in ALL_SOURCES.items()
     }
 
 
@@ -195,7 +196,7 @@ def tables(**texts):
             [c.strip() or None for c in r.split("|")] for r in text.strip().split("\n")
         )
         frame = pl.DataFrame(rows, schema=dict.fromkeys(header, pl.String), orient="row")
-        schema = schema_of(SOURCES[name], header)
+        schema = schema_of(ALL_SOURCES[name], header)
         records[name] = frame.select(_typed(column, kind) for column, kind in schema.items())
     records = whole(records)
     records["claims"] = records["claims"].with_columns(

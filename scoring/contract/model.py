@@ -7,7 +7,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from scoring.contract.sources import CLAIMS, COVERAGE, MEDICATIONS, PATIENTS, VISITS, Source
+from scoring.contract.sources import (
+    CLAIMS,
+    CONDITIONS,
+    COVERAGE,
+    MEDICATIONS,
+    OBSERVATIONS,
+    PATIENTS,
+    STATEMENTS,
+    VISITS,
+    Source,
+)
 from scoring.errors import NotReady
 
 if TYPE_CHECKING:
@@ -62,6 +72,23 @@ OBSERVATION = (
     Input(COVERAGE, COVERAGE.names),
     Input(VISITS, ("patient_id", "visit_date")),
     Input(CLAIMS, ("patient_id", "start_date", "status")),
+    Input(CONDITIONS, ("patient_id", "condition_date")),
+    Input(MEDICATIONS, ("patient_id", "start_date")),
+    Input(OBSERVATIONS, ("patient_id", "observation_date")),
+)
+# What `diagnoses_of` reads.
+DATED_DIAGNOSES = (
+    Input(CLAIMS, (*DIAGNOSES.columns, "setting"), needs="diagnosis_codes"),
+    Input(CONDITIONS, ("patient_id", "condition_date", "code_system", "code", "status", "setting")),
+)
+# What it takes to tell who has a condition. A lone code lapses at any later contact.
+CONDITION_EVIDENCE = (
+    *DATED_DIAGNOSES,
+    *DRUGS,
+    Input(CLAIMS, ("patient_id", "start_date", "status", "setting")),
+    Input(VISITS, ("patient_id", "visit_date", "hypertension", "diabetes")),
+    Input(OBSERVATIONS, ("patient_id", "observation_date")),
+    Input(STATEMENTS, STATEMENTS.names),
 )
 
 
@@ -123,6 +150,11 @@ class Model(ABC):
     @property
     def sources(self) -> list[Source]:
         return [read.source for read in self.inputs]
+
+    @property
+    def guarded_inputs(self) -> list[Input]:
+        """Statements are our own results. They rightly vanish with the version that found them."""
+        return [read for read in self.inputs if read.source != STATEMENTS]
 
     @property
     def outcome_names(self) -> tuple[str, ...]:

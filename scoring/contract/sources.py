@@ -241,3 +241,19 @@ CORRECTIONS = Source(
         Column("spans", "text", required=True),
     ),
 )
+
+# Ours too: the conditions that the notes model found a note to state of its own patient.
+STATEMENTS = Source(
+    "statements",
+    key=("note_id",),
+    due=("note_date",),
+    columns=(
+        Column("note_id", "id", required=True),
+        _PATIENT_ID,
+        Column("note_date", "date", required=True),
+        Column("factor", "text", required=True),
+        # For cardiovascular disease: its kind, and the words that name it.
+        Column("value", "text"),
+        Column("text", "text"),
+    ),
+)

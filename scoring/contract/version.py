@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from scoring.contract.code_sets import CodeSet, CodeSets
+from scoring.contract.conditions import ConditionRule
 from scoring.contract.evidence import Estimate
 from scoring.contract.outcomes import CutPoints, CutPointSettings, Outcome
 from scoring.contract.validation import Validation
@@ -24,6 +25,8 @@ class TrainingOptions(BaseModel, frozen=True):
     # What the site has chosen. Read an outcome's with `codes_of` and `cut_points_of`.
     code_sets: CodeSets = CodeSets()
     cut_points: CutPointSettings = CutPointSettings()
+    # Who has a condition. A run applies the present setting, whatever the version was trained with.
+    condition_rule: ConditionRule = ConditionRule()
     # The last so many days of claims are not all in yet, so no outcome is read from them.
     # None leaves it to the claims themselves.
     claims_lag_days: int | None = None

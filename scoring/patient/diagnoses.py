@@ -1,17 +1,24 @@
-"""Codes on claims, and the disease labels that follow from them."""
+"""Codes on claims and on the problem list, in one spelling."""
+
+from collections.abc import Mapping
+from itertools import chain
 
 import polars as pl
 
 from scoring.contract.code_sets import CodeSet
-from scoring.contract.snomed import SNOMED_TO_ICD10
+from scoring.contract.frames import Records
+from scoring.contract.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
 from scoring.patient.voids import cancel_voids
 
 ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"
 UNKNOWN_SYSTEM = "unknown"
 
 _SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "snomedct": SNOMED, "": None}
+_LINES_AT_ONCE = 500_000
 # The claim lines that count: a reversed one never happened.
 STANDS = pl.col("status").ne_missing("reversed")
+# The rows of `diagnoses_of` that say the patient has, or had, the disease.
+IS_DIAGNOSIS = ~pl.col("status").is_in(["suspected", "refuted"])
 
 
 def standing(claims: pl.DataFrame) -> pl.DataFrame:
@@ -29,7 +36,9 @@ def codes_of(claims: pl.DataFrame, kind: str, *keep: str) -> pl.DataFrame:
     return written.join(spellings, on=["named", "written"]).drop("named", "written")
 
 
-def spelled(codes: pl.DataFrame, kind: str) -> pl.DataFrame:
+def spelled(
+    codes: pl.DataFrame, kind: str, snomed_to_icd10: Mapping[str, str] = SNOMED_TO_ICD10
+) -> pl.DataFrame:
     """Add `system` and `code` to the system as it is `named` and the code as it is `written`."""
     code, system = pl.col("code"), pl.col("system")
     codes = codes.with_columns(
@@ -55,7 +64,7 @@ def spelled(codes: pl.DataFrame, kind: str) -> pl.DataFrame:
             .when(code.str.contains(icd10))
             .then(pl.lit(ICD10))
         )
-        mapped = {snomed: icd.replace(".", "") for snomed, icd in SNOMED_TO_ICD10.items()}
+        mapped = {snomed: icd.replace(".", "") for snomed, icd in snomed_to_icd10.items()}
         as_icd10 = pl.when(system == SNOMED).then(code.replace_strict(mapped, default=None))
         codes = codes.with_columns(
             system=pl.when(as_icd10.is_not_null())
@@ -76,6 +85,56 @@ def in_set(code_set: CodeSet) -> pl.Expr:
             if prefixes
         ),
     )
+
+
+def diagnoses_of(records: Records, where: pl.Expr | bool = True) -> pl.DataFrame:
+    """Each code on a standing claim line or in `conditions` that meets the condition.
+
+    The columns are `patient_id`, `day`, `setting`, `status`, `source` (claims or conditions),
+    `system`, `code`, and the code as it is `shown` to a reader. A claim's status is active.
+    IS_DIAGNOSIS leaves out what is only suspected, or was refuted. `where` reads `system` and
+    `code`, and saves memory.
+    """
+    lines = cancel_voids(records["claims"])
+    billed = (
+        part.filter(STANDS)
+        .select(
+            "patient_id",
+            day="start_date",
+            setting="setting",
+            status=pl.lit("active"),
+            source=pl.lit("claims"),
+            named="diagnosis_system",
+            written="diagnosis_codes",
+        )
+        .explode("written", keep_nulls=False)
+        for part in lines.iter_slices(_LINES_AT_ONCE)
+    )
+    listed = records["conditions"].select(
+        "patient_id",
+        day="condition_date",
+        setting="setting",
+        status=pl.col("status").fill_null("active"),
+        source=pl.lit("conditions"),
+        named="code_system",
+        written="code",
+    )
+    return pl.concat(_respelled(rows, where) for rows in chain([listed], billed))
+
+
+def _respelled(rows: pl.DataFrame, where: pl.Expr | bool) -> pl.DataFrame:
+    rows = rows.with_columns(pl.col("named").fill_null(""))
+    distinct = rows["named", "written"].unique().drop_nulls()
+    # A SNOMED code is shown as itself, and not as the ICD code that it counts as.
+    is_snomed = pl.col("named").str.contains("(?i)snomed")
+    spellings = (
+        spelled(distinct, "diagnosis", wider_snomed_to_icd10())
+        .filter(where)
+        .with_columns(
+            shown=pl.when(is_snomed).then("SNOMED " + pl.col("written")).otherwise("code")
+        )
+    )
+    return rows.join(spellings, on=["named", "written"]).drop("named", "written")
 
 
 def dated_diagnoses(claims: pl.DataFrame) -> pl.DataFrame:

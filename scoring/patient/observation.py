@@ -9,6 +9,7 @@ from typing import Self
 
 import polars as pl
 
+from scoring.contract.frames import Records
 from scoring.patient.diagnoses import STANDS
 from scoring.patient.span import Span
 
@@ -88,6 +89,18 @@ class Observation:
         return self.periods.group_by("patient_id").agg(entered_on=_START.min())
 
 
+def contacts_of(records: Records) -> pl.DataFrame:
+    """`patient_id` and `day` of each contact, from the columns of `contract.model.OBSERVATION`."""
+    dates = {
+        "conditions": "condition_date",
+        "medications": "start_date",
+        "observations": "observation_date",
+    }
+    # One visit leaves many such rows.
+    others = (records[name].select("patient_id", day=day).unique() for name, day in dates.items())
+    return pl.concat([contacts_in(records["claims"], records["visits"]), *others])
+
+
 def contacts_in(claims: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
     """`patient_id` and `day` of each claim line and visit. A reversed line is no contact."""
     return pl.concat(
@@ -144,7 +157,7 @@ def _shown_by_contacts(
         # would follow people who have left.
         days = max(_ONE_YEAR, min(2 * usual, _TWO_YEARS), usual)
         reach = pl.lit(days)
-        how = f"for {days:,} days from each claim or visit"
+        how = f"for {days:,} days from each contact"
     ends = _DAY + pl.duration(days=reach)
     return contacts.select("patient_id", start_date=_DAY, end_date=ends), how
 

@@ -19,6 +19,7 @@ from scoring.db.schema.sources import (
     source_counts,
     source_tables,
     sources_in_use,
+    statements,
 )
 from scoring.db.schema.versions import (
     activations,
@@ -53,5 +54,6 @@ __all__ = [
     "source_counts",
     "source_tables",
     "sources_in_use",
+    "statements",
     "work",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from scoring.contract.sources import CORRECTIONS, SOURCES, Kind, Source
+from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Kind, Source
 from scoring.db.schema.columns import metadata, one_of, required, stamped
 
 _NOT_TEXT: dict[Kind, sa.types.TypeEngine[Any]] = {
@@ -55,6 +55,13 @@ roster = sa.Table(
 
 # A view, in sql/views/: the roster if it has rows, or else ehr.patients.
 known_patients = sa.table("patients", sa.column("patient_id", sa.Text), schema="nightrounds")
+
+# Another view there, on the notes model's mentions.
+statements = sa.table(
+    STATEMENTS.name,
+    *(sa.column(one.name, _NOT_TEXT.get(one.kind, sa.Text())) for one in STATEMENTS.columns),
+    schema="nightrounds",
+)
 
 # Where the records that are scored come from. A command with other settings stops.
 sources_in_use = sa.Table(

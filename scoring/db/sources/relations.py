@@ -7,7 +7,7 @@ import psycopg
 from sqlalchemy import Connection
 from sqlalchemy.exc import ProgrammingError
 
-from scoring.contract.sources import CORRECTIONS, Source
+from scoring.contract.sources import CORRECTIONS, STATEMENTS, Source
 from scoring.db import schema
 from scoring.db.sources import omop, site, sources_in_use
 from scoring.db.sources.relation import Relation
@@ -32,6 +32,8 @@ class Relations:
         self.of = cache(self._look_up)
 
     def _look_up(self, source: Source) -> Relation:
+        if source == STATEMENTS:
+            return Relation(source, schema.statements, True, [schema.statements.fullname])
         if source == CORRECTIONS:
             table = schema.corrections
         elif self.settings.reads_in_place(source.name):

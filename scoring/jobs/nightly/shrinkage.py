@@ -73,7 +73,7 @@ def count_input(sources: Snapshot, read: Input, size: Size, compare_keys: bool) 
 
 def count_inputs(sources: Snapshot, model: Model, compare_keys: bool) -> dict[str, int]:
     counts: dict[str, int] = {}
-    for read in model.inputs:
+    for read in model.guarded_inputs:
         counts |= count_input(sources, read, sources.size(read), compare_keys)
     return counts
 

@@ -39,7 +39,7 @@ def survey_sources(
     last_counts = recent[-1] if recent else {}
     high_point = highest(recent)
 
-    sizes = {read.source.name: sources.size(read) for read in model.inputs}
+    sizes = {read.source.name: sources.size(read) for read in model.guarded_inputs}
     counts = {source: size.rows for source, size in sizes.items()}
     guard(high_point, counts)
     resized = any(last_counts.get(source) != rows for source, rows in counts.items())
@@ -51,7 +51,7 @@ def survey_sources(
     # Where no fingerprint changed, nothing that the model uses did.
     if changed or not recent:
         compare_keys = not recent or changed > _FEW_CHANGED * changes.stored
-        for read in model.inputs:
+        for read in model.guarded_inputs:
             counts |= count_input(sources, read, sizes[read.source.name], compare_keys)
     if changes.rescored:
         # Before the guard, to which a column in another unit is only one that was lost.

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Model, Scorer
-from scoring.contract.sources import SOURCES
+from scoring.contract.sources import SOURCES, STATEMENTS
 from scoring.contract.version import Card
 from scoring.db import registry
 from scoring.db.results import history
@@ -53,10 +53,11 @@ def backtest(model: Model, records: Records, card: Card, day: date) -> pl.DataFr
 def as_of(records: Records, day: date) -> Records:
     """The records that were there on the day, as far as their dates tell."""
     earlier = dict(records)
+    dated = SOURCES | {STATEMENTS.name: STATEMENTS}
     for name, rows in records.items():
-        if name not in SOURCES:
+        if name not in dated:
             continue
-        if dates := [column for column in SOURCES[name].due if column in rows]:
+        if dates := [column for column in dated[name].due if column in rows]:
             earlier[name] = rows.filter(pl.max_horizontal(dates) <= day)
     patients = records["patients"]
     if "death_date" in patients:

@@ -60,6 +60,21 @@ CREATE VIEW nightrounds.record_facts AS
 SELECT 'cvd'::text AS outcome, note_id AS record_id, patient_id, factor AS name, status, value
 FROM nightrounds.stated_factors;
 
+-- The source `statements` of scoring/contract/sources.py: how a note bears on other outcomes.
+CREATE VIEW nightrounds.statements AS
+SELECT
+    m.note_id,
+    m.patient_id,
+    r.index_date AS note_date,
+    m.factor,
+    CASE WHEN m.factor = 'cvd' THEN m.value END AS value,
+    CASE WHEN m.factor = 'cvd' THEN m.text END AS text
+FROM nightrounds.mentions m
+JOIN nightrounds.record_scores r ON (r.record_id, r.outcome) = (m.note_id, 'cvd')
+WHERE m.kind = 'statement' AND m.assertion = 'present' AND m.subject = 'patient'
+    AND m.factor IN
+        ('hypertension', 'diabetes', 'dyslipidemia', 'ckd', 'obesity', 'sleep_apnea', 'cvd');
+
 CREATE FUNCTION nightrounds.expired(index_date date, horizon_years smallint) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN coalesce(index_date + make_interval(years => horizon_years) < current_date, false);
