@@ -19,6 +19,8 @@ def show_training(summary: Summary[Version]) -> None:
     for version in summary.done:
         for outcome, reason in version.card.untrained.items():
             say(f"{version.model_version} does not score {outcome}. {reason}")
+        for outcome in version.card.starters:
+            say(f"{version.model_version}: {version.card.about_starter(outcome)}")
         for outcome, check in version.card.rate_checks.items():
             rates = check.in_words(version.card.options.horizon_years)
             say(f"{version.model_version}, {outcome}: {rates}")
@@ -37,11 +39,15 @@ def _show_metrics(versions: list[Version]) -> None:
     rows: list[tuple[str, ...]] = []
     for version in versions:
         name = (version.model_version, version.status)
-        for outcome, measured in version.card.metrics.items():
-            auroc = "{:.2f} ({:.2f}-{:.2f})".format(*measured.auroc)
-            predicted = f"{measured.predicted_rate:.1%}"
-            observed = f"{measured.observed_rate:.1%}"
-            rows.append((*name, outcome, auroc, predicted, observed))
+        for outcome in version.card.scored_outcomes:
+            what = version.card.label_of(outcome)
+            if measured := version.card.metrics.get(outcome):
+                auroc = "{:.2f} ({:.2f}-{:.2f})".format(*measured.auroc)
+                predicted = f"{measured.predicted_rate:.1%}"
+                observed = f"{measured.observed_rate:.1%}"
+                rows.append((*name, what, auroc, predicted, observed))
+            else:
+                rows.append((*name, what, "not tested here"))
         for outcome in version.card.untrained:
             rows.append((*name, outcome, "not trained"))
     columns = ("version", "status", "outcome", "test AUROC", "predicted", "observed")

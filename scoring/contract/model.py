@@ -162,7 +162,10 @@ class Model(ABC):
 
     @abstractmethod
     def train(self, records: Records, options: TrainingOptions) -> Artifact:
-        """Raises NotReady if the records are too few."""
+        """Raises NotReady if the records are too few, and it has no starter to offer.
+
+        See `models/common/starters.py`.
+        """
 
     @abstractmethod
     def scorer_class(self) -> Callable[[Artifact, str], Scorer]:

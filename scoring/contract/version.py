@@ -127,6 +127,15 @@ class Distribution(BaseModel, frozen=True):
     mean: float | None
 
 
+class Starter(BaseModel, frozen=True):
+    """A model that ships with Nightrounds, and serves an outcome in place of the site's own."""
+
+    # To follow "The starter is".
+    source: str
+    # In sentences: why the site's own training does not serve.
+    why: str
+
+
 class Card(BaseModel, frozen=True):
     """What a person needs to know about a version."""
 
@@ -134,13 +143,15 @@ class Card(BaseModel, frozen=True):
     metrics: dict[str, Metrics]
     # Outcomes that the version cannot score, each with the reason.
     untrained: dict[str, str]
+    # Outcomes that were not trained at this site. They have metrics only if it could test them.
+    starters: dict[str, Starter] = {}
     # Facts about the training data, such as where the labels came from.
     remarks: list[str]
     # What runs are compared with, by the name of the input or score.
     spreads: dict[str, Distribution] = {}
     # Where each category but the first starts, by outcome.
     cut_points: dict[str, tuple[float, ...]] = {}
-    # The slope and intercept that `recalibrate` has put on an outcome's log odds.
+    # The slope and intercept that recalibration has put on an outcome's log odds.
     recalibration: dict[str, tuple[float, float]] = {}
     validation: dict[str, Validation] = {}
     # In words, after the headings of TRIPOD+AI.
@@ -148,6 +159,26 @@ class Card(BaseModel, frozen=True):
     # The date of the last record that training read.
     data_through: date | None = None
     rate_checks: dict[str, RateCheck] = {}
+
+    @property
+    def scored_outcomes(self) -> list[str]:
+        """Those that it has a model of, whether the site's own or a starter."""
+        return list(dict.fromkeys([*self.metrics, *self.starters]))
+
+    def label_of(self, outcome: str) -> str:
+        return f"{outcome} (starter)" if outcome in self.starters else outcome
+
+    def about_starter(self, outcome: str) -> str:
+        starter = self.starters[outcome]
+        fitted = "It has not been recalibrated or tested here, for want of outcomes."
+        if outcome in self.recalibration and outcome in self.metrics:
+            fitted = "It was recalibrated to the site's outcomes."
+        elif outcome in self.recalibration:
+            fitted = "Its level was set by the site's rate of new diagnoses. It is untested here."
+        return (
+            f"For {outcome} it serves a starter, which was not trained at this site. {starter.why} "
+            f"The starter is {starter.source}. {fitted}"
+        )
 
 
 @dataclass(frozen=True)

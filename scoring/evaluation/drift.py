@@ -44,7 +44,7 @@ def distributions_of(
 ) -> dict[str, Distribution]:
     """`scores` has some probabilities for each outcome."""
     columns = {column.name: _floats(column) for column in inputs}
-    columns |= {_score_name(outcome): values for outcome, values in scores.items()}
+    columns |= {score_name(outcome): values for outcome, values in scores.items()}
     return {name: _distribution(name, values) for name, values in columns.items()}
 
 
@@ -75,7 +75,7 @@ class Monitor:
         """Count only these subjects."""
         scores = _rows_of(subjects, made.scores["subject_id", "outcome", "probability"])
         for (outcome,), rows in scores.drop_nulls().group_by("outcome"):
-            self._count(_score_name(outcome), rows["probability"])
+            self._count(score_name(outcome), rows["probability"])
         for column in _rows_of(subjects, made.inputs):
             self._count(column.name, column)
 
@@ -115,7 +115,7 @@ def _written(mean: float | None) -> str:
     return "none" if mean is None else f"{mean:,.4g}"
 
 
-def _score_name(outcome: str) -> str:
+def score_name(outcome: str) -> str:
     return f"{outcome} probability"
 
 

@@ -11,6 +11,7 @@ MIN_SLOPE = 0.5
 MAX_SLOPE = 2.0
 # Classes that barely overlap give a huge slope, however right the probabilities are.
 _SEPARATED_AUROC = 0.95
+_USEFUL_AUROC = 0.65
 # The mean risk may be this many times the risk that a plain count gives, or this much less.
 RATE_LIMIT = 2
 
@@ -18,20 +19,22 @@ RATE_LIMIT = 2
 def withheld(card: Card) -> dict[str, str]:
     """The outcomes that must not be served, each with the reason."""
     faults = {}
+    # A starter with no metrics has no labels that could be at fault. See `rates.with_rates`.
     for outcome, metrics in card.metrics.items():
-        fault = _fault_in_testing(metrics)
+        fault = fault_in_testing(metrics, is_starter=outcome in card.starters)
         if not fault and outcome in card.rate_checks:
-            fault = _fault_in_rate(card.rate_checks[outcome], card.options.horizon_years)
+            fault = fault_in_rate(card.rate_checks[outcome], card.options.horizon_years)
         if fault:
             faults[outcome] = fault
     return faults
 
 
-def _fault_in_testing(metrics: Metrics) -> str | None:
+def fault_in_testing(metrics: Metrics, is_starter: bool = False) -> str | None:
     auroc = metrics.auroc
     ratio = metrics.observed_over_expected
     slope = metrics.slope
-    if auroc.low <= 0.5:
+    # A starter has been tested elsewhere, so a wide interval here is nothing against it.
+    if auroc.low <= 0.5 and (not is_starter or auroc.high < _USEFUL_AUROC):
         return "no better than chance (AUROC {:.2f}, {:.2f} to {:.2f})".format(*auroc)
     if ratio.high < MIN_RATIO or ratio.low > MAX_RATIO:
         return "badly calibrated (observed/expected {:.2f}, {:.2f} to {:.2f})".format(*ratio)
@@ -40,7 +43,7 @@ def _fault_in_testing(metrics: Metrics) -> str | None:
     return None
 
 
-def _fault_in_rate(check: RateCheck, years: int) -> str | None:
+def fault_in_rate(check: RateCheck, years: int) -> str | None:
     """The difference is clear when it holds for the whole 95% interval of the count."""
     counted = check.incidence
     # The square root of a Poisson count has a standard deviation of a half.

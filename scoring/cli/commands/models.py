@@ -37,8 +37,9 @@ def _listed(version: "Version") -> tuple[str, ...]:
     if isinstance(version.card_or_fault, Fault):
         figures = f"cannot be used: {version.card_or_fault.label}"
     else:
-        metrics = version.card.metrics
-        figures = ", ".join(f"{outcome} {metrics[outcome].auroc.value:.2f}" for outcome in metrics)
+        card = version.card
+        aurocs = {outcome: f" {found.auroc.value:.2f}" for outcome, found in card.metrics.items()}
+        figures = ", ".join(card.label_of(o) + aurocs.get(o, "") for o in card.scored_outcomes)
     trained = f"{version.trained_at.astimezone():%Y-%m-%d %H:%M}"
     return version.model_version, version.status, trained, figures or "none"
 

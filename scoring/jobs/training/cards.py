@@ -12,14 +12,14 @@ from scoring.contract.validation import Validation
 from scoring.contract.version import Artifact, Card
 from scoring.evaluation.gate import withheld
 from scoring.evaluation.groups import age_band, validate
-from scoring.jobs.training.rates import check_rates
+from scoring.jobs.training.rates import with_rates
 from scoring.models.common.folds import FOLDS
 from scoring.patient.ages import age_on
 from scoring.patient.span import Span
 
 _LIMITS = (
-    "It has had no clinical validation, and is no approved medical device. It was tested only on "
-    "patients of the same data, so check it again over time and at any other site."
+    "It has had no clinical validation, and is no approved medical device. Its figures are only "
+    "from patients of the same data, so check it again over time and at any other site."
 )
 
 
@@ -38,10 +38,9 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
     source = model.learns_from
     rows = records[source.name]
     span = Span.of(rows.select(pl.max_horizontal(source.due)).to_series())
-    card = artifact.card.model_copy(
+    card = with_rates(model, artifact, records).model_copy(
         update={
             "options": artifact.card.options.spelled_out(model.outcomes),
-            "rate_checks": check_rates(model, artifact, records),
             "data_through": span.last,
         }
     )
@@ -49,7 +48,8 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
     if "inputs" in card.about:
         about["inputs"] += f" {card.about['inputs']}"
     training_data = _describe_data(source.name, rows, span, synthetic)
-    about["training_data"] = " ".join([training_data, *card.remarks])
+    starters = [card.about_starter(outcome) for outcome in card.starters]
+    about["training_data"] = " ".join([*starters, training_data, *card.remarks])
     about["validation"] = describe_validation(card)
     about["limits"] += f" {_LIMITS}"
     validation = validations(artifact.tested, records["patients"]) if card.metrics else {}
@@ -71,6 +71,8 @@ def _not_for_testing(artifact: Artifact, rows: pl.DataFrame) -> frozenset[str]:
     Training leaves out the lost, and some of the well. To test on them all would give the test
     another rate than the population has.
     """
+    if not artifact.fitted_to:
+        return frozenset()
     others = sorted(set(rows["patient_id"].unique()) - artifact.fitted_to - artifact.held_out)
     return artifact.fitted_to.union(set(others) - set(others[::FOLDS]))
 
@@ -99,10 +101,14 @@ def describe_validation(card: Card, on_whom: str | None = None) -> str:
     on_whom = on_whom or "on patients whom nothing was fitted to"
     faults = withheld(card)
     parts = []
-    for outcome, metrics in card.metrics.items():
-        auroc = "{:.2f} (95% interval {:.2f} to {:.2f})".format(*metrics.auroc)
-        ratio = "{:.2f} ({:.2f} to {:.2f})".format(*metrics.observed_over_expected)
-        parts.append(f"{outcome}: AUROC {auroc}, observed over expected {ratio}, {on_whom}.")
+    for outcome in card.scored_outcomes:
+        name = card.label_of(outcome)
+        if metrics := card.metrics.get(outcome):
+            auroc = "{:.2f} (95% interval {:.2f} to {:.2f})".format(*metrics.auroc)
+            ratio = "{:.2f} ({:.2f} to {:.2f})".format(*metrics.observed_over_expected)
+            parts.append(f"{name}: AUROC {auroc}, observed over expected {ratio}, {on_whom}.")
+        else:
+            parts.append(f"{name}: not tested at this site, which has too few outcomes.")
         if check := card.rate_checks.get(outcome):
             parts.append(check.in_words(card.options.horizon_years))
         if outcome in faults:

@@ -6,10 +6,13 @@ check uses no label. It scores patients as a run would, and counts diagnoses per
 
 import numpy as np
 import polars as pl
+from scipy.special import expit, logit
 
 from scoring.contract.frames import SCORES, Records
 from scoring.contract.model import Model, Scorer
-from scoring.contract.version import Artifact, RateCheck
+from scoring.contract.version import Artifact, Card, Incidence, RateCheck
+from scoring.evaluation.gate import fault_in_rate
+from scoring.evaluation.logistic import Array, fit_logistic
 from scoring.models.common.seeding import at_most
 
 # Enough for a rare outcome's rate.
@@ -17,10 +20,38 @@ _COUNTED_PATIENTS = 100_000
 # Enough for a mean.
 _SCORED_PATIENTS = 5000
 _SUBJECTS_AT_ONCE = 5000
+# Fewer may only mean that the site's records hardly hold diagnoses.
+_CASES_FOR_A_LEVEL = 30
 
 
-def check_rates(model: Model, artifact: Artifact, records: Records) -> dict[str, RateCheck]:
-    """For each outcome that is a forecast, and has been trained."""
+def with_rates(model: Model, artifact: Artifact, records: Records) -> Card:
+    """The card, with a check of each forecast that it scores.
+
+    A starter that the site has no labels for is not withheld for failing the check. Its level is
+    that of another population, and the count is the best that is known of this one. So it is moved.
+    """
+    card = artifact.card.model_copy(update={"rate_checks": {}}, deep=True)
+    years = card.options.horizon_years
+    for outcome, (incidence, risks) in _counts_and_risks(model, artifact, records).items():
+        check = _check(incidence, risks)
+        is_as_shipped = outcome in card.starters and outcome not in card.recalibration
+        if is_as_shipped and incidence.cases >= _CASES_FOR_A_LEVEL and fault_in_rate(check, years):
+            ones = np.ones(len(risks))
+            rate = incidence.risk(years) * ones
+            [shift] = fit_logistic(ones[:, None], rate, ones, penalty=0, offset=logit(risks))
+            card.recalibration[outcome] = (1.0, float(shift))
+            check = _check(incidence, expit(logit(risks) + shift))
+        card.rate_checks[outcome] = check
+    return card
+
+
+def _check(incidence: Incidence, risks: Array) -> RateCheck:
+    return RateCheck(incidence=incidence, mean_risk=float(f"{risks.mean():.4g}"))
+
+
+def _counts_and_risks(
+    model: Model, artifact: Artifact, records: Records
+) -> dict[str, tuple[Incidence, Array]]:
     random = np.random.default_rng(artifact.card.options.seed)
     patients = records[model.learns_from.name].select(pl.col("patient_id").unique().sort())
     counted = at_most(patients, _COUNTED_PATIENTS, random)
@@ -31,10 +62,10 @@ def check_rates(model: Model, artifact: Artifact, records: Records) -> dict[str,
         return {}
     scored = at_most(counted, _SCORED_PATIENTS, random)["patient_id"]
     scores = score_in_memory(model, model.load(artifact), records, scored)
-    means = scores.group_by("outcome").agg(pl.col("probability").mean().round_sig_figs(4))
+    risks = scores.sort("outcome", "subject_id").group_by("outcome", maintain_order=True)
     return {
-        outcome: RateCheck(incidence=incidence[outcome], mean_risk=mean)
-        for outcome, mean in means.sort("outcome").rows()
+        outcome: (incidence[outcome], rows["probability"].to_numpy())
+        for (outcome,), rows in risks
         if incidence[outcome].person_years
     }
 

@@ -14,13 +14,14 @@ from scoring.contract.version import Artifact, Card
 from scoring.db import registry
 from scoring.errors import NotReady
 from scoring.evaluation.calibration import Calibration
+from scoring.evaluation.drift import score_name
 from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import measure
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import describe_validation, validations
-from scoring.jobs.training.rates import check_rates
+from scoring.jobs.training.rates import with_rates
 from scoring.jobs.training.train import read_training_records
-from scoring.models.common.census import count_patients, require_outcomes
+from scoring.models.common.census import MIN_PATIENTS, count_patients, require_outcomes
 from scoring.models.common.folds import FOLDS
 from scoring.models.common.scores import tested_rows
 from scoring.models.common.seeding import at_most
@@ -43,15 +44,14 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
         artifact = registry.load(connection, model, name)
         synthetic = registry.find(connection, name).synthetic
         trained_on = registry.fitted_patients(connection, name)
-    if not artifact.card.metrics:
+    if not artifact.card.scored_outcomes:
         raise NotReady(f"The active {model.name} version has no score to recalibrate.")
     records = read_training_records(connection, settings, model)
     known, last = _recent_scores(model, artifact, records)
     tested = _test_patients(known, trained_on, np.random.default_rng(settings.seed))
     is_tested = pl.col("patient_id").is_in(tested.implode())
     card = _rescaled(artifact.card, known.with_columns(tested=is_tested), records["patients"])
-    checks = check_rates(model, replace(artifact, card=card), records)
-    card = card.model_copy(update={"rate_checks": checks})
+    card = with_rates(model, replace(artifact, card=card), records)
 
     remark = f"Recalibrated from {name}, on index dates up to {last}. Its cut points are unchanged."
     about = card.about | {
@@ -119,9 +119,9 @@ def _rescaled(card: Card, known: pl.DataFrame, patients: pl.DataFrame) -> Card:
     """Fitted to the scores that are not `tested`, and measured on those that are."""
     lines = dict(card.recalibration)
     spreads = dict(card.spreads)
-    metrics = {}
+    metrics = dict(card.metrics)
     tested = []
-    for outcome in card.metrics:
+    for outcome in _to_rescale(card, known):
         examples = known.filter(outcome=outcome).sort("patient_id", "index_date", "subject_id")
         line = _fit_line(examples, outcome)
         # The scores have been through any earlier line already, so the two are composed.
@@ -134,15 +134,27 @@ def _rescaled(card: Card, known: pl.DataFrame, patients: pl.DataFrame) -> Card:
             tested_rows(test, outcome, "index_date", probabilities, card.cut_points[outcome])
         )
         # The old spread of scores would make every run look shifted.
-        spreads.pop(f"{outcome} probability", None)
+        spreads.pop(score_name(outcome), None)
     return card.model_copy(
         update={
             "recalibration": lines,
             "metrics": metrics,
-            "validation": validations(pl.concat(tested), patients),
+            "validation": card.validation | validations(pl.concat(tested), patients),
             "spreads": spreads,
         }
     )
+
+
+def _to_rescale(card: Card, known: pl.DataFrame) -> list[str]:
+    """A starter that still lacks outcomes stays as it is, so that it holds no other back."""
+    ready = [
+        outcome
+        for outcome in card.scored_outcomes
+        if outcome not in card.starters
+        or min(count_patients(known.filter(outcome=outcome))) >= MIN_PATIENTS
+    ]
+    # With none ready, fitting the first says what it lacks.
+    return ready or card.scored_outcomes
 
 
 def _fit_line(examples: pl.DataFrame, outcome: str) -> Calibration:

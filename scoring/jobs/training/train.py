@@ -8,7 +8,7 @@ from scoring.contract.frames import Records
 from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
-from scoring.contract.version import TrainingOptions
+from scoring.contract.version import Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.demo import is_demo
 from scoring.db.sources.relations import Relations
@@ -41,14 +41,31 @@ def train(
         records = read_training_records(connection, settings, model)
         progress(f"Training {model.name}", None)
         artifact = model.train(records, options)
+        if not artifact.card.scored_outcomes and not model.details:
+            raise NotReady(" ".join(artifact.card.untrained.values()))
         with connection.begin():
             synthetic = is_demo(connection)
         artifact = completed(model, artifact, records, synthetic)
         with connection.begin():
             version = registry.register(connection, model, artifact, synthetic)
-        return versions.activate(connection, version.model_version) if activate else version
+            if not activate:
+                return version
+            _require_no_step_back(version, registry.active(connection, model))
+        return versions.activate(connection, version.model_version)
 
     return for_each_model(names, train_model, lenient=like_active)
+
+
+def _require_no_step_back(new: registry.Version, active: registry.Version | None) -> None:
+    """Records that have gone, or a mistyped horizon, must not swap a tested version for none."""
+    if active is None or not isinstance(active.card_or_fault, Card):
+        return
+    if active.card.metrics and new.card.starters and not new.card.metrics:
+        lacking = " ".join(starter.why for starter in new.card.starters.values())
+        raise NotReady(
+            f"{lacking} {active.model_version} stays active, as it was tested. To serve starters "
+            f"in its place, run `nightrounds models retire {active.model_version}` and train again."
+        )
 
 
 def inherited(

@@ -22,7 +22,7 @@ def activate(connection: Connection, name: str) -> registry.Version:
         # A version that cannot be opened must fail now, and not in the night.
         card = registry.load(connection, model, name).card
         faults = withheld(card)
-        serves_no_score = len(faults) == len(card.metrics)
+        serves_no_score = len(faults) == len(card.scored_outcomes)
         # A model that declares detail tables, such as mentions, has those to offer all the same.
         if serves_no_score and not model.details:
             listed = " ".join(f"For {outcome} it is {fault}." for outcome, fault in faults.items())

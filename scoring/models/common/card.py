@@ -9,10 +9,12 @@ from pydantic import BaseModel
 from safetensors.torch import save
 from torch import nn
 
-from scoring.contract.version import Artifact, Card, Distribution, TrainingOptions
+from scoring.contract.version import Artifact, Card, Distribution, Metrics, Starter, TrainingOptions
+from scoring.evaluation.drift import score_name
 from scoring.evaluation.metrics import measure
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.scores import tested_rows
+from scoring.models.common.starters import Offer, Recalibrated, preferred_starter
 
 
 @dataclass(frozen=True)
@@ -43,30 +45,32 @@ def assemble_artifact(
     remarks: Sequence[str],
     untrained: Mapping[str, str] | None = None,
     about: Mapping[str, str] | None = None,
+    starters: Sequence[Offer] = (),
 ) -> Artifact:
     """Measure each trained outcome, and pack what scoring needs.
 
     `tested` has each trained outcome's test examples, with patient_id, index_date, label, weight
     and probability. `cut_points` has every outcome's, and `untrained` the reason for each outcome
-    that was not trained. `distributions` comes from `evaluation.drift.distributions_of`.
+    that was not trained. `distributions` comes from `evaluation.drift.distributions_of`. Each of
+    the `starters` serves if its outcome is untrained, or if it beats the site's own training.
     """
-    metrics = {}
-    rows = []
-    for outcome, examples in tested.items():
-        probabilities = examples["probability"].to_numpy()
-        metrics[outcome] = measure(examples, probabilities)
-        rows.append(
-            tested_rows(examples, outcome, "index_date", probabilities, cut_points[outcome])
-        )
     card = Card(
         options=options,
-        metrics=metrics,
+        metrics={outcome: _measured(examples) for outcome, examples in tested.items()},
         untrained=dict(untrained or {}),
         remarks=list(remarks),
         spreads=dict(distributions),
         cut_points=dict(cut_points),
         about=dict(about or {}),
     )
+    tested = dict(tested)
+    for offer in starters:
+        if offer.suits(options):
+            card, split = _with_starter(card, split, tested, offer)
+    rows = [
+        tested_rows(found, name, "index_date", found["probability"].to_numpy(), cut_points[name])
+        for name, found in tested.items()
+    ]
     return Artifact(
         card=card,
         state=state.model_dump(mode="json"),
@@ -75,3 +79,40 @@ def assemble_artifact(
         fitted_to=split.fitted_to,
         held_out=split.held_out,
     )
+
+
+def _measured(examples: pl.DataFrame) -> Metrics:
+    return measure(examples, examples["probability"].to_numpy())
+
+
+def _with_starter(
+    card: Card, split: Split, tested: dict[str, pl.DataFrame], offer: Offer
+) -> tuple[Card, Split]:
+    """If the starter is to serve, its examples replace the site's own in `tested`."""
+    name = offer.outcome.name
+    recalibrated = Recalibrated.of(offer.examples)
+    if offer.unfit_as_shipped and not recalibrated:
+        if name in card.untrained:
+            why = f"{card.untrained[name]} {offer.unfit_as_shipped}"
+            card = card.model_copy(update={"untrained": card.untrained | {name: why}})
+        return card, split
+    if name in card.untrained:
+        starter: Starter | None = Starter(source=offer.source, why=card.untrained[name])
+    else:
+        starter = preferred_starter(offer, recalibrated, tested[name], card.metrics[name])
+    if starter is None:
+        return card, split
+
+    card = card.model_copy(deep=True)
+    card.starters[name] = starter
+    card.untrained.pop(name, None)
+    card.metrics.pop(name, None)
+    card.spreads.pop(score_name(name), None)
+    tested.pop(name, None)
+    if recalibrated:
+        tested[name] = recalibrated.examples.drop_nulls("probability")
+        card.metrics[name] = _measured(tested[name])
+        card.recalibration[name] = (recalibrated.line.slope, recalibrated.line.intercept)
+        fitted = Split.by_fold(offer.examples)
+        split = Split(split.fitted_to | fitted.fitted_to, split.held_out | fitted.held_out)
+    return card, split

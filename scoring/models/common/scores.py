@@ -15,6 +15,7 @@ MAX_REASONS = 5
 MIN_CONTRIBUTION = 0.05
 
 UNTRAINED = pl.lit("too few outcomes to train on")
+STARTER_FLAG = pl.lit("starter model, not trained at this site")
 DECEASED = pl.when(pl.col("death_date").is_not_null()).then(pl.lit("deceased"))
 
 
@@ -31,13 +32,16 @@ def score_rows(subjects: pl.DataFrame, outcome: Outcome, card: Card) -> pl.DataF
         probability = _recalibrated(probability, *card.recalibration[outcome.name])
     category = category_of(pl.col("probability"), card.cut_points[outcome.name])
     labels = dict(enumerate(outcome.labels, start=1))
+    flags = pl.col("flags")
+    if outcome.name in card.starters:
+        flags = pl.concat_str(STARTER_FLAG, flags, separator="; ", ignore_nulls=True)
     rows = (
         subjects.with_columns(pl.lit(None).alias(name) for name in absent)
         .with_columns(
             outcome=pl.lit(outcome.name),
             probability=probability,
             horizon_years=pl.lit(card.options.horizon_years if outcome.forecast else None),
-            flags=if_scored.then("flags"),
+            flags=if_scored.then(flags),
             reasons=if_scored.then("reasons"),
         )
         .with_columns(
