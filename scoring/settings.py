@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="NIGHTROUNDS_", env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr | None = None
+    source_database_url: SecretStr | None = None
     home: Path = Field(default_factory=lambda: user_data_path("nightrounds"))
     batch_megabytes: float = Field(default=4, gt=0, le=1024)
     seed: int = Field(default=0, ge=0, lt=2**32)

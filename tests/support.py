@@ -98,7 +98,7 @@ class Database:
     def configure(self, **settings):
         """A change of sources is taken to be meant."""
         self.settings = Settings(**self.settings.model_dump(exclude_unset=True) | settings)
-        if {"sources", "omop_schema"} & set(settings):
+        if {"sources", "omop_schema", "source_database_url"} & set(settings):
             with self.connection.begin():
                 sources_in_use.store(self.connection, self.settings)
 

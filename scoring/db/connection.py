@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from pydantic import SecretStr
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from scoring.db.embedded.server import EmbeddedServer
+from scoring.db.login import OUR_DATABASE, SOURCE_DATABASE, Server, log_in, parts_of
 from scoring.errors import NightroundsError, TryAgain
 from scoring.settings import Settings
-
-OLDEST_POSTGRES = 15
 
 # Each is the start of an SQLSTATE, from the appendix "Error Codes" of Postgres's manual.
 _LOST = (
@@ -22,9 +21,10 @@ _LOST = (
     "57P",  # the server shut down, or ended the session
 )
 _CONTENDED = (
-    "40",  # deadlock or serialization failure
+    "40",  # deadlock, serialization failure, or a standby's conflict with recovery
     "55P03",  # lock not available
 )
+_CANCELLED = "57014"
 # The first line of these names objects, and never values.
 _QUOTABLE = (
     "08",  # connection exception
@@ -40,32 +40,48 @@ _QUOTABLE = (
 )
 _SYNTAX_OR_ACCESS = "42"
 
-# The URL may set these otherwise.
-_DEFAULTS = {"connect_timeout": 10, "application_name": "nightrounds", "keepalives_idle": 60}
-# A job holds its lock, or its snapshot, while it computes. These limits would end the session
-# then, and leave it no word of why. A limit on statements stands, and its error names it.
-_NO_IDLE_LIMITS = (
-    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN "
-    "('idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')"
-)
-
 
 def database_url(settings: Settings) -> str:
     """The libpq URL of the database. The embedded server is started if that is the one."""
     if settings.database_url is None:
         return EmbeddedServer(settings.home).start()
-    # People paste SQLAlchemy URLs, whose driver name libpq does not know.
-    url = settings.database_url.get_secret_value().strip()
-    return re.sub(r"^(postgres(?:ql)?)\+\w+", r"\1", url)
+    return _for_libpq(settings.database_url)
+
+
+def connect(settings: Settings) -> AbstractContextManager[Connection]:
+    """One connection. Work on it belongs in `connection.begin()`, or a COPY is silently lost."""
+    return _connected(database_url(settings), OUR_DATABASE)
 
 
 @contextmanager
-def connect(settings: Settings) -> Iterator[Connection]:
-    """One connection. Work on it belongs in `connection.begin()`, or a COPY is silently lost."""
-    url = database_url(settings)
+def connect_to_sources(url: SecretStr) -> Iterator[Connection]:
+    """One connection to the other server that `source_database_url` names."""
+    raw = None
+    try:
+        with _connected(_for_libpq(url), SOURCE_DATABASE) as connection:
+            raw = driver(connection)
+            yield connection
+    except TryAgain:
+        # Both databases are in use at once, and the error does not say which of them went.
+        if raw and raw.broken:
+            raise _lost(SOURCE_DATABASE) from None
+        raise
+
+
+def source_database_name(url: SecretStr) -> str:
+    return str(parts_of(_for_libpq(url), SOURCE_DATABASE).get("dbname", ""))
+
+
+def _for_libpq(url: SecretStr) -> str:
+    """People paste SQLAlchemy URLs, whose driver name libpq does not know."""
+    return re.sub(r"^(postgres(?:ql)?)\+\w+", r"\1", url.get_secret_value().strip())
+
+
+@contextmanager
+def _connected(url: str, server: Server) -> Iterator[Connection]:
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: _open(url),
+        creator=lambda: log_in(url, server),
         poolclass=NullPool,
         hide_parameters=True,
     )
@@ -92,7 +108,10 @@ def _in_safe_words(error: psycopg.Error, source: str | None) -> NightroundsError
     state = error.sqlstate or ""
     kind = type(error).__name__
     if isinstance(error, psycopg.OperationalError) and (not state or state.startswith(_LOST)):
-        return TryAgain("The connection to the database was lost. Check the server and try again.")
+        return _lost(OUR_DATABASE)
+    if state == _CANCELLED:
+        query = f"The query that reads {source}" if source else "A query"
+        return TryAgain(f"{query} was cancelled: {error.diag.message_primary}. Try again.")
     if state.startswith(_CONTENDED):
         return TryAgain(f"The database gave way to another job: {kind}.")
     refused = f"The database refused to read {source}" if source else "The database refused"
@@ -103,59 +122,7 @@ def _in_safe_words(error: psycopg.Error, source: str | None) -> NightroundsError
     return NightroundsError(f"{refused}: {kind} (SQLSTATE {error.sqlstate}).")
 
 
-def _open(url: str) -> psycopg.Connection[Any]:
-    parts = _parts_of(url)
-    options: dict[str, Any] = _DEFAULTS | parts | {"client_encoding": "UTF8"}
-    try:
-        connection = psycopg.connect(**options, prepare_threshold=None)
-    except psycopg.Error as error:
-        raise _why_not_connected(str(error), parts) from None
-    if connection.info.server_version < OLDEST_POSTGRES * 10000:
-        connection.close()
-        raise NightroundsError(f"The server is too old. Use Postgres {OLDEST_POSTGRES} or newer.")
-    _set_up_session(connection)
-    return connection
-
-
-def _parts_of(url: str) -> dict[str, Any]:
-    try:
-        parts = conninfo_to_dict(url)
-    except psycopg.Error:
-        parts = {}
-    # An @ or / in the password moves the rest of it into the host or database, which we name.
-    if not parts or any("@" in str(parts.get(key, "")) for key in ("host", "port", "dbname")):
-        raise NightroundsError(
-            "NIGHTROUNDS_DATABASE_URL cannot be read. Write it as "
-            "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any @ / or % "
-            "in the password."
-        )
-    return parts
-
-
-def _set_up_session(connection: psycopg.Connection[Any]) -> None:
-    # The driver reads no other styles, and a hospital's server may default to one.
-    connection.execute("SET DateStyle = ISO; SET IntervalStyle = postgres")
-    # Compiling takes longer than our queries. Writes rely on seeing what others have committed.
-    connection.execute("SET jit = off; SET default_transaction_isolation = 'read committed'")
-    connection.execute(_NO_IDLE_LIMITS)
-    connection.commit()
-
-
-def _why_not_connected(error: str, parts: dict[str, Any]) -> NightroundsError:
-    # libpq gives no SQLSTATE before a connection exists, only text.
-    server = f"{parts.get('host', 'the local socket')}, port {parts.get('port', 5432)}"
-    if "password" in error:
-        return NightroundsError(
-            f"Postgres at {server} did not accept the user name and password. "
-            "Correct them in NIGHTROUNDS_DATABASE_URL."
-        )
-    if missing := re.search(r'database ".*" does not exist', error):
-        return NightroundsError(
-            f"On Postgres at {server}, {missing[0]}. Create it and run `nightrounds migrate`, "
-            "or correct NIGHTROUNDS_DATABASE_URL."
-        )
-    cause = error.splitlines()[0].rpartition("failed:")[2].strip()
+def _lost(server: Server) -> TryAgain:
     return TryAgain(
-        f"Cannot connect to Postgres at {server} ({cause}). Start the server or correct "
-        "NIGHTROUNDS_DATABASE_URL. Without that setting, the embedded database is used."
+        f"The connection to the {server.name} was lost. Check the server and try again."
     )

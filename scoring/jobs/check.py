@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import Connection
@@ -25,6 +25,8 @@ from scoring.settings import Settings
 
 # A smaller table is read whole about as fast as through an index.
 INDEX_FROM_ROWS = 10_000
+# A hospital's records change every day, so a standby with no newer change may have been cut off.
+_STANDBY_LAG = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ def check(connection: Connection, settings: Settings, progress: Progress = silen
 
     # Sources that are not in use are checked too, since that is when they are being written.
     relations = Relations(connection, settings, in_use_only=False)
+    if settings.source_database_url:
+        findings.append(_check_source_database(relations))
+        if findings[-1].level == "problem":
+            return findings
     broken = set()
     for source in SOURCES.values():
         progress(f"Checking {source.name}", None)
@@ -90,6 +96,24 @@ def _check_settings(connection: Connection, settings: Settings) -> list[Finding]
     return []
 
 
+def _check_source_database(relations: Relations) -> Finding:
+    subject = "source database"
+    try:
+        with relations.source_connection() as theirs, theirs.begin():
+            is_standby, replayed = inspection.last_replayed(theirs)
+    except NightroundsError as error:
+        return Finding("problem", subject, str(error))
+    if not is_standby:
+        return Finding("ok", subject, "It answers.")
+    if replayed is None:
+        return Finding("ok", subject, "It is a standby, and has had no change since it started.")
+    when = f"{replayed.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    found = f"It is a standby, and its last change was made at {when}."
+    if datetime.now(UTC) - replayed > _STANDBY_LAG:
+        return Finding("warning", subject, found, "Check that it still follows its primary.")
+    return Finding("ok", subject, found)
+
+
 def _check_source(relations: Relations, source: Source, today: date) -> list[Finding]:
     try:
         with safe_errors(source.name), snapshot(relations, [source], date.max) as sources:
@@ -104,7 +128,8 @@ def _check_rows(sources: Snapshot, source: Source, today: date) -> Iterator[Find
     name = source.name
     relation = sources.relations[source]
     rows = sources.count(source)
-    place = f"ehr.{name}" if relation.ours else "the site's own source"
+    theirs = "the source database" if relation.remote else "the site's own source"
+    place = f"ehr.{name}" if relation.ours else theirs
     if not rows and source == PATIENTS:
         yield Finding("problem", name, f"No rows in {place}.", "Import them, or name a source.")
         return
@@ -129,8 +154,8 @@ def _count_faults(sources: Snapshot, source: Source, today: date) -> Counter[Dou
         repeated = inspection.count_repeated_keys(sources, source)
         counts[Doubt("keys that are on more than one row")] = repeated
     if source.names_a_patient:
-        patients = sources.relations[PATIENTS]
-        orphans = count_orphans(sources.connection, relation.rows, patients.rows)
+        patients = sources.patients_beside(source)
+        orphans = count_orphans(sources.connection_to(source), relation.rows, patients)
         counts[Doubt("rows whose patient is not in patients, which are set aside")] = orphans
     return counts
 

@@ -27,7 +27,8 @@ _EVENTS = (VISITS, NOTES, CLAIMS)
 def demo_settings(settings: Settings, omop: bool) -> Settings:
     """The demo never reads a site's own tables."""
     schema = demo.OMOP_SCHEMA if omop else None
-    return settings.model_copy(update={"sources": {}, "omop_schema": schema})
+    own = {"sources": {}, "omop_schema": schema, "source_database_url": None}
+    return settings.model_copy(update=own)
 
 
 def load_hospital(

@@ -88,6 +88,8 @@ def _why_skipped(path: Path) -> str:
 def _notices(connection: Connection, settings: Settings, source: Source) -> list[str]:
     if settings.reads_in_place(source.name):
         return [f"The settings name another source for {source.name}, so these rows are not read."]
+    if settings.source_database_url:
+        return [f"These rows are read only while the source database has no ehr.{source.name}."]
     if source.names_a_patient and not settings.reads_in_place("patients"):
         rows = source_tables[source.name]
         patients = source_tables["patients"]

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-from sqlalchemy import ColumnElement, FromClause, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from scoring.contract.model import Input, Model
 from scoring.db.bulk import read_frame
 from scoring.db.connection import safe_errors
 from scoring.db.results import fingerprints
 from scoring.db.results.fingerprints import Reusable
-from scoring.db.schema import known_patients
+from scoring.db.sources import roster
 from scoring.db.sources.hashing import record_hash
 from scoring.db.sources.snapshot import Snapshot
 from scoring.db.sources.texts import sendable
@@ -81,10 +81,11 @@ def _listing(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.D
     """One source's share of each subject, with as little as will do sent for each."""
     source = read.source
     relation = sources.relations[source]
-    rows: FromClause = relation.rows
+    connection = sources.connection_to(source)
+    rows = relation.rows
     key = rows.c[model.subject_key]
     sent: dict[str, ColumnElement[Any]] = {
-        "subject_id": sendable(sources.connection, source[model.subject_key], key)
+        "subject_id": sendable(connection, source[model.subject_key], key)
     }
     chosen = select()
     if source == model.subjects:
@@ -95,10 +96,7 @@ def _listing(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.D
         if hashed:
             sent["fingerprint"] = record_hash(relation, read, sources.as_of)
         if model.scores_records:
-            # A record whose patient is unknown gets no `patient_id`.
-            known = known_patients.c.patient_id
-            sent["patient_id"] = sendable(sources.connection, source["patient_id"], known)
-            rows = rows.outerjoin(known_patients, known == rows.c.patient_id)
+            sent["patient_id"] = sendable(connection, source["patient_id"], rows.c.patient_id)
     else:
         chosen = chosen.where(relation.is_read(read, sources.as_of)).group_by(key)
         sent["records"] = func.count()
@@ -108,6 +106,10 @@ def _listing(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.D
     chosen = chosen.add_columns(*sent.values()).select_from(rows)
     schema = pl.Schema({name: pl.String if name.endswith("_id") else pl.Int64 for name in sent})
     with safe_errors(source.name):
-        listing = read_frame(sources.connection, chosen, schema)
+        listing = read_frame(connection, chosen, schema)
+    if "patient_id" in sent:
+        # A record whose patient is unknown gets no `patient_id`.
+        is_known = pl.col("patient_id").is_in(roster.shown(sources.connection).implode())
+        listing = listing.with_columns(pl.when(is_known).then("patient_id"))
     unsent = {name: value for name, value in _UNLESS_SENT.items() if name not in sent}
     return listing.with_columns(**unsent).select("subject_id", *_UNLESS_SENT)

@@ -1,6 +1,7 @@
 """Questions that `check` asks of the database. Each runs in the caller's transaction."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -23,15 +24,23 @@ def lacking_grants(connection: Connection) -> list[str]:
     return [right for right, held in _RIGHTS.items() if not connection.scalar(select(held))]
 
 
+def last_replayed(connection: Connection) -> tuple[bool, datetime | None]:
+    """Whether the server is a standby, and when the last change that it has was made."""
+    asked = select(func.pg_is_in_recovery(), func.pg_last_xact_replay_timestamp())
+    is_standby, replayed = connection.execute(asked).one()
+    return is_standby, replayed
+
+
 def count_repeated_keys(sources: Snapshot, source: Source) -> int:
     key = sources.relations[source].key
     repeated = select(*key).group_by(*key).having(func.count() > 1).subquery()
-    return sources.connection.execute(select(func.count()).select_from(repeated)).scalar_one()
+    counted = select(func.count()).select_from(repeated)
+    return sources.connection_to(source).execute(counted).scalar_one()
 
 
 def unindexed(sources: Snapshot, source: Source, key: str) -> list[str]:
     """The tables that a search by this id reads whole, even when the planner is told not to."""
-    connection = sources.connection
+    connection = sources.connection_to(source)
     relation = sources.relations[source]
     search = select(relation.rows).where(relation.holding(key, _PROBES))
     execute_sql(connection, "SET LOCAL enable_seqscan = off")

@@ -34,6 +34,8 @@ class Relation:
     absent: list[str] = field(default_factory=list)
     # For each id, its type at the site. An index there is of use only if we compare in that type.
     id_types: dict[str, str] = field(default_factory=dict)
+    # Whether it is in the source database, where no table of ours can be joined to it.
+    remote: bool = False
 
     @property
     def keyed(self) -> bool:

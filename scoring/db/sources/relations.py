@@ -1,14 +1,17 @@
 """Where each source is: our table, one of the site's own, or a query on its OMOP schema."""
 
-from functools import cache
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import cast
 
 import psycopg
 from sqlalchemy import Connection
-from sqlalchemy.exc import ProgrammingError
+from sqlalchemy.exc import NotSupportedError, ProgrammingError
 
-from scoring.contract.sources import CORRECTIONS, STATEMENTS, Source
+from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Source
 from scoring.db import schema
+from scoring.db.connection import connect_to_sources
+from scoring.db.files import statement
 from scoring.db.sources import omop, site, sources_in_use
 from scoring.db.sources.relation import Relation
 from scoring.db.sources.site import UnusableSource
@@ -18,7 +21,7 @@ __all__ = ["Relations", "UnusableSource"]
 
 
 class Relations:
-    """`of(source)` looks each source up once, in a transaction of its own."""
+    """Looks each source up once, in a transaction of its own."""
 
     def __init__(
         self, connection: Connection, settings: Settings, in_use_only: bool = True
@@ -29,35 +32,58 @@ class Relations:
                 sources_in_use.require_same(connection, settings)
         self.connection = connection
         self.settings = settings
-        self.of = cache(self._look_up)
+        self._found: dict[Source, Relation] = {}
 
-    def _look_up(self, source: Source) -> Relation:
-        if source == STATEMENTS:
-            return Relation(source, schema.statements, True, [schema.statements.fullname])
-        if source == CORRECTIONS:
-            table = schema.corrections
-        elif self.settings.reads_in_place(source.name):
-            return self._in_place(source)
-        else:
-            table = schema.source_tables[source.name]
-        return Relation(source, table, ours=True, tables=[table.fullname])
+    def source_connection(self) -> AbstractContextManager[Connection]:
+        """A new connection to the source database, or our own if the settings name none."""
+        url = self.settings.source_database_url
+        return connect_to_sources(url) if url else nullcontext(self.connection)
 
-    def _in_place(self, source: Source) -> Relation:
+    def of(self, source: Source) -> Relation:
+        with self.source_connection() as theirs:
+            return self.look_up(theirs, source)
+
+    def look_up(self, theirs: Connection, source: Source) -> Relation:
+        """`theirs` is a `source_connection`."""
+        if source not in self._found:
+            self._found[source] = self._in_place(theirs, source) or _our_table(source)
+        return self._found[source]
+
+    def _in_place(self, theirs: Connection, source: Source) -> Relation | None:
+        if source.name not in SOURCES:
+            return None
         own = self.settings.sources.get(cast(SourceName, source.name))
         try:
-            with self.connection.begin():
-                if own is None:
-                    query = omop.select(
-                        self.connection, str(self.settings.omop_schema), source.name
-                    )
-                elif own.table:
-                    query = f"SELECT * FROM {site.find_table(self.connection, source, own.table)}"
-                else:
-                    query = str(own.query).strip().rstrip(";")
+            with theirs.begin():
+                query = self._query(theirs, source)
+                if query is None:
+                    return None
                 mapping = own.columns if own else {}
-                return site.relation(self.connection, source, query, mapping, self.settings.zone)
-        except ProgrammingError as error:
+                found = site.relation(theirs, source, query, mapping, self.settings.zone)
+        # A standby has no unlogged tables, and calls that "not supported".
+        except (ProgrammingError, NotSupportedError) as error:
             raise _unusable(source, cast(psycopg.Error, error.orig)) from None
+        return replace(found, remote=theirs is not self.connection)
+
+    def _query(self, theirs: Connection, source: Source) -> str | None:
+        """None if the source is our own table."""
+        own = self.settings.sources.get(cast(SourceName, source.name))
+        if own and own.table:
+            return f"SELECT * FROM {site.find_table(theirs, source, own.table)}"
+        if own and own.query:
+            return own.query.strip().rstrip(";")
+        if self.settings.omop_schema:
+            return omop.select(theirs, self.settings.omop_schema, source.name)
+        is_remote = theirs is not self.connection
+        if is_remote and theirs.scalar(statement("has_ehr_table"), {"name": source.name}):
+            return f"SELECT * FROM ehr.{source.name}"
+        return None
+
+
+def _our_table(source: Source) -> Relation:
+    tables = {CORRECTIONS.name: schema.corrections, STATEMENTS.name: schema.statements}
+    table = (tables | schema.source_tables)[source.name]
+    return Relation(source, table, ours=True, tables=[table.fullname])
 
 
 def _unusable(source: Source, error: psycopg.Error) -> UnusableSource:

@@ -1,11 +1,14 @@
 """Our copy of a site's own patient list. No view of ours may depend on a table of theirs."""
 
 import polars as pl
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, any_, exists, func, select
 from sqlalchemy.dialects.postgresql import insert
 
+from scoring.contract.sources import PATIENTS
+from scoring.db.arrays import array_of
 from scoring.db.bulk import analyze, read_frame, write_frame
 from scoring.db.schema import known_patients, roster, scores
+from scoring.db.sources.texts import sendable
 from scoring.db.statements import lock_until_commit, temporary_table
 
 # With more than this share of its rows written, the planner's figures for it are out of date.
@@ -16,10 +19,13 @@ def size(connection: Connection) -> int:
     return connection.execute(select(func.count()).select_from(roster)).scalar_one()
 
 
-def shown(connection: Connection) -> pl.Series:
+def shown(connection: Connection, among: pl.Series | None = None) -> pl.Series:
     """The ids of the patients that the views show now."""
-    ids = pl.Schema({"patient_id": pl.String})
-    return read_frame(connection, select(known_patients.c.patient_id), ids).to_series()
+    known = known_patients.c.patient_id
+    chosen = select(sendable(connection, PATIENTS["patient_id"], known))
+    if among is not None:
+        chosen = chosen.where(known == any_(array_of(among.drop_nulls().unique())))
+    return read_frame(connection, chosen, pl.Schema({"patient_id": pl.String})).to_series()
 
 
 def any_is_scored(connection: Connection) -> bool:

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func, select, true
@@ -13,10 +14,10 @@ from scoring.contract.cells.cleaning import Cleaned
 from scoring.contract.frames import Records
 from scoring.contract.model import Input, Model
 from scoring.contract.sources import PATIENTS, Source
+from scoring.db.arrays import array_of
 from scoring.db.bulk import read_parts
 from scoring.db.connection import safe_errors
-from scoring.db.schema import known_patients
-from scoring.db.sources import transfer
+from scoring.db.sources import roster, transfer
 from scoring.db.sources.hashing import record_hash
 from scoring.db.sources.relation import Relation
 from scoring.db.sources.relations import Relations
@@ -51,11 +52,31 @@ class Size:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Some sources at one instant, less the records that are dated after `as_of`."""
+    """Some sources at one instant, less the records that are dated after `as_of`.
 
+    With a source database, there is one instant for each of the two servers.
+    """
+
+    # To the database of results. A source is read on `connection_to(source)`.
     connection: Connection
+    source_connection: Connection
     relations: dict[Source, Relation]
     as_of: date
+
+    def connection_to(self, source: Source) -> Connection:
+        return self.source_connection if self.relations[source].remote else self.connection
+
+    def patients_beside(self, source: Source) -> FromClause:
+        """Each `patient_id` of patients, in a form that a query on the source can join."""
+        patients = self.relations[PATIENTS]
+        if patients.remote == self.relations[source].remote:
+            return patients.rows
+        return select(func.unnest(array_of(self._patient_ids)).label("patient_id")).subquery()
+
+    @cached_property
+    def _patient_ids(self) -> pl.Series:
+        parts = self._read(Input(PATIENTS, ("patient_id",)), true(), hashed=False)
+        return pl.concat(parts)["patient_id"].drop_nulls()
 
     def batch(self, model: Model, subjects: list[str]) -> Batch:
         """What the model reads of these subjects. Those that no longer exist are left out."""
@@ -116,49 +137,65 @@ class Snapshot:
     def ask(self, source: Source, totals: Select[*tuple[int, ...]]) -> Row[*tuple[int, ...]]:
         """The one row of some totals over a source."""
         with safe_errors(source.name):
-            return self.connection.execute(totals.select_from(self.relations[source].rows)).one()
+            rows = self.relations[source].rows
+            return self.connection_to(source).execute(totals.select_from(rows)).one()
 
     def _of_subjects(self, model: Model, read: Input, subjects: list[str]) -> pl.DataFrame:
         relation = self.relations[read.source]
         theirs = relation.holding(model.subject_key, subjects)
+        rows = pl.concat(self._read(read, theirs, hashed=True))
         if model.scores_records and read.source == model.subjects:
-            theirs &= _has_known_patient(relation.rows)
-        return pl.concat(self._read(read, theirs, hashed=True))
+            known = roster.shown(self.connection, among=rows["patient_id"])
+            rows = rows.filter(pl.col("patient_id").is_in(known.implode()))
+        return rows
 
     def _read(
         self, read: Input, condition: ColumnElement[bool], hashed: bool
     ) -> Iterator[pl.DataFrame]:
         """The records as Postgres sends them. With `hashed`, each has its `hash` too."""
         relation = self.relations[read.source]
+        connection = self.connection_to(read.source)
         values = []
         schema = pl.Schema()
         for column in relation.columns_read(read):
-            values.append(transfer.sent_value(self.connection, relation, column, self.as_of))
+            values.append(transfer.sent_value(connection, relation, column, self.as_of))
             schema[column.name] = transfer.sent_type(relation, column)
         if hashed:
             values.append(record_hash(relation, read, self.as_of))
             schema["hash"] = pl.Int64()
         chosen = select(*values).where(relation.is_read(read, self.as_of), condition)
         with safe_errors(read.source.name):
-            yield from read_parts(self.connection, chosen, schema)
+            yield from read_parts(connection, chosen, schema)
 
     def _clean(self, source: Source, rows: pl.DataFrame, compare_keys: bool) -> Cleaned:
-        return transfer.received(self.connection, self.relations[source], rows, compare_keys)
+        connection = self.connection_to(source)
+        return transfer.received(connection, self.relations[source], rows, compare_keys)
 
 
 @contextmanager
 def snapshot(relations: Relations, sources: Iterable[Source], as_of: date) -> Iterator[Snapshot]:
     """A transaction that holds up TRUNCATE on the sources, so keep it short."""
-    connection = relations.connection
-    found = {source: relations.of(source) for source in (PATIENTS, *sources)}
-    tables = sorted({table for relation in found.values() for table in relation.tables})
+    ours = relations.connection
+    with ExitStack() as stack:
+        theirs = stack.enter_context(relations.source_connection())
+        found = {source: relations.look_up(theirs, source) for source in (PATIENTS, *sources)}
+        if theirs is not ours:
+            stack.enter_context(_frozen(theirs, [one for one in found.values() if one.remote]))
+        stack.enter_context(_frozen(ours, [one for one in found.values() if not one.remote]))
+        yield Snapshot(ours, theirs, found, as_of)
+
+
+@contextmanager
+def _frozen(connection: Connection, relations: list[Relation]) -> Iterator[None]:
+    """All of this is allowed on a hot standby."""
+    tables = sorted({table for relation in relations for table in relation.tables})
     with connection.begin():
         execute_sql(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         execute_sql(connection, _PIN_FORMATS)
         # Before any query: a snapshot taken earlier would see a reloaded table as empty.
         if tables:
             execute_sql(connection, f"LOCK TABLE {', '.join(tables)} IN ACCESS SHARE MODE")
-        yield Snapshot(connection, found, as_of)
+        yield
 
 
 def count_orphans(connection: Connection, rows: FromClause, patients: FromClause) -> int:
@@ -166,12 +203,6 @@ def count_orphans(connection: Connection, rows: FromClause, patients: FromClause
     owner = select(patients.c.patient_id).where(patients.c.patient_id == rows.c.patient_id)
     orphans = select(func.count()).select_from(rows).where(~owner.exists())
     return connection.execute(orphans).scalar_one()
-
-
-def _has_known_patient(rows: FromClause) -> ColumnElement[bool]:
-    owner = select(known_patients).where(known_patients.c.patient_id == rows.c.patient_id)
-    # Without OFFSET, Postgres would hash every patient of the hospital for each batch.
-    return owner.offset(0).exists()
 
 
 def _fingerprints(model: Model, hashed: Mapping[Source, pl.DataFrame]) -> pl.DataFrame:

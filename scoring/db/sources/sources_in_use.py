@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.sources import SOURCES
+from scoring.db.connection import source_database_name
 from scoring.db.schema import sources_in_use
 from scoring.errors import NeedsConfirming
 from scoring.settings import Settings, SourceName, settings_file
@@ -32,6 +33,15 @@ class OtherSources(NeedsConfirming):
 
 def named(settings: Settings, source: str) -> Place:
     """Where the settings put the source."""
+    found = _within_its_database(settings, source)
+    if url := settings.source_database_url:
+        # The host is left out, so that a standby can stand in for its primary.
+        database = f"the source database {source_database_name(url)}".strip()
+        return Place(f"{found.place} in {database}", found.checksum)
+    return found
+
+
+def _within_its_database(settings: Settings, source: str) -> Place:
     site = settings.sources.get(cast(SourceName, source))
     if site is None:
         omop = settings.omop_schema

@@ -85,7 +85,8 @@ def _count_unusual(sources: Snapshot, relation: Relation, columns: list[Column])
         tests[f"{column.name} high"] = (value > high) & (value < INFINITY)
     totals = select(*(func.count().filter(test) for test in tests.values())).select_from(numbers)
     with safe_errors(relation.source.name):
-        return dict(zip(tests, sources.connection.execute(totals).one(), strict=True))
+        found = sources.connection_to(relation.source).execute(totals).one()
+    return dict(zip(tests, found, strict=True))
 
 
 def _as_number(relation: Relation, column: Column) -> ColumnElement[Any]:

@@ -34,7 +34,7 @@ def count_usable(sources: Snapshot, read: Input) -> dict[str, int]:
     relation = sources.relations[source]
     counted = relation.is_read(read, sources.as_of)
     if source.names_a_patient:
-        patients = select(sources.relations[PATIENTS].rows.c.patient_id)
+        patients = select(sources.patients_beside(source).c.patient_id)
         counted &= relation.rows.c.patient_id.collate("C").in_(patients)
 
     tests = {}
@@ -69,7 +69,8 @@ def count_distinguishable(sources: Snapshot, read: Input) -> int:
         .subquery()
     )
     with safe_errors(read.source.name):
-        return sources.connection.execute(select(func.count()).select_from(keys)).scalar_one()
+        counted = select(func.count()).select_from(keys)
+        return sources.connection_to(read.source).execute(counted).scalar_one()
 
 
 def _is_usable(relation: Relation, column: Column, today: date) -> ColumnElement[bool]:
@@ -98,10 +99,11 @@ def _count_readable(
     sources: Snapshot, relation: Relation, columns: dict[str, Column], counted: ColumnElement[bool]
 ) -> dict[str, int]:
     """Postgres sends each distinct text of a column once, with its number of rows."""
+    connection = sources.connection_to(relation.source)
     names = list(columns)
     texts = []
     for column in columns.values():
-        text = sendable(sources.connection, column, relation.cell(column, sources.as_of))
+        text = sendable(connection, column, relation.cell(column, sources.as_of))
         texts.append(func.coalesce(text, column.default).collate("C"))
     # One row for each cell, with the place of its column among `names`.
     place = func.generate_series(0, len(names) - 1).label("place")
@@ -113,7 +115,7 @@ def _count_readable(
     )
 
     counts = dict.fromkeys(names, 0)
-    for part in read_parts(sources.connection, distinct, _CELL_COUNTS):
+    for part in read_parts(connection, distinct, _CELL_COUNTS):
         for (position,), found in part.group_by("place"):
             name = names[position]
             usable = _reads_as_usable(columns[name], found["cell"])
