@@ -80,7 +80,8 @@ def require_same(connection: Connection, settings: Settings) -> None:
     if not found:
         return
     first, *others = found
-    likewise = f" (also {', '.join(others)})" if others else ""
+    also = "all the others" if len(found) == len(SOURCES) else ", ".join(others)
+    likewise = f" (also {also})" if others else ""
     no_file = "" if settings_file().exists() else " This folder has no nightrounds.toml."
     raise OtherSources(
         "The settings name other sources than the database is scored from: "
