@@ -139,7 +139,7 @@ class Matcher:
             same_sentence = tokens.sentence.take(last + 1, mode="clip") == tokens.sentence[last]
             goes_on = same_sentence & (last + 1 < len(tokens))
             first, last, node = first[goes_on], last[goes_on] + 1, node[goes_on]
-        return _without_overlaps(*np.concatenate(found, axis=1))
+        return without_overlaps(*np.concatenate(found, axis=1))
 
     def _starts(self, words: Array, among: Array | None) -> Array:
         """The tokens with which some phrase begins."""
@@ -151,7 +151,7 @@ class Matcher:
         return np.asarray(among[begins[words[among]]])
 
 
-def _without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:
+def without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:
     # By the earliest start, then the longest match, then the latest entry.
     order = np.lexsort((-entry, -last, first))
     rows = zip(order.tolist(), first[order].tolist(), last[order].tolist(), strict=True)
