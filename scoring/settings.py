@@ -23,6 +23,7 @@ from scoring.contract.code_sets import CodeSets
 from scoring.contract.conditions import CONDITION_NAMES, ConditionRule
 from scoring.contract.outcomes import CutPointSettings, Outcome
 from scoring.contract.site import Schedule, SiteSource
+from scoring.contract.site_outcomes import SiteOutcomes
 from scoring.contract.version import Method, TrainingOptions
 from scoring.errors import NightroundsError
 
@@ -52,6 +53,7 @@ class Settings(BaseSettings):
     code_sets: CodeSets = CodeSets()
     cut_points: CutPointSettings = CutPointSettings()
     condition_rule: ConditionRule = ConditionRule()
+    outcomes: SiteOutcomes = {}
     claims_lag_days: int | None = Field(default=None, ge=0, le=3650)
     lexicon: Path | None = None
     omop_schema: str | None = None
@@ -126,14 +128,28 @@ def load_settings(**options: object) -> Settings:
         raise NightroundsError(f"A setting cannot be read: {error}") from None
     except ValidationError as error:
         # Pydantic's own text quotes the value, which may be a password.
-        faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])).removesuffix('.[key]')}: "
+            + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        )
         raise _refusal(faults) from None
 
 
 def check_outcome_settings(settings: Settings, outcomes: Iterable[Outcome]) -> None:
-    """Refuse `code_sets` and `cut_points` that suit none of the outcomes that models declare."""
+    """Refuse `outcomes`, `code_sets` and `cut_points` that clash with what the models declare."""
     declared = {outcome.name: outcome for outcome in outcomes}
-    faults = [*_faults_in_code_sets(settings, declared), *_faults_in_cut_points(settings, declared)]
+    own = {name: outcome.named(name) for name, outcome in settings.outcomes.items()}
+    faults = [
+        *(
+            f"outcomes.{name}: that outcome is built in. Choose another name, "
+            f"or change its codes with code_sets.{name}"
+            for name in own
+            if name in declared
+        ),
+        *_faults_in_code_sets(settings, declared),
+        *_faults_in_cut_points(settings, own | declared),
+    ]
     if faults:
         raise _refusal(faults)
 
@@ -141,7 +157,9 @@ def check_outcome_settings(settings: Settings, outcomes: Iterable[Outcome]) -> N
 def _faults_in_code_sets(settings: Settings, declared: dict[str, Outcome]) -> Iterator[str]:
     known = sorted({*CodeSets.model_fields, *CONDITION_NAMES, *declared})
     for name in settings.code_sets.chosen():
-        if name not in known:
+        if name in settings.outcomes and name not in known:
+            yield f"code_sets.{name}: give this outcome's codes in outcomes.{name} alone"
+        elif name not in known:
             yield f"code_sets.{name}: there is no such code set. Choose from {', '.join(known)}"
 
 

@@ -28,10 +28,14 @@ def shared_versions(cache, get_empty_database):
     # The second process starts from the other end, so that the two share the work.
     backwards = os.environ.get("PYTEST_XDIST_WORKER") == "gw1"
     for name in sorted(MODELS, reverse=backwards):
-        with FileLock(folder / f"{name}.lock"):
-            if not (folder / f"{name}.patients").exists():
+        with FileLock(folder / f"{_stem(name)}.lock"):
+            if not (folder / f"{_stem(name)}.patients").exists():
                 _train(name, folder, get_empty_database())
     return {name: _read(name, folder) for name in MODELS}
+
+
+def _stem(name):
+    return f"{name}-{MODELS[name].format}"
 
 
 def _current_folder(cache):
@@ -54,14 +58,14 @@ def _train(name, folder, empty):
     with empty.copy() as database:
         add_records(database.connection, [hospital(5000, seed=0).records])
         assert train(database.connection, database.settings, [name]).failed == {}
-        (folder / f"{name}.zip").unlink(missing_ok=True)
-        export_version(database.connection, f"{name}-1", folder / f"{name}.zip")
+        (folder / f"{_stem(name)}.zip").unlink(missing_ok=True)
+        export_version(database.connection, f"{name}-1", folder / f"{_stem(name)}.zip")
         with database.connection.begin():
             patients = registry.fitted_patients(database.connection, f"{name}-1")
-    (folder / f"{name}.patients").write_text("\n".join(patients))
+    (folder / f"{_stem(name)}.patients").write_text("\n".join(patients))
 
 
 def _read(name, folder):
-    _, artifact, _ = read_version(folder / f"{name}.zip", MODELS)
-    patients = (folder / f"{name}.patients").read_text().split()
+    _, artifact, _ = read_version(folder / f"{_stem(name)}.zip", MODELS)
+    patients = (folder / f"{_stem(name)}.patients").read_text().split()
     return replace(artifact, fitted_to=frozenset(patients))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 from scoring.contract.sources import (
     CLAIMS,
@@ -115,11 +116,13 @@ class Model(ABC):
     """
 
     name: ClassVar[str]
-    outcomes: ClassVar[tuple[Outcome, ...]]
+    outcomes: tuple[Outcome, ...]
+    # Whether a site's own outcomes join them. See `for_options`.
+    takes_site_outcomes: ClassVar[bool] = False
     # Each row of this source is one subject: the unit that is fingerprinted and scored.
     subjects: ClassVar[Source]
-    # Without records in this source there is nothing to learn from.
-    learns_from: ClassVar[Source]
+    # Without records in any of these sources there is nothing to learn from.
+    learns_from: ClassVar[tuple[Source, ...]]
     # Everything that a score depends on, and nothing else: these are what is fingerprinted.
     inputs: ClassVar[tuple[Input, ...]]
     # What training reads as well, such as labels.
@@ -159,6 +162,24 @@ class Model(ABC):
     @property
     def outcome_names(self) -> tuple[str, ...]:
         return tuple(outcome.name for outcome in self.outcomes)
+
+    def for_options(self, options: TrainingOptions) -> Self:
+        """The model with the outcomes of one version: its own, and then the site's."""
+        if not self.takes_site_outcomes:
+            return self
+        model = copy(self)
+        added = (outcome.named(name) for name, outcome in sorted(options.outcomes.items()))
+        model.outcomes = (*type(self)().outcomes, *added)
+        return model
+
+    def record_days(self, records: Records) -> pl.DataFrame:
+        """The `patient_id` and `day` of each record that the model learns from."""
+        import polars as pl
+
+        return pl.concat(
+            records[source.name].select("patient_id", day=pl.max_horizontal(source.due))
+            for source in self.learns_from
+        )
 
     @abstractmethod
     def train(self, records: Records, options: TrainingOptions) -> Artifact:

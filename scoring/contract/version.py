@@ -13,6 +13,7 @@ from scoring.contract.code_sets import CodeSet, CodeSets
 from scoring.contract.conditions import ConditionRule
 from scoring.contract.evidence import Estimate
 from scoring.contract.outcomes import CutPoints, CutPointSettings, Outcome
+from scoring.contract.site_outcomes import SiteOutcomes
 from scoring.contract.validation import Validation
 
 Method = Literal["default", "paper"]
@@ -27,6 +28,8 @@ class TrainingOptions(BaseModel, frozen=True):
     cut_points: CutPointSettings = CutPointSettings()
     # Who has a condition. A run applies the present setting, whatever the version was trained with.
     condition_rule: ConditionRule = ConditionRule()
+    # The site's own, by name. The model that `takes_site_outcomes` learns them.
+    outcomes: SiteOutcomes = {}
     # The last so many days of claims are not all in yet, so no outcome is read from them.
     # None leaves it to the claims themselves.
     claims_lag_days: int | None = None
@@ -35,6 +38,8 @@ class TrainingOptions(BaseModel, frozen=True):
 
     def codes_of(self, outcome: Outcome) -> CodeSet:
         """The site's, or else those that the outcome declares."""
+        if outcome.name in self.outcomes:
+            return outcome.codes
         return self.code_sets.chosen().get(outcome.name, outcome.codes)
 
     def chosen_cut_points(self, outcome: Outcome) -> CutPoints:
@@ -56,7 +61,9 @@ class TrainingOptions(BaseModel, frozen=True):
         code_sets = dict(self.code_sets)
         cut_points = dict(self.cut_points)
         for outcome in outcomes:
-            code_sets[outcome.name] = self.codes_of(outcome)
+            # A site's outcome called ckd must not replace the built-in set that others read.
+            if outcome.name not in self.outcomes or outcome.name not in code_sets:
+                code_sets[outcome.name] = self.codes_of(outcome)
             cut_points.setdefault(outcome.name, outcome.cut_points)
         return self.model_copy(
             update={

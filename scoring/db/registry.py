@@ -77,10 +77,25 @@ def register(connection: Connection, model: Model, artifact: Artifact, synthetic
         )
     )
     _store_fitted_patients(connection, name, artifact)
-    # So that a new model's outcomes reach the views without a migration.
+    declare_outcomes(connection, model)
+    return version(connection, model, name)
+
+
+def declare_outcomes(connection: Connection, model: Model) -> None:
+    """So that a new outcome reaches the views without a migration."""
     rows = [(outcome, model.name, model.subjects.name) for outcome in model.outcome_names]
     connection.execute(insert(outcomes).values(rows).on_conflict_do_nothing())
-    return version(connection, model, name)
+
+
+def drop_other_outcomes(connection: Connection, model: Model) -> None:
+    """Those that only earlier versions had, once no patient has a current score of them."""
+    is_other = outcomes.c.outcome.not_in(model.outcome_names)
+    connection.execute(outcomes.delete().where(outcomes.c.model == model.name, is_other))
+
+
+def declared_outcomes(connection: Connection, *models: str) -> list[str]:
+    """Every outcome of which these models may have current scores."""
+    return list(connection.scalars(select(outcomes.c.outcome).where(outcomes.c.model.in_(models))))
 
 
 def versions(connection: Connection, models: Mapping[str, Model]) -> list[Version]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
+from scoring.contract.site_outcomes import differences
 from scoring.contract.sources import PATIENTS, SOURCES, Source
 from scoring.db import migration, registry
 from scoring.db.connection import safe_errors
@@ -174,6 +175,8 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
         active = registry.active(connection, model)
     if active and isinstance(active.card_or_fault, registry.Fault):
         yield Finding("problem", model.name, active.card_or_fault.message)
+    elif active and model.takes_site_outcomes:
+        yield from _check_outcomes(settings, active)
     instead = "" if active else "A version from elsewhere can still score: see `models import`."
     try:
         records = read_training_records(connection, settings, model)
@@ -193,3 +196,12 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
             yield Finding("warning", model.name, f"{found} {census.shortfall}", instead)
         else:
             yield Finding("ok", model.name, f"{found} That is enough to train.")
+
+
+def _check_outcomes(settings: Settings, active: registry.Version) -> Iterator[Finding]:
+    if changes := differences(settings.outcomes, active.card.options.outcomes):
+        finding = (
+            f"The outcomes in the settings differ from those of {active.model_version}, "
+            f"which still decides what is scored: {', '.join(changes)}."
+        )
+        yield Finding("warning", active.model, finding, f"Run `train {active.model} --activate`.")

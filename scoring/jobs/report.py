@@ -36,7 +36,7 @@ def report(connection: Connection, settings: Settings, path: Path) -> None:
             "outcomes": [
                 _outcome(connection, model, outcome)
                 for model in MODELS.values()
-                for outcome in model.outcomes
+                for outcome in _served(connection, model).outcomes
             ],
             "drift": {
                 m["model"]: rows for m in health if (rows := _drift(connection, m["model_version"]))
@@ -47,14 +47,22 @@ def report(connection: Connection, settings: Settings, path: Path) -> None:
         draft.write_text(render(content), encoding="utf-8")
 
 
+def _served(connection: Connection, model: Model) -> Model:
+    active = registry.active(connection, model)
+    return model.for_options(active.card.options) if active else model
+
+
 def _outcome(connection: Connection, model: Model, outcome: Outcome) -> dict[str, object]:
     name = outcome.name
     active = registry.active(connection, model)
-    no_version = f"No {model.name} model is active."
+    meaning = f"No {model.name} model is active."
+    if active:
+        # A site's own outcome is described under its name.
+        meaning = active.card.about.get(f"outcome {name}") or active.card.about.get("outcome", "")
     return {
         "name": name,
         "title": outcome.title,
-        "meaning": active.card.about.get("outcome", "") if active else no_version,
+        "meaning": meaning,
         "coverage": views.rows(
             connection,
             "coverage_summary",

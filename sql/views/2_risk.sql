@@ -116,7 +116,16 @@ SELECT
     c.facts -> 'smoking' ->> 'status' AS smoking_in_notes,
     c.facts -> 'alcohol_abuse' ->> 'status' AS alcohol_abuse_in_notes,
     c.facts -> 'family_history_cvd' ->> 'status' AS family_history_cvd_in_notes,
-    c.facts -> 'smoking' ->> 'value' AS smoking_status
+    c.facts -> 'smoking' ->> 'value' AS smoking_status,
+    (
+        SELECT jsonb_object_agg(
+            o.outcome,
+            jsonb_build_object('probability', o.probability, 'category', o.category, 'expired', o.expired)
+        )
+        FROM nightrounds.current_scores o
+        WHERE o.patient_id = p.patient_id AND o.probability IS NOT NULL AND NOT p.deceased
+            AND o.outcome NOT IN ('hypertension', 'diabetes', 'stroke', 'cvd')
+    ) AS site_outcomes
 FROM nightrounds.people p
 LEFT JOIN nightrounds.current_scores h
     ON (h.patient_id, h.outcome) = (p.patient_id, 'hypertension') AND NOT p.deceased

@@ -67,4 +67,6 @@ def prune(connection: Connection, model: Model, days: int) -> None:
     """Delete the model's scores that were replaced more than so many days ago."""
     past = schema.score_history
     old = past.c.replaced_at < func.now() - timedelta(days=days)
-    connection.execute(past.delete().where(old, past.c.outcome.in_(model.outcome_names)))
+    versions = schema.model_versions.c
+    own = select(versions.model_version).where(versions.model == model.name)
+    connection.execute(past.delete().where(old, past.c.model_version.in_(own)))

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, all_, and_, any_, select
 from scoring.contract.model import Model
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_frame, write_frame
+from scoring.db.registry import declared_outcomes
 from scoring.db.schema import score_history, scores
 
 _KEY = ["patient_id", "outcome"]
@@ -20,7 +21,8 @@ def publish(connection: Connection, model: Model, patients: list[str], new: pl.D
     """The patients' earlier scores become history, unless the new ones say the same."""
     theirs = and_(
         scores.c.patient_id == any_(array_of(patients)),
-        scores.c.outcome.in_(model.outcome_names),
+        # Also those of an outcome that the site has removed since.
+        scores.c.outcome.in_(declared_outcomes(connection, model.name)),
     )
     earlier = _read_earlier(connection, theirs, new.schema)
     paired = new.join(earlier, on=_KEY, how="left", suffix="_was").sort(_KEY)

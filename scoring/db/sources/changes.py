@@ -57,7 +57,8 @@ def find_changes(sources: Snapshot, model: Model, reusable: Reusable, hashed: bo
         .agg(pl.col("patient_id").min())
         .join(every_listing.group_by("subject_id").sum(), on="subject_id")
     )
-    orphans = listed[model.learns_from].join(present, on="subject_id", how="anti")
+    own = pl.concat(listed[source] for source in model.learns_from)
+    orphans = own.join(present, on="subject_id", how="anti")
 
     stored = fingerprints.read_all(sources.connection, model, reusable)
     # A subject that is new, gone or not reusable lacks one of the two.

@@ -206,10 +206,10 @@ def count_orphans(connection: Connection, rows: FromClause, patients: FromClause
 
 
 def _fingerprints(model: Model, hashed: Mapping[Source, pl.DataFrame]) -> pl.DataFrame:
-    """`own` is the part of a fingerprint that is from the source which the model learns from."""
+    """`own` is the part of a fingerprint that is from the sources that the model learns from."""
     parts = []
     for source, rows in hashed.items():
-        own = pl.col("hash") if source == model.learns_from else pl.lit(0, pl.Int64)
+        own = pl.col("hash") if source in model.learns_from else pl.lit(0, pl.Int64)
         parts.append(rows.select(subject_id=model.subject_key, fingerprint="hash", own=own))
     return pl.concat(parts).group_by("subject_id").sum()
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Results
 from scoring.contract.model import Model, Scorer
-from scoring.contract.version import Card
+from scoring.contract.version import Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.connection import connect
 from scoring.db.results import fingerprints, runs, work, writing
@@ -36,6 +36,8 @@ class Task:
     settings: Settings
     model: str
     version: str
+    # The version's, which name any outcomes of the site's own.
+    options: TrainingOptions
     run_id: int
     # None if no earlier result can be reused.
     reusable: Reusable | None
@@ -53,7 +55,7 @@ def score_batch(task: Task, number: int) -> Monitor:
 
 
 def _score(connection: Connection, task: Task, number: int) -> Monitor:
-    model = MODELS[task.model]
+    model = MODELS[task.model].for_options(task.options)
     with connection.begin():
         planned = work.subjects_of(connection, task.run_id, number)
     if planned is None:
@@ -112,12 +114,11 @@ def _store(
     writing.replace(connection, model, subjects, results, present, task.version, task.run_id)
 
     scored = results.scores.drop_nulls("probability")["subject_id"].n_unique()
-    source = model.learns_from
     runs.add_counts(
         connection,
         task.run_id,
         remarks=batch.counts + Counter(results.counts),
-        last_day=batch.records[source.name].select(pl.max_horizontal(source.due).max()).item(),
+        last_day=model.record_days(batch.records).select(pl.col("day").max()).item(),
         scored=scored,
         not_scored=present.height - scored,
         withdrawn=len(subjects) - present.height,

@@ -32,7 +32,6 @@ from scoring.jobs.nightly.roster import refresh_roster
 from scoring.jobs.nightly.survey import Survey, survey_sources
 from scoring.jobs.nightly.workers import Workers
 from scoring.jobs.scheduling.cron import next_due
-from scoring.models import MODELS
 from scoring.settings import Settings
 
 # When a model has this many times the subjects that it had, the planner must be told.
@@ -70,11 +69,11 @@ def run(
 
 
 def _tally_month(connection: Connection, summary: Summary[runs.Run], day: date) -> None:
-    outcomes = [outcome for done in summary.done for outcome in MODELS[done.model].outcome_names]
-    if not outcomes:
+    if not summary.done:
         return
     try:
         with safe_errors(), connection.begin():
+            outcomes = registry.declared_outcomes(connection, *(run.model for run in summary.done))
             history.tally_month(connection, outcomes, day)
     except NightroundsError as error:
         summary.fail("risk_monthly", error)
@@ -133,6 +132,8 @@ class _Night:
         self.progress(step, 0)
         with self.connection.begin():
             card = registry.load(self.connection, model, reusable.version).card
+            model = model.for_options(card.options)
+            registry.declare_outcomes(self.connection, model)
             any_reusable = fingerprints.any_reusable(self.connection, model, reusable)
         survey = self._survey(model, reusable, any_reusable)
         batch_numbers = self._plan(model, run_id, survey)
@@ -141,6 +142,7 @@ class _Night:
             settings=self.settings,
             model=model.name,
             version=reusable.version,
+            options=card.options,
             run_id=run_id,
             reusable=reusable if any_reusable else None,
             as_of=self.as_of,
@@ -197,6 +199,7 @@ class _Night:
                 writing.analyze_results(connection, model)
             if self.settings.history_days is not None:
                 history.prune(connection, model, self.settings.history_days)
+            registry.drop_other_outcomes(connection, model)
             runs.record_drift(connection, run_id, monitor.drift())
             runs.add_counts(connection, run_id, {}, last_day=None, unchanged=changes.unchanged)
             return runs.finish(connection, run_id, "succeeded")

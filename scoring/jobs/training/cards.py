@@ -35,9 +35,10 @@ def validations(tested: pl.DataFrame, patients: pl.DataFrame) -> dict[str, Valid
 
 def completed(model: Model, artifact: Artifact, records: Records, synthetic: bool) -> Artifact:
     """With the codes that it used, its check of rates, its validation and its description."""
-    source = model.learns_from
-    rows = records[source.name]
-    span = Span.of(rows.select(pl.max_horizontal(source.due)).to_series())
+    model = model.for_options(artifact.card.options)
+    rows = model.record_days(records)
+    span = Span.of(rows["day"])
+    sources = ", ".join(one.name for one in model.learns_from if records[one.name].height)
     card = with_rates(model, artifact, records).model_copy(
         update={
             "options": artifact.card.options.spelled_out(model.outcomes),
@@ -45,9 +46,10 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
         }
     )
     about = description(model, card)
-    if "inputs" in card.about:
-        about["inputs"] += f" {card.about['inputs']}"
-    training_data = _describe_data(source.name, rows, span, synthetic)
+    for heading in card.about.keys() & {"inputs", "outcome"}:
+        about[heading] += f" {card.about[heading]}"
+    about |= {name: text for name, text in card.about.items() if name.startswith("outcome ")}
+    training_data = _describe_data(sources, rows, span, synthetic)
     starters = [card.about_starter(outcome) for outcome in card.starters]
     about["training_data"] = " ".join([*starters, training_data, *card.remarks])
     about["validation"] = describe_validation(card)

@@ -75,9 +75,8 @@ def score_patients_on(
 ) -> pl.DataFrame:
     """As a run on the day would, for the patients who had been seen within so many days."""
     earlier = as_of(records, day)
-    source = model.learns_from
     since = day - timedelta(days)
-    seen = earlier[source.name].filter(pl.max_horizontal(source.due) > since)
+    seen = model.record_days(earlier).filter(pl.col("day") > since)
     scores = _score(model, scorer, earlier, seen["patient_id"].unique())
     return scores.filter(pl.col("index_date") > since)
 

@@ -53,7 +53,7 @@ def _counts_and_risks(
     model: Model, artifact: Artifact, records: Records
 ) -> dict[str, tuple[Incidence, Array]]:
     random = np.random.default_rng(artifact.card.options.seed)
-    patients = records[model.learns_from.name].select(pl.col("patient_id").unique().sort())
+    patients = model.record_days(records).select(pl.col("patient_id").unique().sort())
     counted = at_most(patients, _COUNTED_PATIENTS, random)
     if counted.height < patients.height:
         records = {name: _rows_of(counted, rows) for name, rows in records.items()}

@@ -88,8 +88,7 @@ def _recent_scores(model: Model, artifact: Artifact, records: Records) -> tuple[
 
 def _last_known_day(model: Model, card: Card, records: Records, is_forecast: bool) -> date:
     """The last index date whose outcome the records can tell."""
-    source = model.learns_from
-    days = records[source.name].select(pl.max_horizontal(source.due)).to_series()
+    days = model.record_days(records)["day"]
     span = Span.of(days)
     if not is_forecast:
         return span.last

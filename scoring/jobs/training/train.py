@@ -71,11 +71,11 @@ def _require_no_step_back(new: registry.Version, active: registry.Version | None
 def inherited(
     given: TrainingOptions, settings: Settings, active: registry.Version | None
 ) -> TrainingOptions:
-    """The active version's horizon and method, unless the settings name others."""
+    """The active version's horizon, method and outcomes, unless the settings name others."""
     if active is None:
         return given
-    unnamed = {"horizon_years", "method"} - settings.model_fields_set
-    return given.model_copy(update=active.card.options.model_dump(include=unnamed))
+    unnamed = {"horizon_years", "method", "outcomes"} - settings.model_fields_set
+    return given.model_copy(update={name: getattr(active.card.options, name) for name in unnamed})
 
 
 def read_training_records(connection: Connection, settings: Settings, model: Model) -> Records:
@@ -84,10 +84,11 @@ def read_training_records(connection: Connection, settings: Settings, model: Mod
         Relations(connection, settings), (read.source for read in inputs), settings.today()
     ) as sources:
         require_units(sources, model)
-        records = sources.records(inputs) if sources.count(model.learns_from) else {}
-    if not records or records[model.learns_from.name].is_empty():
+        records = sources.records(inputs) if any(map(sources.count, model.learns_from)) else {}
+    if not records or all(records[source.name].is_empty() for source in model.learns_from):
+        lacking = " or ".join(source.name for source in model.learns_from)
         raise NotReady(
-            f"There are no {model.learns_from.name} of known patients to learn from. "
+            f"There are no {lacking} of known patients to learn from. "
             "Load them and their patients with `nightrounds import`."
         )
     return records

@@ -34,6 +34,7 @@ def activate(connection: Connection, name: str) -> registry.Version:
             if earlier:
                 registry.set_status(connection, earlier, "retired", _user())
             registry.set_status(connection, name, "active", _user())
+            registry.declare_outcomes(connection, model.for_options(card.options))
         return registry.version(connection, model, name)
 
 

@@ -32,7 +32,7 @@ class ClaimsModel(Model):
     name = "claims"
     outcomes = (STROKE,)
     subjects = PATIENTS
-    learns_from = CLAIMS
+    learns_from = (CLAIMS,)
     inputs = (
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(CLAIMS, tuple(name for name in CLAIMS.names if name != "line_number")),

@@ -54,7 +54,7 @@ class ExamsModel(Model):
     name = "exams"
     outcomes = tuple(DISEASES.values())
     subjects = PATIENTS
-    learns_from = VISITS
+    learns_from = (VISITS,)
     inputs = (
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(VISITS, tuple(name for name in VISITS.names if name != "visit_id")),

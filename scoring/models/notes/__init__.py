@@ -47,7 +47,7 @@ class NotesModel(Model):
     name = "notes"
     outcomes = (CVD,)
     subjects = NOTES
-    learns_from = NOTES
+    learns_from = (NOTES,)
     inputs = (Input(NOTES, ("note_id", "patient_id", "note_date", "text")),)
     training_inputs = (
         Input(NOTES, ("cvd",)),

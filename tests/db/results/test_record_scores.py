@@ -56,7 +56,7 @@ def add_model(database, monkeypatch, source, outcomes=(PRESENT, FORECAST), detai
         "outcomes": outcomes,
         "details": details,
         "subjects": source,
-        "learns_from": source,
+        "learns_from": (source,),
         "inputs": (Input(source, (key, "patient_id", day)),),
         "format": 1,
         "scorer_class": lambda self: lambda artifact, device: score,

@@ -37,7 +37,7 @@ class ToyModel(Model):
     outcomes = (OBESITY,)
     # Each visit gets a score, and a patient gets that of their highest visit.
     subjects = VISITS
-    learns_from = VISITS
+    learns_from = (VISITS,)
     inputs = (Input(VISITS, ("visit_id", "patient_id", "visit_date", "waist_cm")),)
     training_inputs = (Input(VISITS, ("bmi",)),)
     format = 1
