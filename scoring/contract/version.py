@@ -1,7 +1,7 @@
 """What training is given, and what it leaves behind."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, Self
@@ -202,3 +202,5 @@ class Artifact:
     fitted_to: frozenset[str] = field(default=frozenset(), compare=False)
     # Never stored: the ids of the test fold, whether their outcomes are known or not.
     held_out: frozenset[str] = field(default=frozenset(), compare=False)
+    # Never stored: by outcome, the examples of every fold, as `assemble_artifact` describes them.
+    out_of_fold: Mapping[str, pl.DataFrame] = field(default_factory=dict, compare=False)

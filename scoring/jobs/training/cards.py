@@ -13,7 +13,7 @@ from scoring.contract.version import Artifact, Card
 from scoring.evaluation.gate import withheld
 from scoring.evaluation.groups import age_band, validate
 from scoring.jobs.training.rates import with_rates
-from scoring.models.common.folds import FOLDS
+from scoring.models.common.folds import FOLDS, lots
 from scoring.patient.ages import age_on
 from scoring.patient.span import Span
 
@@ -75,8 +75,10 @@ def _not_for_testing(artifact: Artifact, rows: pl.DataFrame) -> frozenset[str]:
     """
     if not artifact.fitted_to:
         return frozenset()
-    others = sorted(set(rows["patient_id"].unique()) - artifact.fitted_to - artifact.held_out)
-    return artifact.fitted_to.union(set(others) - set(others[::FOLDS]))
+    others = pl.Series(
+        list(set(rows["patient_id"].unique()) - artifact.fitted_to - artifact.held_out)
+    )
+    return artifact.fitted_to.union(others.filter(lots(others) >= 1 / FOLDS))
 
 
 def description(model: Model, card: Card) -> dict[str, str]:

@@ -46,6 +46,7 @@ def assemble_artifact(
     untrained: Mapping[str, str] | None = None,
     about: Mapping[str, str] | None = None,
     starters: Sequence[Offer] = (),
+    out_of_fold: Mapping[str, pl.DataFrame] | None = None,
 ) -> Artifact:
     """Measure each trained outcome, and pack what scoring needs.
 
@@ -53,6 +54,10 @@ def assemble_artifact(
     and probability. `cut_points` has every outcome's, and `untrained` the reason for each outcome
     that was not trained. `distributions` comes from `evaluation.drift.distributions_of`. Each of
     the `starters` serves if its outcome is untrained, or if it beats the site's own training.
+
+    `out_of_fold` is for the report. It is like `tested`, with the examples of every fold, each
+    scored by the parts of the model that were not fitted to it. It may have the day of the `onset`,
+    and a column "baseline: NAME" with the probabilities of each simpler score.
     """
     card = Card(
         options=options,
@@ -78,6 +83,9 @@ def assemble_artifact(
         tested=pl.concat(rows) if rows else pl.DataFrame(),
         fitted_to=split.fitted_to,
         held_out=split.held_out,
+        out_of_fold={
+            name: rows for name, rows in (out_of_fold or {}).items() if name not in card.starters
+        },
     )
 
 
