@@ -195,6 +195,10 @@ class Model(ABC):
     def load(self, artifact: Artifact, device: str = "cpu") -> Scorer:
         return self.scorer_class()(artifact, device)
 
+    def published_scorer(self, options: TrainingOptions) -> Scorer | None:
+        """Scores each outcome by its `published` equation, as a yardstick for any version."""
+        return None
+
     def reads(self, stored_format: int) -> bool:
         return stored_format == self.format or stored_format in self.older_formats
 

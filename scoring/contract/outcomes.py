@@ -56,6 +56,8 @@ class Outcome:
     labels: tuple[str, ...] = FIVE_LABELS
     # A forecast is of onset within a horizon, and expires. Anything else is of present disease.
     forecast: bool = True
+    # The name of the published score that a committee would otherwise use, if there is one.
+    published: str | None = None
 
     def __post_init__(self) -> None:
         if not self.accepts(_read_cut_points(self.cut_points)):
