@@ -108,6 +108,7 @@ VISITS = Source(
         Column("drinking", "choice", choices=_FREQUENCIES),
         Column("hypertension", "flag"),
         Column("diabetes", "flag"),
+        Column("family_history_diabetes", "flag"),
     ),
 )
 

@@ -7,7 +7,7 @@ from scoring.contract.sources import Column
 # How R, pandas, SQL exports and Excel write a missing value. In free text these are just text.
 MISSING = ["", "na", "n/a", "nan", "null", "\\n", "#n/a"]
 # How people do.
-_UNKNOWN = [
+UNKNOWN = [
     *("unknown", "unk", "u", "not known", "not recorded", "not stated", "not done", "missing"),
     *("declined", "refused", "?", "-", "--", "未知", "不详"),
 ]
@@ -27,4 +27,4 @@ def is_missing(column: Column, word: pl.Series) -> pl.Series:
         return word.is_in(MISSING)
     if column.kind in ("system", "codes") or column.name in OPEN_ENDED:
         return word.is_in(MISSING) | failed
-    return word.is_in(MISSING + _UNKNOWN) | failed
+    return word.is_in(MISSING + UNKNOWN) | failed

@@ -45,7 +45,7 @@ class Results:
         self.bound, self.number, unit = word.str.extract_groups(_RESULT).struct.unnest()
         # Spelled as by `units.spelling`. NFKC spells out ℃ and ².
         unit = unit.str.normalize("NFKC").str.to_lowercase()
-        self.unit = unit.str.replace("%", "pct").str.replace_all(r"[\W_]", "")
+        self.unit = unit.str.replace_many({"%": "pct", "μ": "u"}).str.replace_all(r"[\W_]", "")
 
     def values(self, decimal: str) -> pl.Series:
         """In the column's unit. A unit in the cell overrides the stated one."""

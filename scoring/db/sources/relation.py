@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy import ColumnElement, FromClause
 
 from scoring.contract.model import Input
-from scoring.contract.sources import Column, Source
+from scoring.contract.sources import CLAIMS, Column, Source
 from scoring.db.arrays import array_of
 
 WHOLE_NUMBER_TYPES = {"int2", "int4", "int8", "numeric"}
@@ -70,13 +70,22 @@ class Relation:
         """Whether a record can bear on a score."""
         if not read.needs:
             return sa.true()
-        filled = self.rows.c[read.needs].is_not(None)
-        if "status" not in read.columns:
-            return filled
-        # A void cancels its original, whatever else it holds. A site may pad it, in any case.
-        status = self.rows.c.status
-        is_void = sa.and_(status != "paid", status.collate("C").ilike("%reversed%"))
-        return sa.or_(filled, is_void)
+        needed = self.rows.c[read.needs]
+        if read.among:
+            return needed == sa.any_(array_of(read.among))
+        tests: list[ColumnElement[bool]] = [needed.is_not(None)]
+        if read.source == CLAIMS and "status" in read.columns:
+            # A void cancels its original, whatever else it holds.
+            tests.append(self._says("status", "reversed", usual="paid"))
+        if read.source == CLAIMS and "setting" in read.columns:
+            # A stay is a stay, though its claim has no codes.
+            tests.append(self._says("setting", "inpatient", usual="pharmacy"))
+        return sa.or_(*tests)
+
+    def _says(self, column: str, choice: str, usual: str) -> ColumnElement[bool]:
+        """A site may pad a choice, in any case. The usual one is ruled out first, being quick."""
+        value = self.rows.c[column]
+        return sa.and_(value != usual, value.collate("C").ilike(f"%{choice}%"))
 
     def is_read(self, read: Input, as_of: date) -> ColumnElement[bool]:
         return sa.and_(self.is_due(as_of), self.is_needed(read))

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func,
 
 from scoring.contract.cells.cleaning import Cleaned
 from scoring.contract.frames import Records
-from scoring.contract.model import Input, Model
+from scoring.contract.model import Input, Model, combined
 from scoring.contract.sources import PATIENTS, Source
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_parts
@@ -102,7 +102,8 @@ class Snapshot:
     def records(self, inputs: Iterable[Input]) -> Records:
         """All the records of known patients."""
         records: dict[str, pl.DataFrame] = {}
-        for read in _one_per_source(inputs):
+        # The patients come first, as the other sources are checked against them.
+        for read in combined(Input(PATIENTS, ("patient_id",)), *inputs):
             source = read.source
             rows = pl.concat(part.records for part in self.parts(read))
             if self.relations[source].keyed:
@@ -212,14 +213,3 @@ def _fingerprints(model: Model, hashed: Mapping[Source, pl.DataFrame]) -> pl.Dat
         own = pl.col("hash") if source in model.learns_from else pl.lit(0, pl.Int64)
         parts.append(rows.select(subject_id=model.subject_key, fingerprint="hash", own=own))
     return pl.concat(parts).group_by("subject_id").sum()
-
-
-def _one_per_source(inputs: Iterable[Input]) -> list[Input]:
-    """Inputs that read all that these do, with the patients first."""
-    merged = {PATIENTS: Input(PATIENTS, ("patient_id",))}
-    for read in inputs:
-        earlier = merged.get(read.source, read)
-        columns = tuple(dict.fromkeys((*earlier.columns, *read.columns)))
-        needs = read.needs if earlier.needs == read.needs else None
-        merged[read.source] = Input(read.source, columns, needs)
-    return list(merged.values())

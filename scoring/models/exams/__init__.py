@@ -20,9 +20,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import DIAGNOSES, OBSERVATION, Input, Model
+from scoring.contract.model import DIAGNOSES, OBSERVATION, READINGS, Input, Model, combined
 from scoring.contract.outcomes import Outcome
-from scoring.contract.sources import PATIENTS, VISITS
+from scoring.contract.sources import OBSERVATIONS, PATIENTS, VISITS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,12 +54,8 @@ class ExamsModel(Model):
     name = "exams"
     outcomes = tuple(DISEASES.values())
     subjects = PATIENTS
-    learns_from = (VISITS,)
-    inputs = (
-        Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
-        Input(VISITS, tuple(name for name in VISITS.names if name != "visit_id")),
-        DIAGNOSES,
-    )
+    learns_from = (VISITS, OBSERVATIONS)
+    inputs = combined(*READINGS, DIAGNOSES, Input(PATIENTS, ("patient_id", "death_date")))
     training_inputs = OBSERVATION
     format = 2
     about: ClassVar = {

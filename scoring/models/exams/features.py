@@ -1,16 +1,18 @@
-"""From visits to exams: merged by day, cleaned, and filled in. Training and scoring share this."""
+"""From readings to exams with their gaps filled in. Training and scoring share this."""
 
 import polars as pl
 
 from scoring.contract.frames import Records
-from scoring.contract.measurements import diagnostic_limits
+from scoring.contract.measurements import MEASUREMENTS, diagnostic_limits
+from scoring.contract.observation_codes import FAMILY_HISTORY
 from scoring.contract.sources import VISITS
 from scoring.models.exams import DISEASES
 from scoring.patient.ages import age_on
+from scoring.patient.measurements import readings_of
 
 MEASURES = {column.name: column.plausible for column in VISITS.columns if column.plausible}
 HABITS = {column.name: column.choices for column in VISITS.columns if column.choices}
-ATTRIBUTES = ("age", "male", *MEASURES, *HABITS)
+ATTRIBUTES = ("age", "male", *MEASURES, *HABITS, FAMILY_HISTORY)
 # The readings from which each disease is diagnosed.
 LIMITS = diagnostic_limits()
 
@@ -25,40 +27,46 @@ _DAYS_BETWEEN_PATIENTS = 2**32
 
 
 def exams_of(records: Records) -> pl.DataFrame:
-    """One row per patient and day, sorted so, with the ATTRIBUTES and the diagnosis flags."""
+    return filled_exams(readings_of(records).exams, records["patients"])
+
+
+def filled_exams(readings: pl.DataFrame, patients: pl.DataFrame) -> pl.DataFrame:
+    """One row per patient and exam, sorted so, with the ATTRIBUTES and the diagnosis flags.
+
+    `fresh` has a bit for each of the MEASURES that was taken at the exam, and not carried to it.
+    """
     day = pl.col("date")
     from_size = pl.col("weight_kg") / (_carried("height_cm") / 100) ** 2
     return (
-        records["visits"]
-        .with_columns(_plausible(pl.col(name), name) for name in MEASURES)
+        readings.rename({"visit_date": "date"})
         .with_columns(
             pl.col(name).replace_strict(choices, range(len(choices)), return_dtype=pl.Float64)
             for name, choices in HABITS.items()
         )
-        # Vital signs and the laboratory often file separate rows for one visit.
-        .group_by("patient_id", date="visit_date")
-        .agg(pl.col(*MEASURES).median(), pl.col(*HABITS, *DISEASES).max())
-        .join(records["patients"], on="patient_id")
-        .sort("patient_id", "date")
+        .join(
+            patients.select("patient_id", "birth_date", "sex"),
+            on="patient_id",
+            maintain_order="left",
+        )
         .with_columns(moment=_moment(day), fresh_from=_moment(day.dt.offset_by(f"-{CARRIED_FOR}")))
         .with_columns(bmi=pl.col("bmi").fill_null(_plausible(from_size, "bmi")))
+        .with_columns(
+            fresh=pl.sum_horizontal(
+                pl.col(n).is_not_null() * pl.lit(_bit(n), pl.Int64) for n in MEASURES
+            )
+        )
         .with_columns(_carried(name) for name in (*MEASURES, *HABITS))
         .with_columns(
+            pl.col(FAMILY_HISTORY).fill_null(False).cast(pl.Float64),
             age=age_on("date"),
             male=pl.col("sex").replace_strict({"male": 1.0, "female": 0.0}, default=None),
         )
-        .select("patient_id", "date", *ATTRIBUTES, *DISEASES)
+        .select("patient_id", "date", *ATTRIBUTES, *DISEASES, "fresh")
     )
 
 
-def count_impossible(visits: pl.DataFrame) -> dict[str, int]:
-    lost = visits.select(
-        pl.col(name).count() - _plausible(pl.col(name), name).count() for name in MEASURES
-    )
-    return {
-        f"impossible {name} values, read as missing": n
-        for name, n in lost.row(0, named=True).items()
-    }
+def _bit(name: str) -> int:
+    return 1 << list(MEASURES).index(name)
 
 
 def _plausible(value: pl.Expr, name: str) -> pl.Expr:
@@ -84,15 +92,23 @@ def _moment(day: pl.Expr) -> pl.Expr:
 def learnable(labelled: pl.DataFrame) -> list[str]:
     """The attributes that enough labelled exams have, and that vary among them."""
     needed = max(MIN_EXAMS, MIN_SHARE * labelled.height)
+    having = labelled.select(ATTRIBUTES).count().row(0, named=True)
+    # No record of a family history is read as having none, so it is never missing.
+    having[FAMILY_HISTORY] = needed if labelled[FAMILY_HISTORY].sum() >= MIN_EXAMS else 0
     return [
         name
         for name in ATTRIBUTES
-        if labelled[name].count() >= needed and labelled[name].drop_nulls().n_unique() > 1
+        if having[name] >= needed and labelled[name].drop_nulls().n_unique() > 1
     ]
 
 
 def usable(exams: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
-    """The exams with enough of these attributes, and with every other one masked."""
+    """The exams with enough of these attributes, and with every other one masked.
+
+    Something must be new at each, or values carried to it would make an old risk look fresh.
+    """
+    telling = [one.name for one in MEASUREMENTS if one.makes_an_exam and one.name in attributes]
+    exams = exams.filter(pl.col("fresh") & sum(map(_bit, telling)) > 0)
     known = (pl.col(name).is_not_null() for name in attributes if name in MEASURES)
     masked = (pl.lit(None, pl.Float64).alias(n) for n in MEASURES if n not in attributes)
     return exams.filter(pl.sum_horizontal(pl.lit(0), *known) >= MIN_MEASURES).with_columns(masked)

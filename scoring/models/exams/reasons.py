@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import torch
 
+from scoring.contract.observation_codes import FAMILY_HISTORY
 from scoring.contract.sources import VISITS
 from scoring.evaluation.logistic import Array
 from scoring.models.common.scores import main_reasons, pack_reasons
@@ -12,16 +13,27 @@ from scoring.models.exams.features import HABITS, MEASURES
 from scoring.models.exams.histories import FINDINGS, Histories
 
 _WORDS = {"male": "sex", "blood_pressure": "blood pressure"}
+_WORDS[FAMILY_HISTORY] = "family history of diabetes"
 _WORDS |= {name: VISITS[name].words for name in MEASURES}
 _WORDS |= {disease: f"{disease} diagnosis" for disease in DISEASES}
 _PRESSURES = ("systolic_bp", "diastolic_bp")
 
 
-def missing(attributes: list[str]) -> pl.Expr:
-    """Such as "missing: pulse, waist", or null."""
-    lacking = [pl.when(pl.col(name).is_null()).then(pl.lit(_words(name))) for name in attributes]
-    listed = pl.concat_str(lacking, separator=", ", ignore_nulls=True)
-    return pl.when(listed != "").then("missing: " + listed)
+def input_flags(attributes: list[str]) -> pl.Expr:
+    """Such as "missing: pulse, waist; not used by this version: HbA1c", or null."""
+    measured = {name: pl.col(name).is_not_null() for name in (*MEASURES, *HABITS)}
+    measured[FAMILY_HISTORY] = pl.col(FAMILY_HISTORY) == 1
+    lacking = {name: pl.col(name).is_null() for name in attributes}
+    ignored = {name: test for name, test in measured.items() if name not in attributes}
+    parts = (_listed("missing: ", lacking), _listed("not used by this version: ", ignored))
+    flags = pl.concat_str(parts, separator="; ", ignore_nulls=True)
+    return pl.when(flags != "").then(flags)
+
+
+def _listed(heading: str, tests: dict[str, pl.Expr]) -> pl.Expr:
+    words = [pl.when(test).then(pl.lit(_words(name))) for name, test in tests.items()]
+    listed = pl.concat_str(pl.lit(None, pl.String), *words, separator=", ", ignore_nulls=True)
+    return pl.when(listed != "").then(heading + listed)
 
 
 class Reasons:
@@ -76,6 +88,8 @@ def _value(name: str) -> pl.Expr:
         return pl.format("{} years", pl.col("age").floor().cast(pl.Int32))
     if name == "male":
         return pl.col(name).replace_strict({0: "female", 1: "male"}, default=None)
+    if name == FAMILY_HISTORY:
+        return pl.col(name).replace_strict({0: "none on record", 1: "yes"}, default=None)
     if name in DISEASES:
         return pl.when(f"{name}_now").then(pl.lit("yes")).otherwise(pl.lit("no"))
     if name in HABITS:

@@ -12,12 +12,13 @@ from scoring.models.common.tensors import tensor_of
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import first_diagnosed, with_diagnoses
 from scoring.models.exams.facts import in_range
-from scoring.models.exams.features import count_impossible, exams_of, usable
+from scoring.models.exams.features import filled_exams, usable
 from scoring.models.exams.histories import Histories
 from scoring.models.exams.predictor import Predictor, State
-from scoring.models.exams.reasons import Reasons, missing
+from scoring.models.exams.reasons import Reasons, input_flags
 from scoring.patient.ages import age_reason
 from scoring.patient.diagnoses import dated_diagnoses
+from scoring.patient.measurements import readings_of
 
 
 class Scorer:
@@ -30,12 +31,15 @@ class Scorer:
 
     def __call__(self, records: Records) -> Results:
         attributes = self.state.attributes
-        exams = exams_of(records)
+        readings = readings_of(records)
+        exams = filled_exams(readings.exams, records["patients"])
         diagnosed = first_diagnosed(exams, dated_diagnoses(records["claims"]), self.card.options)
         measured = with_diagnoses(usable(exams, attributes), diagnosed)
         latest = _latest_exams(measured, records["patients"])
         index_dates = measured.group_by("patient_id").agg(index_date=pl.col("date").max())
-        at_latest = latest.rows.select("patient_id", "age", flags=missing(attributes))
+        # The exams as they were before what the version ignores was masked.
+        unmasked = exams.join(latest.rows, on=["patient_id", "date"], how="semi")
+        at_latest = unmasked.select("patient_id", "age", flags=input_flags(attributes))
         patients = (
             records["patients"]
             .join(index_dates, on="patient_id", how="left")
@@ -53,11 +57,11 @@ class Scorer:
                 subjects = patients.join(risks[disease], on="patient_id", how="left")
             else:
                 subjects = patients.with_columns(probability=None)
-            parts.append(self._rows(subjects, records["visits"], disease))
+            parts.append(self._rows(subjects, readings.exams, disease))
         scores = pl.concat(parts)
         scored = latest.rows.join(scores.drop_nulls("probability"), on="patient_id", how="semi")
         inputs = scored.select(*attributes, subject_id="patient_id")
-        return Results(scores, counts=count_impossible(records["visits"]), inputs=inputs)
+        return Results(scores, counts=readings.counts, inputs=inputs)
 
     def _risks(self, latest: Histories) -> dict[str, pl.DataFrame]:
         """For each trained disease: patient_id, probability and reasons."""

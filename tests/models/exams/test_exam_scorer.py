@@ -55,7 +55,9 @@ def test_an_attribute_that_training_lacked_changes_no_score(scorers, artifacts):
         scorers["exams"](r).scores.drop("facts").sort("patient_id", "outcome")
         for r in (records, filled)
     )
-    assert before.equals(after)
+    assert before.drop("flags").equals(after.drop("flags"))
+    flags = after.drop_nulls("probability")["flags"]
+    assert flags.str.contains("not used by this version: right systolic pressure").all()
 
 
 def test_reasons_and_flags_are_in_clinical_words(scorers):
@@ -80,3 +82,16 @@ def test_reasons_and_flags_are_in_clinical_words(scorers):
         "impossible height_cm values, read as missing": 1,
         "impossible glucose_mg_dl values, read as missing": 1,
     }
+
+
+def test_a_temperature_and_a_pulse_do_not_refresh_a_risk(scorers):
+    records = tables(
+        patients="patient_id | birth_date | sex \n p | 1970-01-01 | male",
+        visits="""
+        patient_id | visit_date | systolic_bp | bmi | temperature_c | pulse_bpm
+        p          | 2024-06-01 | 138         | 27  |               |
+        p          | 2025-06-01 |             |     | 36.8          | 70
+        """,
+    )
+    index_dates = scorers["exams"](records).scores["index_date"]
+    assert index_dates.cast(str).to_list() == ["2024-06-01"] * 2

@@ -83,13 +83,13 @@ def followed_exams(
     exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
     theirs = {
         name: records[name].join(chosen, on="patient_id", how="semi")
-        for name in ("patients", "coverage", "visits", "claims")
+        for name in ("patients", "coverage", "claims")
     }
     diagnoses = dated_diagnoses(theirs["claims"])
     exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options))
     deaths = theirs["patients"].select("patient_id", "death_date")
     coded_claims = theirs["claims"].drop_nulls("diagnosis_codes")
-    contacts = contacts_in(theirs["claims"], theirs["visits"])
+    contacts = contacts_in(theirs["claims"], exams.select("patient_id", visit_date="date"))
 
     @cache
     def observation(by_claims: bool) -> Observation:

@@ -1,0 +1,86 @@
+"""Results that are answers to questions, given in words or as codes."""
+
+import polars as pl
+
+from scoring.contract.cells.missing import MISSING, UNKNOWN
+from scoring.contract.observation_codes import (
+    FAMILY_HISTORY,
+    PREGNANCY_SNOMED,
+    PREGNANT,
+    RELATIVES_DISEASE,
+    SMOKING_ANSWERS,
+)
+
+_NO_ANSWER = "unknown"
+_YES = r"^(yes|y|true|t|1|1 0|positive|present|la33 6|373066001|是|有)$"
+_NO = r"^(no|n|false|f|0|0 0|negative|absent|none|la32 8|373067005|否|无)$"
+
+
+def _coded(codes: str) -> str:
+    return rf"\b({'|'.join(code.lower().replace('-', ' ') for code in codes.split())})\b"
+
+
+_FREQUENCIES = [
+    ("never", rf"^never$|{_NO}"),
+    ("occasional", r"^(occasional(ly)?|sometimes|rarely|monthly)$"),
+    ("weekly", r"^weekly$"),
+    ("daily", r"^(daily|every day)$"),
+]
+# For each question, its answers with their patterns. The first that fits is taken. The text is in
+# lower case, with a space for each mark of punctuation.
+_PATTERNS = {
+    "smoking": [
+        *((answer, _coded(" ".join(codes))) for answer, codes in SMOKING_ANSWERS.items()),
+        (_NO_ANSWER, r"^unknown|(never|not) (assessed|asked)|consumption unknown"),
+        (_NO_ANSWER, _coded("266927001 LA18980-5")),
+        ("never", r"\bnever\b|lifelong non|从不|从未"),
+        ("non_smoker", r"^current(ly)? (a )?non ?smok"),
+        ("current", r"^(current|smokes|smoker|trying to quit)|not ready to quit"),
+        ("former", r"\b(former|ex|exsmoker|quit|past|previous|prior|stopped)\b|已戒|戒烟"),
+        ("non_smoker", rf"\b(non?|not|not a|does not|denies) ?(currently )?smok|不吸烟|{_NO}"),
+        (_NO_ANSWER, r"passive|second ?hand|smokeless"),
+        ("current", rf"smoker|every ?day|some days?|daily|^吸烟$|{_YES}"),
+    ],
+    "exercise": _FREQUENCIES,
+    "drinking": _FREQUENCIES,
+    FAMILY_HISTORY: [("yes", _YES), ("no", _NO)],
+    RELATIVES_DISEASE: [
+        (_NO_ANSWER, r"\b(no|not|denies|negative|without)\b|insipidus|gestational|pre ?diabet"),
+        ("yes", rf"diabet|糖尿病|^e1[01]|{_coded('73211009 44054006 46635009')}"),
+        (_NO_ANSWER, ""),
+    ],
+    PREGNANT: [
+        ("no", rf"\b(not|non) ?pregnant|{_NO}|{_coded('60001007 LA26683-5')}"),
+        (_NO_ANSWER, rf"possibl|{_coded('261665006 LA4489-6')}"),
+        ("yes", rf"pregnant|{_YES}|{_coded(f'{PREGNANCY_SNOMED} LA15173-0')}"),
+    ],
+}
+
+
+def is_blank(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().str.to_lowercase().is_in(MISSING + UNKNOWN)
+
+
+def read_answers(question: str, reports: pl.DataFrame) -> pl.DataFrame:
+    """`report`, `about`, and the `answer` or the `fault`. "Unknown" gives no row."""
+    words = pl.col("value").str.to_lowercase().str.replace_all(r"[\W_]+", " ").str.strip_chars()
+    # A code that is itself an answer may have a value that takes it back.
+    stated = pl.when(words.str.contains(_NO)).then(pl.lit(_NO_ANSWER)).otherwise("answer")
+    answer = pl.coalesce(
+        pl.when(pl.col("answer").is_not_null()).then(stated),
+        pl.when(is_blank(pl.col("value"))).then(pl.lit(_NO_ANSWER)),
+        *(
+            pl.when(words.str.contains(pattern)).then(pl.lit(said))
+            for said, pattern in _PATTERNS[question]
+        ),
+    )
+    fault = pl.when(answer.is_null()).then(pl.lit("whose value is not understood"))
+    read = reports.select("report", "about", answer=answer, fault=fault)
+    return read.filter(pl.col("answer").ne_missing(_NO_ANSWER))
+
+
+def weeks(value: pl.Expr, unit: pl.Expr) -> pl.Expr:
+    """A gestational age such as 28, 28w3d, or 196 in days."""
+    number = value.str.extract(r"^\s*([0-9]{1,3})").cast(pl.Float64)
+    in_days = unit.str.contains("(?i)^d") | value.str.contains(r"(?i)^\s*\d+\s*d")
+    return pl.when(in_days).then(number / 7).otherwise(number)

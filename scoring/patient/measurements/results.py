@@ -1,0 +1,163 @@
+"""Observations, which come one to a row and as they were reported, as columns in our units.
+
+code      value    unit          about            number
+29463-7   176.4    [lb_av]       weight_kg        80.0
+14771-0   5,5                    glucose_mg_dl    99.1     the code implies mmol/L
+85354-9   120/80   mm[Hg]        systolic_bp      120.0
+                                 diastolic_bp     80.0
+"""
+
+from collections import Counter
+
+import polars as pl
+
+from scoring.contract.cells.values import read_cells
+from scoring.contract.observation_codes import (
+    ANY_SYSTEM,
+    BLOOD_PRESSURE,
+    FAMILY_HISTORY,
+    GESTATIONAL_AGE,
+    ICD,
+    LOINC,
+    MEANINGS,
+    RELATIVES_DISEASE,
+    SNOMED,
+    Meaning,
+)
+from scoring.contract.sources import VISITS, Column
+from scoring.contract.units import spelling
+from scoring.patient.measurements import answers
+from scoring.patient.measurements.columns import HABITS, NUMBERS, SCHEMA
+
+# What is reported. A hospital repeats itself, so each distinct report is read once.
+_REPORT = ["code_system", "code", "value", "unit"]
+_READ = pl.Schema(
+    {
+        "report": pl.UInt32,
+        "about": pl.String,
+        "number": pl.Float64,
+        "answer": pl.String,
+        "fault": pl.String,
+    }
+)
+# A part of each name by which a system goes: its own, its address in FHIR, its HL7 name and OID.
+_SYSTEM_NAMES = {
+    LOINC: r"loinc|^ln$|113883\.6\.1$",
+    SNOMED: r"snomed|^sct$|113883\.6\.96$",
+    ICD: "icd",
+}
+_PRESSURES = r"^\s*(?<systolic_bp>[^/]+?)\s*/\s*(?<diastolic_bp>[^/]+)$"
+_VALUE, _UNIT, _ABOUT = pl.col("value"), pl.col("unit"), pl.col("about")
+
+
+def read_results(observations: pl.DataFrame) -> pl.DataFrame:
+    """`patient_id`, `visit_date` and what each result is `about`.
+
+    Each has a `number`, an `answer`, or the `fault` for which it has neither.
+    """
+    observations = observations.with_columns(pl.col(_REPORT).fill_null(""))
+    reports = observations.select(_REPORT).unique().with_row_index("report")
+    read = reports.join(read_reports(reports), on="report")
+    return observations.join(read, on=_REPORT).select(
+        "patient_id", *_READ.names()[1:], visit_date="observation_date"
+    )
+
+
+def read_reports(reports: pl.DataFrame) -> pl.DataFrame:
+    """What each numbered `report` says. One that is empty, or has another code, gives no row."""
+    understood = _split_pressures(with_meanings(reports))
+    parts = [_READ.to_frame()]
+    for (about,), rows in understood.group_by("about"):
+        if about in NUMBERS:
+            parts.append(_read_numbers(VISITS[about], rows))
+        elif about == GESTATIONAL_AGE:
+            parts.append(rows.select("report", "about", number=answers.weeks(_VALUE, _UNIT)))
+        else:
+            parts.append(answers.read_answers(about, rows))
+    read = pl.concat(parts, how="diagonal")
+    return read.with_columns(_ABOUT.replace(RELATIVES_DISEASE, FAMILY_HISTORY))
+
+
+def with_meanings(reports: pl.DataFrame) -> pl.DataFrame:
+    """Those whose code we know, each with what it is `about`, an `implied_unit` and an `answer`."""
+    schema = dict.fromkeys(Meaning._fields, pl.String)
+    meanings = pl.DataFrame(list(MEANINGS.values()), schema, orient="row")
+    system, named = pl.col("system"), pl.col("code_system").fill_null("").str.to_lowercase()
+    # A site's own code may happen to be written like one of these.
+    in_its_system = (
+        (system == ANY_SYSTEM)
+        | (named == "")
+        | named.str.contains(system.replace_strict(_SYSTEM_NAMES, default=None))
+    )
+    return reports.join(meanings.rename({"unit": "implied_unit"}), on="code").filter(in_its_system)
+
+
+def _split_pressures(reports: pl.DataFrame) -> pl.DataFrame:
+    """A value such as 120/80 becomes two results. A panel's own row often has no value."""
+    is_panel = _ABOUT == BLOOD_PRESSURE
+    panels = reports.filter(is_panel)
+    halves = [
+        panels.with_columns(
+            about=pl.lit(name),
+            # What is no pair must not be read as both pressures.
+            value=_VALUE.str.extract_groups(_PRESSURES)
+            .struct[name]
+            .fill_null(_VALUE.str.replace(r"\d", "?")),
+            implied_unit=pl.lit(VISITS[name].unit),
+        )
+        for name in ("systolic_bp", "diastolic_bp")
+    ]
+    return pl.concat([reports.remove(is_panel), *halves])
+
+
+def _read_numbers(column: Column, reports: pl.DataFrame) -> pl.DataFrame:
+    """The unit is the value's own, or else the one beside it, or else the one its code implies."""
+    assert column.measurement
+    conversions = column.measurement.conversions
+    unit = pl.when(answers.is_blank(_UNIT)).then("implied_unit").otherwise(_UNIT).fill_null("")
+    parts = []
+    for (written,), rows in reports.group_by(unit):
+        conversion = conversions.get(spelling(written))
+        read = read_cells(column, rows["value"], conversion or conversions[spelling(column.unit)])
+        point, comma = pl.col("point"), pl.col("comma")
+        # Only one of 1,234 and 1.234 is ever possible.
+        impossible = ~point.is_between(*column.measurement.plausible)
+        number = pl.coalesce(pl.when(impossible).then(comma), point, comma)
+        fault: pl.Expr = pl.when(number.is_null()).then(pl.lit("whose value is not understood"))
+        if conversion is None:
+            lacks_unit = number.is_not_null() & ~_VALUE.str.contains(r"[^\d\s.,]\s*$")
+            why = "in a unit that is not understood" if written else "with no unit"
+            fault = pl.when(lacks_unit).then(pl.lit(why)).otherwise(fault)
+        parts.append(
+            rows.hstack(read)
+            .remove("empty")
+            .select("report", "about", number=pl.when(fault.is_null()).then(number), fault=fault)
+        )
+    return pl.concat(parts)
+
+
+def count_unread(results: pl.DataFrame) -> Counter[str]:
+    faults = results.drop_nulls("fault").group_by("about", "fault").len()
+    return Counter(
+        {f"{about} results {why}, read as missing": n for about, why, n in faults.rows()}
+    )
+
+
+def as_columns(results: pl.DataFrame) -> pl.DataFrame:
+    """A row for each patient and day, and another for each time that something was repeated."""
+    answered = [*HABITS, FAMILY_HISTORY]
+    day = ["patient_id", "visit_date"]
+    kept = results.filter(_ABOUT.is_in([*NUMBERS, *answered]), pl.col("fault").is_null())
+    # In order of value, so that the order of the rows decides nothing.
+    turns = kept.sort("number").with_columns(turn=pl.int_range(pl.len()).over(*day, "about"))
+    turns = turns.with_columns(row=pl.struct(*day, "turn").rank("dense") - 1)
+    rows = turns.unique("row").sort("row").select(day)
+    by_name = turns.partition_by("about", as_dict=True)
+    columns = []
+    for name in (*NUMBERS, *answered):
+        values = pl.repeat(None, rows.height, dtype=SCHEMA[name], eager=True).alias(name)
+        if (theirs := by_name.get((name,))) is not None:
+            given = theirs["number"] if name in NUMBERS else theirs["answer"]
+            values.scatter(theirs["row"], given == "yes" if name == FAMILY_HISTORY else given)
+        columns.append(values)
+    return rows.with_columns(columns)
