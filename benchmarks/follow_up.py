@@ -14,7 +14,7 @@ import polars as pl
 from harness import LAST_DAY, data_folder, new_site, show
 
 from scoring.contract.code_sets import CodeSets
-from scoring.demo import Habit
+from scoring.demo.habits import HABITS
 from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk
 from scoring.jobs.demo import add_records
@@ -107,5 +107,5 @@ if __name__ == "__main__":
     cohort = data_folder(__doc__) / "community"
     show("community, five years from entry", community(cohort))
     show("The same, with coverage that ends at the last record", community(cohort, TO_LAST_RECORD))
-    rows = [synthetic(habit, seed) for habit in Habit for seed in (1, 2)]
+    rows = [synthetic(habit, seed) for habit in HABITS for seed in (1, 2)]
     show("Mean predicted risk over the true one, in the synthetic hospital", rows)

@@ -10,3 +10,6 @@ class Habit(StrEnum):
     EXAMS_OF_THE_ILL = "exams-of-the-ill"
     OBSERVED_TO_LAST_EVENT = "observed-to-last-event"
     STRAY_DATES = "stray-dates"
+    # These two change which tables the records come in. `hospital.py` applies them last.
+    RESULTS_AS_OBSERVATIONS = "results-as-observations"
+    NO_CLAIMS = "no-claims"

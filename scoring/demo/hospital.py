@@ -10,9 +10,11 @@ import polars as pl
 from scoring.contract.frames import Records, schema_of
 from scoring.contract.sources import SOURCES
 from scoring.demo import Habit
+from scoring.demo.charts import make_conditions, make_medications
 from scoring.demo.claims import make_claims
 from scoring.demo.habits import HABITS
 from scoring.demo.notes import make_notes
+from scoring.demo.observations import make_observations, with_visits_as_observations
 from scoring.demo.people import make_people
 from scoring.demo.visits import make_visits
 
@@ -46,7 +48,23 @@ def generate(
         for habit, apply in HABITS.items():
             if habit in habits:
                 records = apply(records, people, random)
+        # A stream of their own, so that these tables and the habits do not move each other's.
+        records = _with_charts(records, people, np.random.default_rng([seed, first, 1]))
+        if Habit.RESULTS_AS_OBSERVATIONS in habits:
+            records = with_visits_as_observations(records)
+        if Habit.NO_CLAIMS in habits:
+            records = {**records, "claims": records["claims"].clear()}
         yield Part(people, records)
+
+
+def _with_charts(records: Records, people: pl.DataFrame, random: np.random.Generator) -> Records:
+    """They follow from the visits and claims, and so share those tables' habits."""
+    tables = {
+        "conditions": make_conditions(records["claims"], random),
+        "medications": make_medications(records["claims"], random),
+        "observations": make_observations(records, people, random),
+    }
+    return {**records, **{name: _fit(name, frame) for name, frame in tables.items()}}
 
 
 def _coverage(people: pl.DataFrame, last_day: date) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
 from scoring.contract.progress import Progress, silent
-from scoring.contract.sources import CLAIMS, NOTES, VISITS
+from scoring.contract.sources import CLAIMS, CONDITIONS, MEDICATIONS, NOTES, OBSERVATIONS, VISITS
 from scoring.db import bulk, demo
 from scoring.db.schema import source_tables
 from scoring.demo import Habit
@@ -21,7 +21,7 @@ from scoring.jobs.imports import CLEAN_DATABASE
 from scoring.settings import Settings
 
 # The sources that gain records on the last day.
-_EVENTS = (VISITS, NOTES, CLAIMS)
+_EVENTS = (VISITS, NOTES, CLAIMS, CONDITIONS, MEDICATIONS, OBSERVATIONS)
 
 
 def demo_settings(settings: Settings, omop: bool) -> Settings:

@@ -1,7 +1,9 @@
 import polars as pl
 import pytest
-from support import TODAY, hospital
+from polars.testing import assert_frame_equal
+from support import TODAY, hospital, whole
 
+from scoring.demo import Habit
 from scoring.demo.hospital import PATIENTS_PER_PART, generate
 from scoring.demo.people import true_risk
 
@@ -45,3 +47,25 @@ def test_the_hospital_has_the_ordinary_mess():
     assert all(records["notes"]["text"].str.contains(word).any() for word in ("Denies", "否认"))
     dated = claims.join(records["patients"], on="patient_id")
     assert dated.filter(pl.col("end_date") > pl.col("death_date")).is_empty()
+
+
+def test_wide_visits_and_observations_give_the_same_scores(scorers):
+    [wide], [long] = (
+        generate(400, 3, TODAY, habits) for habits in ([], [Habit.RESULTS_AS_OBSERVATIONS])
+    )
+    assert "systolic_bp" not in long.records["visits"]
+    for name in ("exams", "claims"):
+        first, second = (
+            scorers[name](whole(part.records)).scores.sort("patient_id", "outcome")
+            for part in (wide, long)
+        )
+        assert first["probability"].count() > 200
+        assert_frame_equal(first, second)
+
+
+def test_a_hospital_with_no_claims_keeps_its_other_records():
+    [billed], [unbilled] = (generate(200, 3, TODAY, habits) for habits in ([], [Habit.NO_CLAIMS]))
+    assert unbilled.records["claims"].is_empty()
+    for name in ("conditions", "medications", "observations"):
+        assert unbilled.records[name].height > 200
+        assert unbilled.records[name].equals(billed.records[name])

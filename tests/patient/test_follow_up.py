@@ -11,6 +11,7 @@ from support import TODAY, hospital, tables, whole
 
 from scoring.contract.version import TrainingOptions
 from scoring.demo import Habit
+from scoring.demo.habits import HABITS
 from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk
 from scoring.models import MODELS
@@ -185,7 +186,7 @@ def test_person_years_worked_by_hand():
         ("exams", [Habit.RECORDED_ONCE]),
         ("exams", [Habit.EXAMS_OF_THE_ILL]),
         ("exams", [Habit.OBSERVED_TO_LAST_EVENT, Habit.STRAY_DATES]),
-        ("claims", list(Habit)),
+        ("claims", list(HABITS)),
     ],
 )
 def test_mean_risk_is_near_the_truth_whatever_the_hospitals_habits(name, habits):
