@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
@@ -24,6 +24,7 @@ from scoring.contract.conditions import CONDITION_NAMES, ConditionRule
 from scoring.contract.outcomes import CutPointSettings, Outcome
 from scoring.contract.site import Schedule, SiteSource
 from scoring.contract.site_outcomes import SiteOutcomes
+from scoring.contract.tuva import FROM_TUVA
 from scoring.contract.version import Method, TrainingOptions
 from scoring.errors import NightroundsError
 
@@ -57,6 +58,7 @@ class Settings(BaseSettings):
     claims_lag_days: int | None = Field(default=None, ge=0, le=3650)
     lexicon: Path | None = None
     omop_schema: str | None = None
+    tuva_schema: str | None = None
     sources: dict[SourceName, SiteSource] = {}
     time_zone: ZoneInfo | None = None
     schedule: Schedule = Schedule()
@@ -70,8 +72,16 @@ class Settings(BaseSettings):
     def today(self) -> date:
         return datetime.now(self.time_zone).date()
 
+    def own_source(self, source: str) -> SiteSource | None:
+        """The table or query that the site has named for it."""
+        named = self.sources.get(cast(SourceName, source))
+        return named if named and named.in_place else None
+
+    def reads_from_tuva(self, source: str) -> bool:
+        return bool(self.tuva_schema) and source in FROM_TUVA
+
     def reads_in_place(self, source: str) -> bool:
-        return source in self.sources or bool(self.omop_schema)
+        return bool(self.own_source(source) or self.omop_schema) or self.reads_from_tuva(source)
 
     def training_options(self) -> TrainingOptions:
         shared = set(TrainingOptions.model_fields) - {"lexicon"}

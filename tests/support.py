@@ -15,9 +15,12 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
+from scoring.contract.model import Input
 from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS
 from scoring.db.connection import connect
 from scoring.db.sources import sources_in_use
+from scoring.db.sources.relations import Relations
+from scoring.db.sources.snapshot import snapshot
 from scoring.demo.hospital import generate
 from scoring.intake.tables.files import ImportOptions
 from scoring.jobs.demo import add_records
@@ -98,12 +101,19 @@ class Database:
     def configure(self, **settings):
         """A change of sources is taken to be meant."""
         self.settings = Settings(**self.settings.model_dump(exclude_unset=True) | settings)
-        if {"sources", "omop_schema", "source_database_url"} & set(settings):
+        if {"sources", "omop_schema", "tuva_schema", "source_database_url"} & set(settings):
             with self.connection.begin():
                 sources_in_use.store(self.connection, self.settings)
 
     def command(self, *arguments, **others):
         return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url, **others)
+
+
+def read_sources(database):
+    """Every source, whole, as training would read it."""
+    relations = Relations(database.connection, database.settings)
+    with snapshot(relations, SOURCES.values(), TODAY) as sources:
+        return sources.records(Input(source, source.names) for source in SOURCES.values())
 
 
 def _new_name():

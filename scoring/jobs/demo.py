@@ -27,8 +27,8 @@ _EVENTS = (VISITS, NOTES, CLAIMS, CONDITIONS, MEDICATIONS, OBSERVATIONS)
 def demo_settings(settings: Settings, omop: bool) -> Settings:
     """The demo never reads a site's own tables."""
     schema = demo.OMOP_SCHEMA if omop else None
-    own = {"sources": {}, "omop_schema": schema, "source_database_url": None}
-    return settings.model_copy(update=own)
+    elsewhere = dict.fromkeys(("tuva_schema", "source_database_url"))
+    return settings.model_copy(update={"sources": {}, "omop_schema": schema, **elsewhere})
 
 
 def load_hospital(

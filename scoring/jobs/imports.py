@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import Source
+from scoring.contract.tuva import ELIGIBILITY, TUVA_TABLES
 from scoring.db import bulk
 from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
@@ -17,6 +18,7 @@ from scoring.db.sources.snapshot import count_orphans
 from scoring.errors import NightroundsError
 from scoring.intake.tables.files import ImportOptions, SourceFile, find_files, is_archive
 from scoring.intake.tables.reader import TableReader
+from scoring.jobs.tuva import store_tuva
 from scoring.settings import Settings
 
 CLEAN_DATABASE = (
@@ -38,6 +40,7 @@ def import_files(
     progress: Progress = silent,
 ) -> Imported:
     files, skipped = find_files(paths, options)
+    files = [file.mapped(settings.sources) for file in files]
     imported = Imported(notices=[_why_skipped(path) for path in skipped])
     files_by_source = Counter(file.source for file in files)
     staged: dict[SourceFile, staging.Staged] = {}
@@ -47,14 +50,15 @@ def import_files(
         _refuse_a_demo(connection)
         for number, file in enumerate(files):
             reader = TableReader(file)
-            if reader.header.unknown:
+            is_tuvas = file.source.name in TUVA_TABLES
+            if reader.header.unknown and not is_tuvas:
                 names = ", ".join(reader.header.unknown)
                 imported.notices.append(f"Ignored unknown columns in {file.path}: {names}.")
             alone = files_by_source[file.source] == 1
             reading = partial(progress, f"Reading {file.path.name}")
             # Appending is the short cut. It gives up if a key is taken.
             written = None
-            if alone:
+            if alone and not is_tuvas:
                 frames = reader.frames(reading)
                 written = staging.append(connection, file.source, reader.columns, frames)
             if not written:
@@ -63,10 +67,11 @@ def import_files(
                     connection, number, file.source, reader.columns, frames
                 )
                 _refuse_clashes(connection, file, staged)
-                written = staging.upsert(connection, staged[file])
-            imported.files[file] = written
+            if not is_tuvas:
+                imported.files[file] = written or staging.upsert(connection, staged[file])
             imported.notices += reader.notices()
-        for source in files_by_source:
+        imported.files |= store_tuva(connection, staged, imported.notices)
+        for source in dict.fromkeys(file.source for file in imported.files):
             bulk.analyze(connection, source_tables[source.name])
             imported.notices += _notices(connection, settings, source)
     return imported
@@ -106,7 +111,8 @@ def _refuse_clashes(
 ) -> None:
     """Against the source's earlier files, and against the file itself."""
     for other, table in staged.items():
-        if other.source != file.source:
+        # A person may be in two plans at once.
+        if other.source != file.source or file.source == ELIGIBILITY:
             continue
         if lines := staging.find_clash(connection, table, staged[file]):
             other_line, line = lines

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Kind, Source
+from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Column, Kind, Source
 from scoring.db.schema.columns import metadata, one_of, required, stamped
 
 _NOT_TEXT: dict[Kind, sa.types.TypeEngine[Any]] = {
@@ -18,6 +18,10 @@ _NOT_TEXT: dict[Kind, sa.types.TypeEngine[Any]] = {
 }
 
 
+def sql_type(column: Column) -> sa.types.TypeEngine[Any]:
+    return _NOT_TEXT.get(column.kind, sa.Text())
+
+
 def _source_table(source: Source, schema: str) -> sa.Table:
     # No foreign keys: a warehouse loads and truncates its tables in any order.
     parts: list[Any] = []
@@ -25,7 +29,7 @@ def _source_table(source: Source, schema: str) -> sa.Table:
         parts.append(
             sa.Column(
                 column.name,
-                _NOT_TEXT.get(column.kind, sa.Text()),
+                sql_type(column),
                 nullable=not (column.required or column.name in source.key),
                 server_default=column.default,
             )
@@ -59,7 +63,7 @@ known_patients = sa.table("patients", sa.column("patient_id", sa.Text), schema="
 # Another view there, on the notes model's mentions.
 statements = sa.table(
     STATEMENTS.name,
-    *(sa.column(one.name, _NOT_TEXT.get(one.kind, sa.Text())) for one in STATEMENTS.columns),
+    *(sa.column(one.name, sql_type(one)) for one in STATEMENTS.columns),
     schema="nightrounds",
 )
 

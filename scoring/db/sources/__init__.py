@@ -1,6 +1,7 @@
 """Reading the hospital's records, wherever they are.
 
-relations, site, omop    find each source, and give it our column names as a `relation`
+relations, site          find each source, and give it our column names as a `relation`
+standards                makes the queries on OMOP's and Tuva's tables
 snapshot                 reads some sources at one instant, and `cleaning` types their rows
 hashing, changes         tell which subjects have changed since they were scored
 usable, units            count what a model can use, for the guards of a run

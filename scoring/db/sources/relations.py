@@ -1,4 +1,4 @@
-"""Where each source is: our table, one of the site's own, or a query on its OMOP schema."""
+"""Where each source is: our table, one of the site's own, or a query on a standard schema."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -8,14 +8,16 @@ import psycopg
 from sqlalchemy import Connection
 from sqlalchemy.exc import NotSupportedError, ProgrammingError
 
+from scoring.contract.site import NO_MAPPING
 from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Source
 from scoring.db import schema
 from scoring.db.connection import connect_to_sources
 from scoring.db.files import statement
-from scoring.db.sources import omop, site, sources_in_use
+from scoring.db.sources import site, sources_in_use
 from scoring.db.sources.relation import Relation
 from scoring.db.sources.site import UnusableSource
-from scoring.settings import Settings, SourceName
+from scoring.db.sources.standards import omop, tuva
+from scoring.settings import Settings
 
 __all__ = ["Relations", "UnusableSource"]
 
@@ -52,13 +54,12 @@ class Relations:
     def _in_place(self, theirs: Connection, source: Source) -> Relation | None:
         if source.name not in SOURCES:
             return None
-        own = self.settings.sources.get(cast(SourceName, source.name))
         try:
             with theirs.begin():
                 query = self._query(theirs, source)
                 if query is None:
                     return None
-                mapping = own.columns if own else {}
+                mapping = self.settings.own_source(source.name) or NO_MAPPING
                 found = site.relation(theirs, source, query, mapping, self.settings.zone)
         # A standby has no unlogged tables, and calls that "not supported".
         except (ProgrammingError, NotSupportedError) as error:
@@ -67,11 +68,13 @@ class Relations:
 
     def _query(self, theirs: Connection, source: Source) -> str | None:
         """None if the source is our own table."""
-        own = self.settings.sources.get(cast(SourceName, source.name))
+        own = self.settings.own_source(source.name)
         if own and own.table:
             return f"SELECT * FROM {site.find_table(theirs, source, own.table)}"
         if own and own.query:
             return own.query.strip().rstrip(";")
+        if self.settings.reads_from_tuva(source.name):
+            return tuva.select(theirs, str(self.settings.tuva_schema), source)
         if self.settings.omop_schema:
             return omop.select(theirs, self.settings.omop_schema, source.name)
         is_remote = theirs is not self.connection

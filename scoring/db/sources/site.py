@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from psycopg.postgres import types
 from sqlalchemy import ColumnElement, Connection, Subquery
 
+from scoring.contract.site import SiteMapping
 from scoring.contract.sources import Column, Source
 from scoring.db.files import statement
 from scoring.db.sources.relation import WHOLE_NUMBER_TYPES, Relation, native_name
@@ -40,21 +41,19 @@ def find_table(connection: Connection, source: Source, name: str) -> str:
 
 
 def relation(
-    connection: Connection, source: Source, query: str, mapping: Mapping[str, str], zone: ZoneInfo
+    connection: Connection, source: Source, query: str, mapping: SiteMapping, zone: ZoneInfo
 ) -> Relation:
-    """`mapping` has the site's name for some of our columns. The rest go by their own."""
     execute_sql(connection, "SET TRANSACTION READ ONLY")
-    their_types = _column_types(connection, query)
-    if unknown := set(mapping) - set(source.names):
-        remedy = f"Ours are {', '.join(source.names)}."
-        raise UnusableSource(source, f"maps {min(unknown)}, which is no column of ours", remedy)
+    their_types = column_types(connection, query)
+    if fault := mapping.fault_for(source):
+        raise UnusableSource(source, fault, "Correct nightrounds.toml.")
 
     theirs = _subquery(query, their_types)
     values: list[ColumnElement[Any]] = []
     absent = []
     id_types = {}
     for column in source.columns:
-        name = _their_name(source, column, mapping, their_types)
+        name = _their_name(source, column, mapping.columns, their_types)
         if name is None:
             absent.append(column.name)
             our_type = sa.Date() if column.kind == "date" else sa.Text()
@@ -62,7 +61,10 @@ def relation(
             continue
         kind = their_types[name]
         _require_fitting_type(source, column, name, kind)
-        values.append(_converted(column, theirs.c[name], kind, zone).label(column.name))
+        value = _converted(column, theirs.c[name], kind, zone)
+        if replacements := mapping.values.get(column.name):
+            value = _replaced(value, replacements)
+        values.append(value.label(column.name))
         if column.kind == "id":
             id_types[column.name] = kind
             values.append(theirs.c[name].label(native_name(column.name)))
@@ -86,7 +88,7 @@ def _subquery(query: str, names: Iterable[str]) -> Subquery:
     return verbatim(f"\n{query}\n").columns(*columns).subquery("site")
 
 
-def _column_types(connection: Connection, query: str) -> dict[str, str]:
+def column_types(connection: Connection, query: str) -> dict[str, str]:
     # The limit is a parameter, and with a parameter Postgres takes one statement only.
     no_rows = sa.select(sa.text("*")).select_from(_subquery(query, ())).limit(0)
     with connection.execute(no_rows) as result:
@@ -126,6 +128,13 @@ def _require_fitting_type(source: Source, column: Column, name: str, kind: str) 
     if column.kind == "id" and kind.startswith("float"):
         remedy = "Use the column that holds it as text or as an integer."
         raise UnusableSource(source, f"has {name} as a float, which loses digits", remedy)
+
+
+def _replaced(value: ColumnElement[Any], replacements: Mapping[str, str]) -> ColumnElement[Any]:
+    text = sa.cast(value, sa.Text)
+    said = sa.func.lower(sa.func.btrim(sa.func.coalesce(text, "")))
+    cases = [(sa.func.lower(theirs.strip()), ours or None) for theirs, ours in replacements.items()]
+    return sa.cast(sa.case(*cases, value=said, else_=text), value.type)
 
 
 def _converted(

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass
-from typing import cast
 
 from sqlalchemy import Connection, select
 from sqlalchemy.dialects.postgresql import insert
@@ -12,7 +11,7 @@ from scoring.contract.sources import SOURCES
 from scoring.db.connection import source_database_name
 from scoring.db.schema import sources_in_use
 from scoring.errors import NeedsConfirming
-from scoring.settings import Settings, SourceName, settings_file
+from scoring.settings import Settings, settings_file
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,15 @@ def named(settings: Settings, source: str) -> Place:
 
 
 def _within_its_database(settings: Settings, source: str) -> Place:
-    site = settings.sources.get(cast(SourceName, source))
+    site = settings.own_source(source)
+    if site is None and settings.reads_from_tuva(source):
+        return Place(f"the Tuva schema {settings.tuva_schema}", "")
     if site is None:
         omop = settings.omop_schema
         return Place(f"the OMOP schema {omop}" if omop else f"ehr.{source}", "")
     # A query that is only laid out anew is the same query.
-    definition = json.dumps([site.table, (site.query or "").split(), site.columns], sort_keys=True)
+    parts = [site.table, (site.query or "").split(), site.columns, site.values]
+    definition = json.dumps(parts, sort_keys=True)
     return Place(site.table or "a query", hashlib.sha256(definition.encode()).hexdigest())
 
 
@@ -69,7 +71,7 @@ def differences(connection: Connection, settings: Settings) -> dict[str, str]:
         if before.checksum is None and settings.reads_in_place(source):
             continue
         if before.place == now.place:
-            found[source] = f"the query or the columns of {source} have changed"
+            found[source] = f"the query or the mapping of {source} have changed"
         else:
             found[source] = f"{source} would come from {now.place}, and not {before.place}"
     return found

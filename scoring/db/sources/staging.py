@@ -12,6 +12,7 @@ from sqlalchemy.dialects.postgresql import distinct_on, insert
 from scoring.contract.sources import Source
 from scoring.db.bulk import write_frames
 from scoring.db.schema import source_tables
+from scoring.db.schema.sources import sql_type
 from scoring.db.statements import temporary_table
 
 # In what an upsert returns: Postgres leaves `xmax` at 0 in a row that it inserted.
@@ -63,10 +64,17 @@ def stage(
     frames: Iterable[pl.DataFrame],
 ) -> Staged:
     """The frames hold the columns and `file_line`."""
-    like = [column("file_line", BigInteger), *source_tables[source.name].c[*columns]]
-    table = temporary_table(connection, f"staged_{number}", like)
-    write_frames(connection, table, table.columns.keys(), frames)
-    return Staged(source, columns, table)
+    staged = empty_stage(connection, str(number), source, columns)
+    write_frames(connection, staged.table, staged.table.columns.keys(), frames)
+    return staged
+
+
+def empty_stage(
+    connection: Connection, name: str, source: Source, columns: tuple[str, ...]
+) -> Staged:
+    typed = (column(one, sql_type(source[one])) for one in columns)
+    like = [column("file_line", BigInteger), *typed]
+    return Staged(source, columns, temporary_table(connection, f"staged_{name}", like))
 
 
 def find_clash(connection: Connection, earlier: Staged, later: Staged) -> tuple[int, int] | None:

@@ -13,6 +13,8 @@ def text_of(file: SourceFile, header: Header, column: Column, cells: pl.DataFram
     """Codes in several places, such as dx1 and dx2, are joined. An absent column is empty."""
     places = header.places.get(column.name, [])
     parts = [_cast(file, column, cells[str(at)]) for at in places]
+    if replacements := file.mapping.values.get(column.name):
+        parts = [_replaced(part, replacements) for part in parts]
     if len(parts) == 1:
         return parts[0]
     listed = pl.repeat("", cells.height, eager=True)
@@ -20,6 +22,13 @@ def text_of(file: SourceFile, header: Header, column: Column, cells: pl.DataFram
         word = part.str.strip_chars().str.to_lowercase()
         listed += " " + part.set(is_missing(column, word), "")
     return listed
+
+
+def _replaced(text: pl.Series, replacements: dict[str, str]) -> pl.Series:
+    ours = {theirs.strip().lower(): value for theirs, value in replacements.items()}
+    # pandas writes 1.0 for 1 when a column of whole numbers has a gap.
+    ours = {f"{theirs}.0": value for theirs, value in ours.items() if theirs.isdigit()} | ours
+    return text.str.strip_chars().str.to_lowercase().replace_strict(ours, default=text)
 
 
 def _cast(file: SourceFile, column: Column, cell: pl.Series) -> pl.Series:

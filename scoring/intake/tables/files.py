@@ -1,19 +1,23 @@
 """Which files to import, into which tables, and how to read them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from scoring.contract.cells.values import Style
+from scoring.contract.site import NO_MAPPING, SiteMapping
 from scoring.contract.sources import SOURCES, Source
+from scoring.contract.tuva import PERSON_ID, TUVA_TABLES
 from scoring.errors import NightroundsError
 
+_TABLES = SOURCES | TUVA_TABLES
 ENDINGS = ("csv", "csv.gz", "tsv", "tsv.gz", "xlsx", "parquet")
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst")
 _OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 
 _NAMING = (
-    f"Name each file after its table ({', '.join(SOURCES)}), ending in "
+    f"Name each file after its table ({', '.join(_TABLES)}), ending in "
     f"{', '.join('.' + ending for ending in ENDINGS)}, or name the table with --table."
 )
 
@@ -33,6 +37,16 @@ class SourceFile:
     path: Path
     source: Source
     options: ImportOptions
+    mapping: SiteMapping = field(default=NO_MAPPING, compare=False)
+
+    def mapped(self, by_source: Mapping[Any, SiteMapping]) -> Self:
+        """With the site's mapping for its source. Tuva's tables have their own names."""
+        if self.source.name in TUVA_TABLES:
+            return replace(self, mapping=PERSON_ID)
+        mapping = by_source.get(self.source.name, self.mapping)
+        if fault := mapping.fault_for(self.source):
+            raise NightroundsError(f"[sources.{self.source.name}] in the settings {fault}.")
+        return replace(self, mapping=mapping)
 
     @property
     def form(self) -> Literal["xlsx", "parquet", "text"]:
@@ -50,9 +64,9 @@ class SourceFile:
 
 def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFile], list[Path]]:
     """The files to import, patients first, and the other entries of the folders named."""
-    if options.table and options.table not in SOURCES:
+    if options.table and options.table not in _TABLES:
         raise NightroundsError(
-            f"There is no table {options.table}. Choose from {', '.join(SOURCES)}."
+            f"There is no table {options.table}. Choose from {', '.join(_TABLES)}."
         )
     sources: dict[Path, Source | None] = {}
     for path in paths:
@@ -63,7 +77,7 @@ def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFi
                 sources[path] = _source_of_named_file(path, options.table)
         except OSError as error:
             raise unreadable(path, error) from None
-    order = list(SOURCES.values())
+    order = list(_TABLES.values())
     files = [SourceFile(path, source, options) for path, source in sources.items() if source]
     skipped = [path for path, source in sources.items() if not source]
     return sorted(files, key=lambda file: order.index(file.source)), skipped
@@ -98,7 +112,7 @@ def _source_of_entry(path: Path, table: str | None) -> Source | None:
         return None
     for ending in ENDINGS:
         if name.endswith(f".{ending}"):
-            return SOURCES.get(table or name.removesuffix(f".{ending}"))
+            return _TABLES.get(table or name.removesuffix(f".{ending}"))
     return None
 
 
@@ -110,6 +124,6 @@ def _source_of_named_file(path: Path, table: str | None) -> Source:
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
         raise NightroundsError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
     stem, _, _ = path.name.lower().partition(".")
-    if source := SOURCES.get(table or stem):
+    if source := _TABLES.get(table or stem):
         return source
     raise NightroundsError(f"Cannot tell which table {path} is for. {_NAMING}")

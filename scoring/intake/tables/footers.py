@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from scoring.contract.sources import Source
+from scoring.intake.tables.files import SourceFile
 from scoring.intake.tables.headers import read_header
 
 _RULER = r"[-=+_|:*\s─-╿]+"
@@ -34,9 +34,10 @@ def is_footer(row: Iterable[str]) -> bool:
     return bool(_FOOTER.fullmatch("\t".join(cell.strip() for cell in row).strip()))
 
 
-def find_footers(source: Source, header: list[str], rows: pl.DataFrame) -> list[int]:
+def find_footers(file: SourceFile, header: list[str], rows: pl.DataFrame) -> list[int]:
     """Their lines. A row with a plain key and all its required values is always a record."""
-    places = read_header(source, header).places
+    source = file.source
+    places = read_header(source, header, file.mapping).places
     if not set(source.required) <= set(places):
         return []
     key = pl.nth(places[source.key[0]][0])

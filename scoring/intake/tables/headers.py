@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 
-from scoring.contract.sources import CLAIMS, Source
+from scoring.contract.site import NO_MAPPING, SiteMapping
+from scoring.contract.sources import Source
 from scoring.contract.units import SAME_UNIT, Conversion, spelling
 
 # dx1, dx2 and their like, which may stand beside diagnosis_codes itself.
@@ -22,8 +23,10 @@ class Header:
     missing: list[str] = field(default_factory=list)
 
 
-def read_header(source: Source, cells: list[str]) -> Header:
+def read_header(source: Source, cells: list[str], mapping: SiteMapping = NO_MAPPING) -> Header:
     """A cell names a column only as a whole: by our name, or by a measurement's stem and a unit.
+
+    A name that the site has mapped comes before ours.
 
     >>> from scoring.contract.sources import VISITS
     >>> header = read_header(VISITS, ["Visit ID", "Weight (lb)", "weight_change"])
@@ -32,20 +35,48 @@ def read_header(source: Source, cells: list[str]) -> Header:
     """
     header = Header()
     known = _spellings(source)
+    mapped = _mapped_places(source, cells, mapping, header)
     for at, cell in enumerate(cells):
         spelled = spelling(cell)
-        if source == CLAIMS and _DIAGNOSES.fullmatch(spelled):
+        if at in mapped:
+            continue
+        if "diagnosis_codes" in source.names and _DIAGNOSES.fullmatch(spelled):
             header.places.setdefault("diagnosis_codes", []).append(at)
         elif spelled in known:
             name, conversion = known[spelled]
+            if name in mapped.values():
+                header.unknown.append(cell.strip())
+                continue
             if name in header.places:
                 header.twice.append(name)
             header.places[name] = [at]
             header.conversions[name] = conversion
         elif spelled:
             header.unknown.append(cell.strip())
-    header.missing = [name for name in source.required if name not in header.places]
+    # A mapped name that is absent beside an unknown one is likelier mistyped than left out.
+    needed = dict.fromkeys((*source.required, *(mapping.columns if header.unknown else ())))
+    header.missing = [
+        mapping.columns.get(name, name) for name in needed if name not in header.places
+    ]
     return header
+
+
+def _mapped_places(
+    source: Source, cells: list[str], mapping: SiteMapping, header: Header
+) -> dict[int, str]:
+    """Put the site's own names in the header, and give the column at each of their places."""
+    mapped = {}
+    for name, theirs in mapping.columns.items():
+        places = [at for at, cell in enumerate(cells) if spelling(cell) == spelling(theirs)]
+        if len(places) > 1:
+            header.twice.append(theirs)
+        if places:
+            header.places[name] = places[:1]
+            mapped[places[0]] = name
+            # The site's name may still say the unit, as "Weight (lb)" does.
+            column, conversion = _spellings(source).get(spelling(theirs), (name, SAME_UNIT))
+            header.conversions[name] = conversion if column == name else SAME_UNIT
+    return mapped
 
 
 @cache

@@ -40,6 +40,9 @@ class LostZeros:
         self.tallies = {kind: _Tally() for kind in _SYSTEMS}
 
     def count(self, records: pl.DataFrame) -> None:
+        if "ndc_code" in records.columns:
+            # Tuva's name for them.
+            records = records.with_columns(drug_codes="ndc_code", drug_system=pl.lit("ndc"))
         for kind in self.tallies:
             if f"{kind}_codes" in records.columns:
                 self._count(kind, _rows_in(records, kind))

@@ -10,7 +10,7 @@ import polars as pl
 from scoring.contract.cells.missing import MISSING
 from scoring.contract.cells.values import Style, read_cells, read_column
 from scoring.contract.frames import schema_of
-from scoring.contract.sources import Column
+from scoring.contract.sources import SOURCES, Column
 from scoring.contract.units import SAME_UNIT
 from scoring.errors import NightroundsError
 from scoring.intake.tables.ambiguities import AMBIGUITIES, DECIMAL_MARK, evident_style
@@ -32,7 +32,7 @@ class TableReader:
         first = next(cells_of(file))
         self.file = file
         self.delimiter = first.delimiter
-        self.header = read_header(source, first.header)
+        self.header = read_header(source, first.header, file.mapping)
         _require_sound(file, self.header)
         # A part of the key that the file lacks takes its default.
         self.columns = tuple(
@@ -139,9 +139,12 @@ class TableReader:
 def _require_sound(file: SourceFile, header: Header) -> None:
     # The header is not quoted back: in a file without one, it is a patient's record.
     if header.missing:
+        section = f"[sources.{file.source.name}]"
+        remedy = f" Other names can be given as columns under {section} in nightrounds.toml."
         raise NightroundsError(
             f"{file.path} has no column {', '.join(header.missing)}. One of its first "
             "lines must be the header, with the names of the columns."
+            + (remedy if file.source.name in SOURCES else "")
         )
     if header.twice:
         twice = ", ".join(header.twice)

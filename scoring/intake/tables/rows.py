@@ -44,7 +44,7 @@ def find_header(file: SourceFile, candidates: list[TopRow]) -> TopRow:
     """The first of those that give the most of our column names."""
 
     def fit(row: TopRow) -> tuple[int, int, int]:
-        names = len(read_header(file.source, row.cells).places)
+        names = len(read_header(file.source, row.cells, file.mapping).places)
         # "| patient_id |" names one column by any delimiter, and only the bar splits it.
         return names, -row.at, len(row.cells)
 
@@ -83,7 +83,7 @@ def records_of(
     # The first column alone mostly shows that there is nothing to remove.
     if rows.select((blank[0] | again[0]).any()).item():
         rows = rows.remove(pl.all_horizontal(blank) | pl.all_horizontal(again))
-    footers = find_footers(file.source, header, rows)
+    footers = find_footers(file, header, rows)
     if footers:
         rows = rows.remove(pl.col("file_line").is_in(footers))
     return Cells(header, rows, share_read, delimiter, len(footers))

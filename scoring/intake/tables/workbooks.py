@@ -54,7 +54,7 @@ def workbook_cells(file: SourceFile) -> Iterator[Cells]:
     at, header, _ = find_header(file, as_text)
     yield Cells(header, frame_of(file, header, [], []))
 
-    places = read_header(file.source, header).places
+    places = read_header(file.source, header, file.mapping).places
     columns = {place: file.source[name] for name in places for place in places[name]}
     numbered = enumerate(chain(top[at + 1 :], rows), start=at + 2)
     while part := dict(islice(numbered, _ROWS_PER_FRAME)):

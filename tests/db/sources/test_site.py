@@ -189,7 +189,7 @@ def test_check_finds_each_fault_with_a_remedy_and_changes_nothing(site):
     [
         ({"table": "nowhere"}, "is nowhere, which does not exist"),
         ({"table": "vitals"}, "has no column visit_id. Set columns.visit_id"),
-        ({"table": "vitals", "columns": {"weight": "bmi"}}, "weight, which is no column of ours"),
+        ({"table": "vitals", "columns": {"weight": "bmi"}}, "weight, which is none of visit_id"),
         ({"query": "SELECT 1 visit_id, 1 patient_id, 'x' visit_date"}, "and not as a date"),
         ({"query": "SELECT 1 visit_id, 1::float patient_id"}, "float, which loses digits"),
         ({"query": "SELECT nope FROM vitals"}, 'column "nope" does not exist'),

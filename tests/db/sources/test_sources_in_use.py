@@ -55,7 +55,7 @@ def test_sources_are_free_until_the_first_run_and_then_change_on_purpose(trained
     assert run(connection, with_visits("SELECT * FROM ehr.visits"), ["exams"]).succeeded
     assert run(connection, with_visits("SELECT *\n  FROM ehr.visits\n"), ["exams"]).succeeded
     mended = with_visits("SELECT * FROM ehr.visits WHERE visit_date > '1990-01-01'")
-    with pytest.raises(OtherSources, match="the query or the columns of visits have changed"):
+    with pytest.raises(OtherSources, match="the query or the mapping of visits have changed"):
         run(connection, mended)
     with pytest.raises(NightroundsError, match="does not work"):
         accept_sources(connection, with_visits("SELECT nope"))

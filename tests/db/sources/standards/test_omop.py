@@ -3,14 +3,10 @@ from datetime import date
 import polars as pl
 import pytest
 from nights import assert_same, reasons, views
-from support import TODAY, hospital
+from support import TODAY, hospital, read_sources
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import Input
-from scoring.contract.sources import SOURCES
 from scoring.db.demo import OMOP_SCHEMA, create_omop
-from scoring.db.sources.relations import Relations
-from scoring.db.sources.snapshot import snapshot
 from scoring.demo.omop import as_omop
 from scoring.jobs.nightly.run import run
 from scoring.patient.diagnoses import dated_diagnoses, first_coded
@@ -56,15 +52,10 @@ AS VALUES (10, 'Visit', 900, 800, 1000), (10, 'Drug', NULL, 12.5, 20);
 """
 
 
-def read(database):
-    with snapshot(Relations(database.connection, database.settings), SOURCES.values(), TODAY) as s:
-        return s.records(Input(source, source.names) for source in SOURCES.values())
-
-
 def test_values_worked_by_hand(empty):
     empty.rows(CDM)
     empty.configure(omop_schema="cdm")
-    records = read(empty)
+    records = read_sources(empty)
 
     assert records["patients"].sort("patient_id")[:, :5].rows() == [
         ("1", date(1950, 7, 1), "female", None, "White"),
@@ -97,7 +88,7 @@ def test_values_worked_by_hand(empty):
 def test_a_number_too_large_for_a_float_is_read_as_missing(empty):
     empty.rows(CDM + "UPDATE measurement SET value_as_number = 1e400 WHERE measurement_id = 1")
     empty.configure(omop_schema="cdm")
-    visits = read(empty)["visits"]
+    visits = read_sources(empty)["visits"]
     assert (visits["weight_kg"].count(), visits["systolic_bp"].count()) == (0, 1)
 
 
