@@ -16,8 +16,10 @@ from scoring.db.schema import source_tables
 from scoring.db.sources import sources_in_use, staging
 from scoring.db.sources.snapshot import count_orphans
 from scoring.errors import NightroundsError
+from scoring.intake.fhir.files import find_fhir
 from scoring.intake.tables.files import ImportOptions, SourceFile, find_files, is_archive
 from scoring.intake.tables.reader import TableReader
+from scoring.jobs.fhir.importing import import_fhir
 from scoring.jobs.tuva import store_tuva
 from scoring.settings import Settings
 
@@ -39,7 +41,8 @@ def import_files(
     options: ImportOptions,
     progress: Progress = silent,
 ) -> Imported:
-    files, skipped = find_files(paths, options)
+    fhir = find_fhir(paths)
+    files, skipped = find_files(paths, options, fhir.taken)
     files = [file.mapped(settings.sources) for file in files]
     imported = Imported(notices=[_why_skipped(path) for path in skipped])
     files_by_source = Counter(file.source for file in files)
@@ -71,6 +74,10 @@ def import_files(
                 imported.files[file] = written or staging.upsert(connection, staged[file])
             imported.notices += reader.notices()
         imported.files |= store_tuva(connection, staged, imported.notices)
+        if fhir.files:
+            imported.files |= import_fhir(
+                connection, settings, fhir.files, options, progress, imported.notices
+            )
         for source in dict.fromkeys(file.source for file in imported.files):
             bulk.analyze(connection, source_tables[source.name])
             imported.notices += _notices(connection, settings, source)

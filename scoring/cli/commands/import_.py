@@ -33,7 +33,7 @@ def import_(
         typer.Option(help="The decimal mark, where 1,234 leaves it in doubt."),
     ] = None,
 ) -> None:
-    """Add or update source records from CSV, TSV, Excel or Parquet files."""
+    """Add or update source records from CSV, TSV, Excel, Parquet or FHIR files."""
     from scoring.intake.tables.files import ImportOptions
     from scoring.jobs.imports import import_files
 

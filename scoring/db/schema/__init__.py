@@ -1,6 +1,7 @@
 """The declared tables. A test holds the migrations to these and to sql/views/.
 
 sources     the hospital's records, and where they come from
+fhir        the FHIR resources that were imported
 versions    trained models
 runs        each night's bookkeeping
 scores      current and past scores
@@ -9,6 +10,7 @@ details     what a model finds besides its scores
 
 from scoring.db.schema.columns import metadata
 from scoring.db.schema.details import detail_table, mentions, passages
+from scoring.db.schema.fhir import fhir_aliases, fhir_resources
 from scoring.db.schema.runs import drift, fingerprints, runs, scheduled, work
 from scoring.db.schema.scores import months, record_scores, score_history, scores
 from scoring.db.schema.sources import (
@@ -36,6 +38,8 @@ __all__ = [
     "detail_table",
     "drift",
     "evaluations",
+    "fhir_aliases",
+    "fhir_resources",
     "fingerprints",
     "fitted_patients",
     "known_patients",

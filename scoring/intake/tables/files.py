@@ -1,6 +1,6 @@
 """Which files to import, into which tables, and how to read them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,12 +13,14 @@ from scoring.errors import NightroundsError
 
 _TABLES = SOURCES | TUVA_TABLES
 ENDINGS = ("csv", "csv.gz", "tsv", "tsv.gz", "xlsx", "parquet")
+FHIR_ENDINGS = tuple(f".{name}{gz}" for name in ("ndjson", "jsonl", "json") for gz in ("", ".gz"))
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst")
 _OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 
 _NAMING = (
     f"Name each file after its table ({', '.join(_TABLES)}), ending in "
-    f"{', '.join('.' + ending for ending in ENDINGS)}, or name the table with --table."
+    f"{', '.join('.' + ending for ending in ENDINGS)}, or name the table with --table. "
+    "FHIR files end in .ndjson or .json."
 )
 
 
@@ -62,8 +64,13 @@ class SourceFile:
         return f"{self.path}, {unit} {line}"
 
 
-def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFile], list[Path]]:
-    """The files to import, patients first, and the other entries of the folders named."""
+def find_files(
+    paths: list[Path], options: ImportOptions, taken: Set[Path] = frozenset()
+) -> tuple[list[SourceFile], list[Path]]:
+    """The files to import, patients first, and the other entries of the folders named.
+
+    Those that are `taken` are FHIR's.
+    """
     if options.table and options.table not in _TABLES:
         raise NightroundsError(
             f"There is no table {options.table}. Choose from {', '.join(_TABLES)}."
@@ -72,8 +79,8 @@ def find_files(paths: list[Path], options: ImportOptions) -> tuple[list[SourceFi
     for path in paths:
         try:
             if path.is_dir():
-                sources |= _sources_in_folder(path, options.table)
-            else:
+                sources |= _sources_in_folder(path, options.table, taken)
+            elif path not in taken:
                 sources[path] = _source_of_named_file(path, options.table)
         except OSError as error:
             raise unreadable(path, error) from None
@@ -95,10 +102,12 @@ def unreadable(path: Path, error: OSError) -> NightroundsError:
     return NightroundsError(f"Cannot read {path}: {error.strerror}. Check it and its permissions.")
 
 
-def _sources_in_folder(folder: Path, table: str | None) -> dict[Path, Source | None]:
+def _sources_in_folder(
+    folder: Path, table: str | None, taken: Set[Path]
+) -> dict[Path, Source | None]:
     entries = {entry: _source_of_entry(entry, table) for entry in sorted(folder.iterdir())}
-    if any(entries.values()):
-        return entries
+    if any(entries.values()) or taken & entries.keys():
+        return {entry: source for entry, source in entries.items() if entry not in taken}
     if archives := [entry for entry in entries if is_archive(entry)]:
         raise packed(archives[0])
     raise NightroundsError(f"{folder} holds no file to import. {_NAMING}")
@@ -121,6 +130,8 @@ def _source_of_named_file(path: Path, table: str | None) -> Source:
         raise NightroundsError(f"{path} does not exist. Check the path.")
     if is_archive(path):
         raise packed(path)
+    if path.name.lower().endswith(FHIR_ENDINGS):
+        raise NightroundsError(f"{path} is not FHIR, which is JSON objects with a resourceType.")
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
         raise NightroundsError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
     stem, _, _ = path.name.lower().partition(".")

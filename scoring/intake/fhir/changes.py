@@ -1,0 +1,158 @@
+"""A batch as what must change: the rows to write, the rows to remove, and the ledger's entries."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+import polars as pl
+
+from scoring.contract.sources import Source
+from scoring.intake.fhir.batches import Batch, Version
+from scoring.intake.fhir.datatypes import Fault
+from scoring.intake.fhir.dates import seconds_of
+from scoring.intake.fhir.ledger import Entry
+from scoring.intake.fhir.reading import Reading, Remark
+from scoring.intake.fhir.resources import RANKS, TYPES
+from scoring.intake.fhir.rows import Key, PatientRow, Row, frame_of
+
+# A deletion with no time of its own comes just after the version that it deletes.
+_A_MOMENT = 1e-5
+# No version of a document that was replaced is new enough to bring it back.
+_FOR_GOOD = float("inf")
+
+
+class _Outcome(msgspec.Struct, gc=False):
+    version: Version
+    entry: Entry
+    rows: Sequence[Row]
+    # As the ledger has it.
+    stored: Entry | None
+
+
+@dataclass
+class Changes:
+    entries: list[Entry] = field(default_factory=list)
+    # The entries that these replace, each with its successor.
+    replaced: list[tuple[Entry, Entry]] = field(default_factory=list)
+    rows: dict[Source, pl.DataFrame] = field(default_factory=dict)
+    removed: dict[Source, list[Key]] = field(default_factory=lambda: defaultdict(list))
+    ledger: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+
+def changes_of(batch: Batch, reading: Reading) -> Changes:
+    outcomes: dict[str, _Outcome] = {}
+    # The sort is stable, so the versions of one resource keep their order.
+    for version in sorted(batch.versions, key=_rank):
+        try:
+            _apply(version, reading, outcomes)
+        except Fault as fault:
+            raise version.place.refusal(str(fault)) from None
+        except (msgspec.ValidationError, UnicodeDecodeError):
+            raise version.place.refusal("a resource that it contains is not of R4") from None
+
+    changes = Changes()
+    rows: dict[type[Row], list[Row]] = defaultdict(list)
+    for outcome in outcomes.values():
+        changes.entries.append(outcome.entry)
+        for row in outcome.rows:
+            rows[type(row)].append(row)
+        if outcome.stored:
+            changes.replaced.append((outcome.stored, outcome.entry))
+        if outcome.stored or not outcome.rows:
+            _remove_leftovers(outcome, changes)
+    changes.rows = {kind.source: _frame(theirs, outcomes) for kind, theirs in rows.items()}
+    if changes.entries:
+        changes.ledger = _frame(changes.entries, outcomes)
+    return changes
+
+
+def _rank(version: Version) -> int:
+    resource = version.resource
+    return RANKS[type(resource) if resource else TYPES[version.reference.partition("/")[0]]]
+
+
+def _apply(version: Version, reading: Reading, outcomes: dict[str, _Outcome]) -> None:
+    resource, reference = version.resource, version.reference
+    updated = seconds_of(version.last_updated) if version.last_updated else None
+    entry = reading.entry = Entry(reference, updated=updated)
+    earlier = reading.known.entries.get(reference)
+    if earlier:
+        entry.patient_id = earlier.patient_id
+        if earlier.updated is not None:
+            if earlier.updated > (updated or earlier.updated) or earlier.updated == _FOR_GOOD:
+                reading.remark(Remark.OUTDATED)
+                return
+            entry.updated = updated or earlier.updated + (_A_MOMENT if resource is None else 0)
+
+    rows: Sequence[Row] = ()
+    if resource and resource.is_void():
+        reading.remark(Remark.VOID)
+    elif resource:
+        reading.borrowed = False
+        rows = resource.read(reading)
+        entry.parts = len(rows)
+        if reading.borrowed:
+            entry.body = msgspec.json.encode(resource).decode()
+        if version.alias:
+            aliases = f"{version.alias} {entry.aliases or ''}".split()
+            entry.aliases = " ".join(dict.fromkeys(aliases))
+
+    outcome = _Outcome(version, entry, rows, earlier)
+    if twice := earlier and outcomes.get(reference):
+        _refuse_a_clash(twice, outcome)
+        outcome.stored = twice.stored
+    outcomes[reference] = outcome
+    reading.known.add(entry)
+    for replaced in resource.replaces() if resource and rows else ():
+        if replaced != reference:
+            _apply(Version(replaced, version.place, None), reading, outcomes)
+            withdrawn = reading.known.entries[replaced]
+            withdrawn.updated, withdrawn.patient_id = _FOR_GOOD, entry.patient_id
+
+
+def _refuse_a_clash(first: _Outcome, second: _Outcome) -> None:
+    """Some programs number the resources of each bundle from 1."""
+    place = first.version.place
+    is_one_export = place.path.parent == second.version.place.path.parent
+    is_undecided = first.version.last_updated == second.version.last_updated
+    if (
+        is_one_export
+        and is_undecided
+        and first.rows
+        and second.rows
+        and _who(first) != _who(second)
+    ):
+        raise Fault(
+            f"it has the type and id of a resource at {place.path}, line {place.line}, and is "
+            "about another patient. If it is a later version, import it afterwards"
+        )
+
+
+def _who(outcome: _Outcome) -> str | None:
+    row = outcome.rows[0]
+    return row.birth_date if isinstance(row, PatientRow) else outcome.entry.patient_id
+
+
+def _remove_leftovers(outcome: _Outcome, changes: Changes) -> None:
+    """Such as a component or a claim line that the new version no longer has."""
+    reference = outcome.entry.reference
+    # A patient's row may have come from a table, and so have no entry.
+    before = 1 if reference.startswith("Patient/") else outcome.stored and outcome.stored.parts
+    for kind in TYPES[reference.partition("/")[0]].gives if before else ():
+        now = sum(isinstance(row, kind) for row in outcome.rows)
+        numbers = range(now + 1, (before or 0) + 1)
+        changes.removed[kind.source] += [kind.key(reference, number) for number in numbers]
+
+
+def _frame(rows: Sequence[Row] | Sequence[Entry], outcomes: dict[str, _Outcome]) -> pl.DataFrame:
+    frame = frame_of(rows)
+    texts = frame.with_columns(pl.selectors.list().as_expr().list.join("")).select(
+        pl.col(pl.String)
+    )
+    has_nul = texts.select(pl.any_horizontal(pl.all().str.contains("\0", literal=True))).to_series()
+    if has_nul.any():
+        row = rows[has_nul.arg_true()[0]]
+        owner = next(one for one in outcomes.values() if row in (one.entry, *one.rows))
+        raise owner.version.place.refusal("it holds a NUL character, which Postgres cannot store")
+    return frame

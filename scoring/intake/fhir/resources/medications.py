@@ -1,0 +1,220 @@
+"""MedicationRequest, MedicationStatement, and the Medication that either may refer to."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from scoring.intake.fhir.code_systems import DRUGS, best_codes
+from scoring.intake.fhir.datatypes import (
+    CodeableConcept,
+    Coding,
+    Element,
+    Identifier,
+    Period,
+    Reference,
+)
+from scoring.intake.fhir.reading import Reading, Remark
+from scoring.intake.fhir.references import alias, aliases_of
+from scoring.intake.fhir.resources.base import Link, Resource, contained_of
+from scoring.intake.fhir.rows import MedicationRow, Row
+
+_ENDED = ("stopped", "completed", "on-hold")
+# Suggestions, which nobody has ordered.
+_NOT_ORDERS = ("proposal", "option")
+
+
+class Drug(NamedTuple):
+    system: str | None = None
+    code: str | None = None
+    name: str | None = None
+
+
+def _drug_of(concept: CodeableConcept | None) -> Drug:
+    if not concept:
+        return Drug()
+    system, codes = best_codes(concept, DRUGS)
+    best = (coding.display for coding in concept.coding if coding.code in codes)
+    name = concept.text or next(best, "") or _listed_name(concept.coding) or concept.words()
+    return Drug(system, codes[0] if codes else None, name)
+
+
+def _listed_name(codes: Iterable[Coding | Identifier]) -> str | None:
+    """Some sites have a code system, or a kind of identifier, whose values are drugs' names."""
+    names = (
+        c.code if isinstance(c, Coding) else c.value for c in codes if c.system.endswith("name")
+    )
+    return next(names, None)
+
+
+class Ingredient(Element):
+    item_codeable_concept: CodeableConcept | None = None
+    item_reference: Reference | None = None
+
+
+class Medication(Resource):
+    identifier: tuple[Identifier, ...] = ()
+    code: CodeableConcept | None = None
+    ingredient: tuple[Ingredient, ...] = ()
+
+    def links(self) -> Iterable[Link]:
+        return ((part.item_reference, "Medication") for part in self.ingredient)
+
+    def read(self, reading: Reading) -> list[Row]:
+        entry = reading.entry
+        entry.aliases = " ".join(aliases_of("Medication", self.identifier)) or None
+        entry.code_system, entry.code, entry.name = self.drug(reading)
+        return []
+
+    def drug(self, reading: Reading) -> Drug:
+        """One with no name, such as an infusion that is mixed to order, takes its ingredients'."""
+        system, code, name = _drug_of(self.code)
+        name = name or _listed_name(self.identifier)
+        if not name:
+            names = (_ingredient_name(part, reading) for part in self.ingredient)
+            name = " / ".join(filter(None, names)) or None
+        return Drug(system, code, name)
+
+
+def _ingredient_name(part: Ingredient, reading: Reading) -> str | None:
+    if item := part.item_reference:
+        is_ours = item.reference.startswith("Medication")
+        ingredient = reading.borrow(item.reference) if is_ours else None
+        # Mixtures of mixtures could name each other for ever.
+        is_simple = ingredient and not (ingredient.links or ingredient.lacks)
+        return (ingredient and is_simple and ingredient.name) or item.display or None
+    return _drug_of(part.item_codeable_concept).name
+
+
+class Repeat(Element):
+    bounds_period: Period | None = None
+
+
+class Timing(Element):
+    repeat: Repeat | None = None
+
+
+class Dosage(Element):
+    timing: Timing | None = None
+
+
+class DispenseRequest(Element):
+    validity_period: Period | None = None
+
+
+class _Use(Resource):
+    """What an order and a statement share."""
+
+    gives = (MedicationRow,)
+
+    contained: tuple[msgspec.Raw, ...] = ()
+    subject: Reference | None = None
+    medication_codeable_concept: CodeableConcept | None = None
+    medication_reference: Reference | None = None
+
+    def _rows(
+        self, reading: Reading, period: Period, encounter: Reference | None
+    ) -> list[MedicationRow]:
+        patient = reading.patient(self.subject)
+        if not patient:
+            return []
+        drug = self._drug(reading)
+        if not drug.code and not drug.name:
+            if not reading.entry.lacks:
+                reading.remark(Remark.NO_CODE)
+            return []
+        end = reading.last_day(period.end)
+        start = (
+            reading.first_day(period.start)
+            or reading.day_of(encounter)
+            or end
+            or reading.latest_possible_day(self.meta)
+        )
+        # With no end it would be read as still being taken. Its first day is all that is sure.
+        if not end and self.status in _ENDED:
+            end = start
+        return [MedicationRow(reading.entry.reference, patient, start, end, *drug)]
+
+    def _drug(self, reading: Reading) -> Drug:
+        reference = self.medication_reference
+        if not reference:
+            return _drug_of(self.medication_codeable_concept)
+        if reference.reference.startswith("#"):
+            contained = contained_of(self.contained, Medication)
+            drugs = (one.drug(reading) for one in contained if one.id == reference.reference[1:])
+            system, code, name = next(drugs, Drug())
+        else:
+            entry = reading.borrow(reference.reference)
+            system, code, name = entry.code_system, entry.code, entry.name
+        return Drug(system, code, name or reference.display or None)
+
+    def _event(self, start: str) -> str:
+        """The same drug for the same patient, from the same day."""
+        drug = _drug_of(self.medication_codeable_concept)
+        if reference := self.medication_reference:
+            is_contained = reference.reference.startswith("#")
+            drug = Drug(code=reference.reference + b"".join(self.contained).decode() * is_contained)
+        subject = self.subject.reference if self.subject else ""
+        return alias("event", subject, start[:10], drug.code or drug.name or "")
+
+
+class MedicationRequest(_Use):
+    void_statuses = ("entered-in-error", "cancelled", "draft")
+
+    intent: str = ""
+    do_not_perform: bool = False
+    encounter: Reference | None = None
+    authored_on: str = ""
+    dosage_instruction: tuple[Dosage, ...] = ()
+    dispense_request: DispenseRequest | None = None
+
+    def links(self) -> Iterable[Link]:
+        medication = (self.medication_reference, "Medication")
+        return ((self.subject, "Patient"), (self.encounter, "Encounter"), medication)
+
+    def is_void(self) -> bool:
+        return super().is_void() or self.do_not_perform or self.intent in _NOT_ORDERS
+
+    def read(self, reading: Reading) -> list[MedicationRow]:
+        period = self._period()
+        reading.entry.aliases = self._event(period.start)
+        return self._rows(reading, period, self.encounter)
+
+    def _period(self) -> Period:
+        repeats = (dosage.timing.repeat for dosage in self.dosage_instruction if dosage.timing)
+        periods = [repeat.bounds_period for repeat in repeats if repeat and repeat.bounds_period]
+        if not periods and self.dispense_request and self.dispense_request.validity_period:
+            periods = [self.dispense_request.validity_period]
+        if not periods:
+            return Period(start=self.authored_on)
+        # A taper has several periods, one after another.
+        return Period(start=self.authored_on or periods[0].start, end=periods[-1].end)
+
+
+class MedicationStatement(_Use):
+    void_statuses = ("entered-in-error", "not-taken", "intended")
+
+    based_on: tuple[Reference, ...] = ()
+    derived_from: tuple[Reference, ...] = ()
+    context: Reference | None = None
+    effective_date_time: str = ""
+    effective_period: Period | None = None
+    date_asserted: str = ""
+
+    def links(self) -> Iterable[Link]:
+        yield from ((self.subject, "Patient"), (self.context, "Encounter"))
+        yield self.medication_reference, "Medication"
+        yield from ((order, "MedicationRequest") for order in (*self.based_on, *self.derived_from))
+
+    def originals(self, charset: str) -> list[str]:
+        sources = (source.reference for source in (*self.based_on, *self.derived_from))
+        orders = [name for name in sources if name.startswith("MedicationRequest/")]
+        return [*orders, self._event(self._period().start)]
+
+    def read(self, reading: Reading) -> list[MedicationRow]:
+        rows = self._rows(reading, self._period(), self.context)
+        return [] if rows and reading.repeats(self.originals("")) else rows
+
+    def _period(self) -> Period:
+        period = self.effective_period or Period(start=self.effective_date_time)
+        return Period(start=period.start or period.end or self.date_asserted, end=period.end)

@@ -1,0 +1,162 @@
+"""FHIR files into the source tables, within the caller's transaction.
+
+The result does not depend on how resources are dealt among files and imports. One that is read
+before what it refers to is read again when that comes, or changes.
+"""
+
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import starmap
+from pathlib import Path
+
+import polars as pl
+from sqlalchemy import Connection
+
+from scoring.contract.sources import SOURCES, Source
+from scoring.db.fhir import ledger
+from scoring.db.fhir.records import Records
+from scoring.intake.fhir.batches import Batch, Unpacker
+from scoring.intake.fhir.changes import Changes, changes_of
+from scoring.intake.fhir.ledger import Entry, Known, Seen
+from scoring.intake.fhir.reading import Options, Reading, Remark
+
+# The longest chain of references: from a statement to its order, to a mixture, to an ingredient.
+_ROUNDS = 5
+
+
+class Loader:
+    def __init__(self, connection: Connection, options: Options) -> None:
+        self.connection = connection
+        self.options = options
+        self.records = Records(connection)
+        self.unpacker = Unpacker(options.charset)
+        self.remarks = Counter[tuple[Remark, str]]()
+        # Rows whose date has not come.
+        self.ahead = Counter[Source]()
+        self._seen = Seen() if ledger.is_empty(connection) else None
+        # What must be followed up, once all files are read.
+        self._changed: set[str] = set()
+        self._covered: set[str] = set()
+        self._old_coverage: set[tuple[str, str]] = set()
+        self._has_merges = False
+
+    def load(self, paths: list[Path], progress: Callable[[float], None]) -> None:
+        with _sharing_the_interpreter():
+            self._store_all(self.unpacker.batches(paths, progress))
+        stale = ledger.Stale(self.connection)
+        for _ in range(_ROUNDS):
+            changed, self._changed = self._changed, set()
+            if not stale.find(changed):
+                break
+            for name, rows in stale.mend_settings().items():
+                if rows:
+                    self.records.counts[SOURCES[name]]["changed"] += rows
+            for bodies in stale.bodies():
+                batch = self.unpacker.batch_of(bodies, paths[0])
+                known = Known(self._fetch(batch.names))
+                self._store(changes_of(batch, Reading(known, self.options)))
+        if self._has_merges:
+            self._merge_patients()
+        if self._covered:
+            self.records.rebuild_coverage(self._old_coverage, self._covered)
+
+    def _store_all(self, batches: Iterable[Batch]) -> None:
+        """Postgres stores one batch while Python reads the next.
+
+        A batch's entries are fetched before the batch ahead of it is stored, so that one's are
+        handed on in memory.
+        """
+        waiting: deque[tuple[Batch, Future[list[Entry]]]] = deque()
+        storing: Future[None] | None = None
+        latest: list[Entry] = []
+
+        def convert() -> None:
+            nonlocal storing, latest
+            batch, fetching = waiting.popleft()
+            try:
+                known = Known([*fetching.result(), *latest])
+            except Exception:
+                # After a failure, Postgres refuses the fetch too. The first error is the cause.
+                if storing:
+                    storing.result()
+                raise
+            reading = Reading(known, self.options)
+            changes = changes_of(batch, reading)
+            self._take_note(reading, changes)
+            if storing:
+                storing.result()
+            storing, latest = database.submit(self._store, changes), changes.entries
+
+        with ThreadPoolExecutor(1) as database:
+            for batch in batches:
+                waiting.append((batch, database.submit(self._fetch, batch.names)))
+                if len(waiting) > 1:
+                    convert()
+            while waiting:
+                convert()
+        if storing:
+            storing.result()
+
+    def _fetch(self, names: set[str]) -> list[Entry]:
+        wanted = self._seen.among(names) if self._seen else list(names)
+        return list(starmap(Entry, ledger.named(self.connection, wanted)))
+
+    def _take_note(self, reading: Reading, changes: Changes) -> None:
+        self.remarks += reading.remarks
+        for source, rows in changes.rows.items():
+            day = pl.col(source.due[0] if source.due else "birth_date")
+            self.ahead[source] += rows.select((day > self.options.today).sum()).item()
+
+    def _store(self, changes: Changes) -> None:
+        if not changes.entries:
+            return
+        ledger.remove(self.connection, [old.reference for old, _ in changes.replaced])
+        ledger.add(self.connection, changes.ledger)
+        for source, keys in changes.removed.items():
+            self.records.remove(source, keys)
+        for source, rows in changes.rows.items():
+            self.records.write(source, rows, likely_new=not changes.replaced)
+
+        if self._seen:
+            self._seen.add(changes.entries)
+        for old, new in changes.replaced:
+            if old.lent() != new.lent():
+                self._changed.add(old.reference)
+            if old.reference.startswith("Coverage/") and old.patient_id and old.first_day:
+                self._old_coverage.add((old.patient_id, old.first_day))
+                self._covered.add(old.patient_id)
+        reference = pl.col("reference").str
+        coverage = changes.ledger.filter(reference.starts_with("Coverage/"))
+        self._covered.update(coverage["patient_id"].drop_nulls())
+        self._has_merges |= bool(
+            changes.ledger.filter(reference.starts_with("Patient/"), parts=0).height
+        )
+
+    def _merge_patients(self) -> None:
+        merged = self.records.merged_patients()
+        successors = {old: _last_successor(old, merged) for old in merged}
+        for patient, day in self.records.move(successors):
+            self._old_coverage.add((patient, day))
+            self._covered.add(successors[patient])
+
+
+def _last_successor(patient: str, merged: dict[str, str]) -> str:
+    passed = set()
+    while patient in merged and patient not in passed:
+        passed.add(patient)
+        patient = merged[patient]
+    return patient
+
+
+@contextmanager
+def _sharing_the_interpreter() -> Iterator[None]:
+    """Or the thread that feeds Postgres waits 5 ms at each step, and Postgres runs dry."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.0001)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
