@@ -38,6 +38,7 @@ SourceName = Literal[
     "medications",
     "observations",
     "drug_map",
+    "observation_map",
 ]
 
 
@@ -81,7 +82,12 @@ class Settings(BaseSettings):
         return bool(self.tuva_schema) and source in FROM_TUVA
 
     def reads_in_place(self, source: str) -> bool:
-        return bool(self.own_source(source) or self.omop_schema) or self.reads_from_tuva(source)
+        is_standard = self.reads_from_omop(source) or self.reads_from_tuva(source)
+        return bool(self.own_source(source)) or is_standard
+
+    def reads_from_omop(self, source: str) -> bool:
+        """OMOP has no table for what a site's unmapped codes mean, so that stays ours."""
+        return bool(self.omop_schema) and source != "observation_map"
 
     def training_options(self) -> TrainingOptions:
         shared = set(TrainingOptions.model_fields) - {"lexicon"}

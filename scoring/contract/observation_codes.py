@@ -7,6 +7,8 @@ from scoring.contract.measurements import MEASUREMENTS
 LOINC, SNOMED, ICD = "loinc", "snomed", "icd"
 # Our own names for things serve as codes, in any system.
 ANY_SYSTEM = "any"
+# The system of a code that a site's map has given.
+OURS = "mapped"
 
 # What an observation can be about, besides a measurement.
 BLOOD_PRESSURE = "blood_pressure"

@@ -4,9 +4,21 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from scoring.contract.measurements import MEASUREMENTS, Measurement, Range
+from scoring.contract.observation_codes import ANY_SYSTEM
 
 Kind = Literal[
-    "id", "text", "prose", "date", "number", "money", "integer", "flag", "choice", "system", "codes"
+    "id",
+    "text",
+    "prose",
+    "date",
+    "number",
+    "money",
+    "integer",
+    "flag",
+    "choice",
+    "system",
+    "code",
+    "codes",
 ]
 
 # One code among several, in a file's cell or in an element of a stored array.
@@ -22,6 +34,8 @@ class Column:
     choices: tuple[str, ...] = ()
     # A date that has not come, such as 9999-12-31, is read as missing until it does.
     once_past: bool = False
+    # What its codes name, where a lost zero or a lost decimal would make them other codes.
+    codes_of: Literal["diagnosis", "drug"] | None = None
     measurement: Measurement | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
@@ -52,6 +66,8 @@ class Source:
     columns: tuple[Column, ...]
     # A record's dates. It is invisible to the models until the first of them has come.
     due: tuple[str, ...] = ()
+    # A record must have a value in at least one of these columns.
+    one_of: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
@@ -60,6 +76,11 @@ class Source:
     def names_a_patient(self) -> bool:
         """Whether each record must belong to a row of `patients`."""
         return self.name != "patients" and "patient_id" in self.names
+
+    @property
+    def may_lack_key(self) -> bool:
+        """Whether a file or a site's table may have no key. A row's content then stands for it."""
+        return not self[self.key[0]].required
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -140,9 +161,9 @@ CLAIMS = Source(
         Column("paid_amount", "money"),
         Column("status", "choice", default="paid", choices=("paid", "denied", "reversed")),
         Column("diagnosis_system", "system"),
-        Column("diagnosis_codes", "codes"),
+        Column("diagnosis_codes", "codes", codes_of="diagnosis"),
         Column("drug_system", "system"),
-        Column("drug_codes", "codes"),
+        Column("drug_codes", "codes", codes_of="drug"),
     ),
 )
 
@@ -156,11 +177,11 @@ CONDITIONS = Source(
     key=("condition_id",),
     due=("condition_date",),
     columns=(
-        Column("condition_id", "id", required=True),
+        Column("condition_id", "id"),
         _PATIENT_ID,
         Column("condition_date", "date", required=True),
         Column("code_system", "system"),
-        Column("code", "id"),
+        Column("code", "code", codes_of="diagnosis"),
         Column(
             "status",
             "choice",
@@ -174,14 +195,15 @@ CONDITIONS = Source(
 MEDICATIONS = Source(
     "medications",
     key=("medication_id",),
+    one_of=("code", "name"),
     due=("start_date",),
     columns=(
-        Column("medication_id", "id", required=True),
+        Column("medication_id", "id"),
         _PATIENT_ID,
         Column("start_date", "date", required=True),
         Column("end_date", "date"),
         Column("code_system", "system"),
-        Column("code", "id"),
+        Column("code", "code", codes_of="drug"),
         Column("name", "text"),
     ),
 )
@@ -191,11 +213,11 @@ OBSERVATIONS = Source(
     key=("observation_id",),
     due=("observation_date",),
     columns=(
-        Column("observation_id", "id", required=True),
+        Column("observation_id", "id"),
         _PATIENT_ID,
         Column("observation_date", "date", required=True),
         Column("code_system", "system"),
-        Column("code", "id"),
+        Column("code", "code"),
         # As it was reported, such as "<5" or "120/80".
         Column("value", "text"),
         Column("unit", "text"),
@@ -214,6 +236,19 @@ DRUG_MAP = Source(
     ),
 )
 
+# A site's own codes for its results. Each maps to a code in `observation_codes.KNOWN_CODES`.
+OBSERVATION_MAP = Source(
+    "observation_map",
+    key=("code", "code_system"),
+    columns=(
+        Column("code", "code", required=True),
+        Column("code_system", "system", default=ANY_SYSTEM),
+        Column("maps_to", "code", required=True),
+        # For those of its results that name none.
+        Column("unit", "text"),
+    ),
+)
+
 SOURCES = {
     source.name: source
     for source in (
@@ -226,6 +261,7 @@ SOURCES = {
         MEDICATIONS,
         OBSERVATIONS,
         DRUG_MAP,
+        OBSERVATION_MAP,
     )
 }
 

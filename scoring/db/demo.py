@@ -67,7 +67,10 @@ def start_afresh(connection: Connection, patients: int, seed: int, last_day: dat
     """Remove an earlier demo, and mark the database."""
     if is_demo(connection):
         connection.execute(DropSchema(OMOP_SCHEMA, cascade=True, if_exists=True))
-    kept = (schema.outcomes, schema.source_tables["drug_map"])
+    kept = (
+        schema.outcomes,
+        *(schema.source_tables[name] for name in ("drug_map", "observation_map")),
+    )
     emptied = [table.fullname for table in schema.metadata.sorted_tables if table not in kept]
     execute_sql(connection, f"TRUNCATE {', '.join(emptied)} RESTART IDENTITY")
     connection.execute(schema.demo.insert().values(patients=patients, seed=seed, last_day=last_day))

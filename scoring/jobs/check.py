@@ -11,10 +11,10 @@ from sqlalchemy import Connection
 from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.site_outcomes import differences
-from scoring.contract.sources import PATIENTS, SOURCES, Source
+from scoring.contract.sources import OBSERVATIONS, PATIENTS, SOURCES, Source
 from scoring.db import migration, registry
 from scoring.db.connection import safe_errors
-from scoring.db.sources import inspection, sources_in_use
+from scoring.db.sources import inspection, results, sources_in_use
 from scoring.db.sources.relations import Relations, UnusableSource
 from scoring.db.sources.snapshot import Snapshot, count_orphans, snapshot
 from scoring.db.sources.units import WrongUnit, misfits
@@ -28,12 +28,15 @@ from scoring.settings import Settings
 INDEX_FROM_ROWS = 10_000
 # A hospital's records change every day, so a standby with no newer change may have been cut off.
 _STANDBY_LAG = timedelta(days=2)
+_CODES_LISTED = 10
+
+Level = Literal["ok", "warning", "problem"]
 
 
 @dataclass(frozen=True)
 class Finding:
     # A problem stops a job. A warning costs some records, some accuracy or some time.
-    level: Literal["ok", "warning", "problem"]
+    level: Level
     subject: str
     finding: str
     remedy: str = ""
@@ -139,10 +142,34 @@ def _check_rows(sources: Snapshot, source: Source, today: date) -> Iterator[Find
     for (finding, remedy), count in _count_faults(sources, source, today).items():
         if count:
             yield Finding("warning", name, f"{finding[0].upper()}{finding[1:]}: {count:,}.", remedy)
+    if source == OBSERVATIONS:
+        yield from _check_result_codes(sources)
     for misfit in misfits(sources, Input(source, source.names)):
         yield Finding("problem", name, misfit.finding, misfit.remedy)
     if rows >= INDEX_FROM_ROWS:
         yield from _check_indexes(sources, source)
+
+
+def _check_result_codes(sources: Snapshot) -> Iterator[Finding]:
+    name = OBSERVATIONS.name
+    for why, count in results.count_unread(sources).items():
+        remedy = "Correct them at the source, or give a unit in observation_map."
+        yield Finding("warning", name, f"{why}: {count:,}.", remedy)
+    unknown = results.unknown_codes(sources)
+    if unknown.is_empty():
+        return
+    commonest = ", ".join(
+        f"{code} ({rows:,})" for code, rows, _ in unknown.head(_CODES_LISTED).rows()
+    )
+    finding = (
+        f"Results with a code that no model reads: {unknown['rows'].sum():,}. "
+        f"The commonest of {unknown.height:,}: {commonest}."
+    )
+    # A hospital has thousands of standard tests that are of no use here.
+    level: Level = "ok" if unknown["is_loinc"].all() else "warning"
+    yield Finding(
+        level, name, finding, "Map any that is one of our measurements in observation_map."
+    )
 
 
 def _count_faults(sources: Snapshot, source: Source, today: date) -> Counter[Doubt]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scoring.contract.sources import Source
-from scoring.patient.diagnoses import ICD9, ICD10, SNOMED, codes_of
+from scoring.contract.sources import CONDITIONS, Source
+from scoring.patient.diagnoses import ICD9, ICD10, SNOMED, codes_of, spelled
 
 AT_THE_SOURCE = "Correct them at the source, or in a query that stands in for it."
 _EARLIEST = date(1880, 1, 1)
@@ -38,6 +38,12 @@ def count_doubts(source: Source, rows: pl.DataFrame, today: date) -> dict[Doubt,
         if f"{kind}_codes" in source.names:
             unknown = ~codes_of(rows, kind)["system"].is_in(systems)
             counts[Doubt(f"{kind} codes in an unknown system", remedy)] = int(unknown.sum())
+    if source == CONDITIONS:
+        written = rows.select(named=pl.col("code_system").fill_null(""), written="code")
+        systems, _ = _CODE_SYSTEMS["diagnosis"]
+        unknown = ~spelled(written, "diagnosis")["system"].is_in(systems)
+        remedy = "Set code_system to icd9cm, icd10cm or snomed. Until then they define no disease."
+        counts[Doubt("rows with no code, or one in an unknown system", remedy)] = int(unknown.sum())
     return counts
 
 

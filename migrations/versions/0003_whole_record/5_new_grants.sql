@@ -1,4 +1,4 @@
--- Each of these new views goes to whoever may read all the older ones that show the same.
+-- Each of these new tables and views goes to whoever may read all the older ones that show the same.
 DO $$
 DECLARE
     due record;
@@ -6,6 +6,10 @@ BEGIN
     FOR due IN
         SELECT new_view, a.grantee
         FROM (VALUES
+            ('ehr.conditions', ARRAY['ehr.claims', 'ehr.visits']),
+            ('ehr.medications', ARRAY['ehr.claims', 'ehr.visits']),
+            ('ehr.observations', ARRAY['ehr.claims', 'ehr.visits']),
+            ('ehr.observation_map', ARRAY['ehr.drug_map']),
             ('nightrounds.record_facts', ARRAY['nightrounds.stated_factors']),
             ('reporting.record_scores', ARRAY['reporting.note_scores', 'reporting.current_risk'])
         ) AS views (new_view, older_views)

@@ -22,8 +22,8 @@ class Cleaned:
     counts: Counter[str]
 
 
-def clean(source: Source, texts: pl.DataFrame, keyed: bool) -> Cleaned:
-    """`texts` has some of the source's columns as text. With `keyed`, they include its key."""
+def clean(source: Source, texts: pl.DataFrame, compare: bool) -> Cleaned:
+    """`texts` has some of the source's columns as text. `compare` looks for rows that repeat."""
     counts = Counter[str]()
     records = texts
     # Each gives a record's reason to be set aside, or null.
@@ -38,10 +38,13 @@ def clean(source: Source, texts: pl.DataFrame, keyed: bool) -> Cleaned:
         else:
             finding = f"{source.name}.{name} values not understood, read as missing"
             counts[finding] += int(unread.sum())
+    if source.one_of and set(source.one_of) <= set(texts.columns):
+        has_none = pl.all_horizontal(pl.col(source.one_of).is_null())
+        faults.append(pl.when(has_none).then(pl.lit(f"it has no {' or '.join(source.one_of)}")))
     records = records.with_columns(why=pl.coalesce(faults))
 
-    if keyed and records.select(source.key).is_duplicated().any():
-        records = _settle_repeated_keys(source, records)
+    if compare:
+        records = settle_repeats(source, records)
         counts[f"{source.name} rows that repeat another, read once"] += texts.height - len(records)
 
     ids = [name for name in texts.columns if source[name].kind == "id"]
@@ -53,9 +56,16 @@ def clean(source: Source, texts: pl.DataFrame, keyed: bool) -> Cleaned:
     return Cleaned(kept, set_aside, +counts)
 
 
-def _settle_repeated_keys(source: Source, records: pl.DataFrame) -> pl.DataFrame:
-    """Identical rows become one. Different rows with one key are all set aside."""
-    clashes = pl.struct(source.key).is_duplicated()
+def settle_repeats(source: Source, records: pl.DataFrame) -> pl.DataFrame:
+    """Identical rows become one. Different rows with one key are all set aside, with their `why`.
+
+    A row with no key is known by its content, so it clashes with none.
+    """
+    if not set(source.key) <= set(records.columns):
+        return records.unique(maintain_order=True)
+    if not records.select(source.key).is_duplicated().any():
+        return records
+    clashes = pl.struct(source.key).is_duplicated() & pl.col(source.key[0]).is_not_null()
     why = pl.when(clashes).then(pl.lit("its key is on two different rows"))
     return records.unique(maintain_order=True).with_columns(pl.col("why").fill_null(why))
 

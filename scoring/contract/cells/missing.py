@@ -25,6 +25,6 @@ def is_missing(column: Column, word: pl.Series) -> pl.Series:
     if column.default:
         # An unknown status must not turn into "paid".
         return word.is_in(MISSING)
-    if column.kind in ("system", "codes") or column.name in OPEN_ENDED:
+    if column.kind in ("system", "code", "codes") or column.name in OPEN_ENDED:
         return word.is_in(MISSING) | failed
     return word.is_in(MISSING + UNKNOWN) | failed

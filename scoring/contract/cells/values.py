@@ -16,9 +16,21 @@ _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
-_SHORT_CHOICES = {"sex": {"m": "male", "f": "female", "o": "other", "男": "male", "女": "female"}}
+# Each holds for any column that has the choice.
+_OTHER_SPELLINGS = {
+    "male": "m 男",
+    "female": "f 女",
+    "outpatient": "op amb ambulatory office clinic out_patient 门诊",
+    "inpatient": "ip imp in_patient 住院",
+    "emergency": "ed er emer emergency_department emergency_room 急诊",
+    "active": "confirmed recurrence relapse",
+    "resolved": "inactive remission",
+    "suspected": "provisional unconfirmed differential rule_out",
+    "refuted": "ruled_out entered_in_error",
+}
 # What a spreadsheet leaves of a long number. The lost digits cannot be had back.
 _ROUNDED = r"^(\d([.,]\d+)?[eE]\+\d+|\d{16,}\.0)$"
+_MADE_A_DATE = r"^((Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep)[- ]\d\d|\d\d?[/.]\d\d?[/.]\d{4})$"
 MAX_ID_CHARACTERS = 200
 # East Asian keyboards type a full-width twin of each ASCII character. NFKC would fold these too,
 # but it also turns 5² into 52.
@@ -110,6 +122,8 @@ def read_column(column: Column, cell: pl.Series, unit: Conversion = SAME_UNIT) -
             return _read_ids(text, empty)
         case "system":
             return Reading({None: word}, empty, "the name of a code system")
+        case "code":
+            return _read_code(column, text, empty)
         case "codes":
             return _read_codes(text, empty)
         case "date":
@@ -133,6 +147,19 @@ def _read_ids(text: pl.Series, empty: pl.Series) -> Reading:
     plain = text.str.replace(r"^(\d{1,15})\.0$", "$1")
     expected = f"an id of up to {MAX_ID_CHARACTERS} characters, not rounded like 4.5E+13"
     return Reading({None: pl.when(whole).then(plain)}, empty, expected)
+
+
+def _read_code(column: Column, text: pl.Series, empty: pl.Series) -> Reading:
+    # pandas writes 44054006.0, while 648.0 is a diagnosis in its own right.
+    digits = "6,15" if column.codes_of == "diagnosis" else "1,15"
+    code = text.str.replace(rf"^(\d{{{digits}}})\.0$", "$1")
+    # Excel takes the LOINC code 4548-4 for April 4548. A workbook keeps enough to undo that.
+    code = code.str.replace(r"^(\d{4})-0(\d)-01(?:[T ]00:00:00)?$", "$1-$2")
+    sound = ~code.str.contains(f"{_ROUNDED}|{_MADE_A_DATE}") & (
+        code.str.len_chars() <= MAX_ID_CHARACTERS
+    )
+    expected = "a code as text, which no spreadsheet has made a date (Apr-48) or rounded (4.5E+13)"
+    return Reading({None: pl.when(sound).then(code)}, empty, expected)
 
 
 def _read_codes(text: pl.Series, empty: pl.Series) -> Reading:
@@ -180,6 +207,13 @@ def _read_integers(text: pl.Series, empty: pl.Series) -> Reading:
 
 
 def _read_choices(column: Column, word: pl.Series, empty: pl.Series) -> Reading:
-    spellings = {choice: choice for choice in column.choices} | _SHORT_CHOICES.get(column.name, {})
+    spellings = {
+        spelling: choice
+        for choice in column.choices
+        for spelling in (choice, *_OTHER_SPELLINGS.get(choice, "").split())
+    }
+    if column.name == "sex":
+        # Elsewhere an O may stand for outpatient.
+        spellings["o"] = "other"
     choice = word.str.replace_all(r"[ -]", "_").replace_strict(spellings, default=None)
     return Reading({None: choice}, empty, f"one of {', '.join(column.choices)}, or nothing")

@@ -43,6 +43,11 @@ class Relation:
         return not self.ours and not set(self.source.key) & set(self.absent)
 
     @property
+    def may_repeat(self) -> bool:
+        """Whether it can hold one record twice, and we can tell: by its key, or by its content."""
+        return self.keyed or (not self.ours and self.source.may_lack_key)
+
+    @property
     def key(self) -> list[ColumnElement[Any]]:
         return [self.rows.c[name] for name in self.source.key]
 
@@ -70,10 +75,9 @@ class Relation:
         """Whether a record can bear on a score."""
         if not read.needs:
             return sa.true()
-        needed = self.rows.c[read.needs]
         if read.among:
-            return needed == sa.any_(array_of(read.among))
-        tests: list[ColumnElement[bool]] = [needed.is_not(None)]
+            return self.trimmed(read.needs) == sa.any_(array_of(read.among))
+        tests: list[ColumnElement[bool]] = [self.rows.c[read.needs].is_not(None)]
         if read.source == CLAIMS and "status" in read.columns:
             # A void cancels its original, whatever else it holds.
             tests.append(self._says("status", "reversed", usual="paid"))
@@ -81,6 +85,11 @@ class Relation:
             # A stay is a stay, though its claim has no codes.
             tests.append(self._says("setting", "inpatient", usual="pharmacy"))
         return sa.or_(*tests)
+
+    def trimmed(self, column: str) -> ColumnElement[Any]:
+        """A code as Postgres can compare it. A site's own may be padded."""
+        code = self.rows.c[column]
+        return code if self.ours else sa.func.btrim(code, type_=sa.Text).collate("C")
 
     def _says(self, column: str, choice: str, usual: str) -> ColumnElement[bool]:
         """A site may pad a choice, in any case. The usual one is ruled out first, being quick."""

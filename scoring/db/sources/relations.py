@@ -9,11 +9,18 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import NotSupportedError, ProgrammingError
 
 from scoring.contract.site import NO_MAPPING
-from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Source
+from scoring.contract.sources import (
+    CORRECTIONS,
+    OBSERVATION_MAP,
+    OBSERVATIONS,
+    SOURCES,
+    STATEMENTS,
+    Source,
+)
 from scoring.db import schema
 from scoring.db.connection import connect_to_sources
 from scoring.db.files import statement
-from scoring.db.sources import site, sources_in_use
+from scoring.db.sources import code_map, site, sources_in_use
 from scoring.db.sources.relation import Relation
 from scoring.db.sources.site import UnusableSource
 from scoring.db.sources.standards import omop, tuva
@@ -48,7 +55,12 @@ class Relations:
     def look_up(self, theirs: Connection, source: Source) -> Relation:
         """`theirs` is a `source_connection`."""
         if source not in self._found:
-            self._found[source] = self._in_place(theirs, source) or _our_table(source)
+            found = self._in_place(theirs, source) or _our_table(source)
+            if source == OBSERVATIONS:
+                site_codes = self.look_up(theirs, OBSERVATION_MAP)
+                holder = theirs if site_codes.remote else self.connection
+                found = code_map.applied(found, code_map.read(holder, site_codes))
+            self._found[source] = found
         return self._found[source]
 
     def _in_place(self, theirs: Connection, source: Source) -> Relation | None:
@@ -75,8 +87,8 @@ class Relations:
             return own.query.strip().rstrip(";")
         if self.settings.reads_from_tuva(source.name):
             return tuva.select(theirs, str(self.settings.tuva_schema), source)
-        if self.settings.omop_schema:
-            return omop.select(theirs, self.settings.omop_schema, source.name)
+        if self.settings.reads_from_omop(source.name):
+            return omop.select(theirs, str(self.settings.omop_schema), source.name)
         is_remote = theirs is not self.connection
         if is_remote and theirs.scalar(statement("has_ehr_table"), {"name": source.name}):
             return f"SELECT * FROM ehr.{source.name}"

@@ -69,6 +69,9 @@ def relation(
             id_types[column.name] = kind
             values.append(theirs.c[name].label(native_name(column.name)))
 
+    if source.one_of and set(source.one_of) <= set(absent):
+        remedy = f"Name one under columns in [sources.{source.name}]."
+        raise UnusableSource(source, f"has no column {' or '.join(source.one_of)}", remedy)
     return Relation(
         source,
         rows=sa.select(*values).select_from(theirs).subquery(f"site_{source.name}"),
@@ -125,7 +128,7 @@ def _require_fitting_type(source: Source, column: Column, name: str, kind: str) 
     if column.kind == "codes" and kind.removesuffix("[]") in WHOLE_NUMBER_TYPES | _FLOAT_TYPES:
         remedy = "Use the column that holds them as text. Cast SNOMED or RxNorm in a query."
         raise UnusableSource(source, f"has {name} as a number, which loses zeros", remedy)
-    if column.kind == "id" and kind.startswith("float"):
+    if column.kind in ("id", "code") and kind.startswith("float"):
         remedy = "Use the column that holds it as text or as an integer."
         raise UnusableSource(source, f"has {name} as a float, which loses digits", remedy)
 

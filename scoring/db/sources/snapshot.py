@@ -10,7 +10,7 @@ from functools import cached_property
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func, select, true
 
-from scoring.contract.cells.cleaning import Cleaned
+from scoring.contract.cells.cleaning import Cleaned, settle_repeats
 from scoring.contract.frames import Records
 from scoring.contract.model import Input, Model, combined
 from scoring.contract.sources import PATIENTS, Source
@@ -106,8 +106,9 @@ class Snapshot:
         for read in combined(Input(PATIENTS, ("patient_id",)), *inputs):
             source = read.source
             rows = pl.concat(part.records for part in self.parts(read))
-            if self.relations[source].keyed:
-                rows = rows.unique(maintain_order=True).filter(pl.struct(source.key).is_unique())
+            if self.relations[source].may_repeat:
+                rows = settle_repeats(source, rows.with_columns(why=pl.lit(None, pl.String)))
+                rows = rows.filter(pl.col("why").is_null()).drop("why")
             if source.names_a_patient:
                 known = rows["patient_id"].is_in(records["patients"]["patient_id"].implode())
                 # A column at a time, so that the table is never in memory twice.

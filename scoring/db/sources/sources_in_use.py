@@ -45,8 +45,8 @@ def _within_its_database(settings: Settings, source: str) -> Place:
     if site is None and settings.reads_from_tuva(source):
         return Place(f"the Tuva schema {settings.tuva_schema}", "")
     if site is None:
-        omop = settings.omop_schema
-        return Place(f"the OMOP schema {omop}" if omop else f"ehr.{source}", "")
+        omop = f"the OMOP schema {settings.omop_schema}"
+        return Place(omop if settings.reads_from_omop(source) else f"ehr.{source}", "")
     # A query that is only laid out anew is the same query.
     parts = [site.table, (site.query or "").split(), site.columns, site.values]
     definition = json.dumps(parts, sort_keys=True)

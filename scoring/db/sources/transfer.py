@@ -14,7 +14,7 @@ from scoring.db.sources.relation import Relation
 from scoring.db.sources.texts import REPLACEMENT, may_hold_bad_bytes, sendable
 
 # In our own tables, the kinds of column that can hold any text.
-_FREE_TEXT = ("id", "text", "prose", "system", "codes")
+_FREE_TEXT = ("id", "text", "prose", "system", "code", "codes")
 _PLAIN_CODES = r"^[0-9A-Za-z.-]+(?: [0-9A-Za-z.-]+)*$"
 
 
@@ -46,7 +46,7 @@ def received(
     if relation.ours:
         cleaned = _clean_ours(source, rows)
     else:
-        cleaned = clean(source, rows, compare_keys and relation.keyed)
+        cleaned = clean(source, rows, compare_keys and relation.may_repeat)
     if may_hold_bad_bytes(connection):
         for column in rows.select(pl.selectors.string()):
             if mended := int(column.str.contains(REPLACEMENT).sum()):

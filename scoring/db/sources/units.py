@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
 from sqlalchemy import ColumnElement, Double, Integer, case, cast, func, select
 
-from scoring.contract.model import Input, Model
-from scoring.contract.sources import Column
+from scoring.contract.model import RESULTS, Input, Model
+from scoring.contract.sources import OBSERVATIONS, VISITS, Column
 from scoring.db.connection import safe_errors
 from scoring.db.sources.relation import INFINITY, Relation
+from scoring.db.sources.results import tally
 from scoring.db.sources.snapshot import Snapshot
 from scoring.errors import NightroundsError
 
@@ -39,6 +41,8 @@ class Misfit:
 
     @property
     def remedy(self) -> str:
+        if self.table == OBSERVATIONS.name:
+            return "Give those results their true unit, in the source or in observation_map."
         return f"Convert it to {self.column.unit}."
 
 
@@ -51,10 +55,11 @@ def require_units(sources: Snapshot, model: Model) -> None:
 def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
     """The columns whose median is not usual: over half their values are too low, or too high."""
     source = read.source
-    columns = [source[name] for name in read.columns if source[name].usual]
-    if not columns:
-        return []
-    counts = _count_unusual(sources, sources.relations[source], columns)
+    if source == OBSERVATIONS and "value" in read.columns:
+        columns = [column for column in VISITS.columns if column.usual]
+        counts = _count_unusual_results(sources, columns)
+    elif columns := [source[name] for name in read.columns if source[name].usual]:
+        counts = _count_unusual(sources, sources.relations[source], columns)
     found = []
     for column in columns:
         known = counts[f"{column.name} known"]
@@ -67,11 +72,9 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
 
 def _count_unusual(sources: Snapshot, relation: Relation, columns: list[Column]) -> dict[str, int]:
     """Zeros are left out, as they often mean "unknown"."""
-    one_in = sources.count(relation.source) // _ENOUGH_ROWS + 1
-    sampled = func.hashtext(relation.rows.c.patient_id, type_=Integer) % one_in == 0
     numbers = (
         select(*(_as_number(relation, column).label(column.name) for column in columns))
-        .where(relation.is_due(sources.as_of), sampled)
+        .where(relation.is_due(sources.as_of), _is_sampled(sources, relation))
         # So that each text is read once, and not for each count.
         .offset(0)
         .subquery()
@@ -87,6 +90,28 @@ def _count_unusual(sources: Snapshot, relation: Relation, columns: list[Column])
     with safe_errors(relation.source.name):
         found = sources.connection_to(relation.source).execute(totals).one()
     return dict(zip(tests, found, strict=True))
+
+
+def _count_unusual_results(sources: Snapshot, columns: list[Column]) -> dict[str, int]:
+    """The same counts, of the results once they are in our units."""
+    relation = sources.relations[OBSERVATIONS]
+    chosen = relation.is_read(RESULTS, sources.as_of) & _is_sampled(sources, relation)
+    number = pl.col("number")
+    found = pl.concat(tally(sources, chosen)).filter(number > 0, ~pl.col("is_acute"))
+    tests = {}
+    for column in columns:
+        low, high = _usual_range(column)
+        own = pl.col("about") == column.name
+        tests[f"{column.name} known"] = own
+        tests[f"{column.name} low"] = own & (number < low)
+        tests[f"{column.name} high"] = own & (number > high)
+    totals = {name: pl.col("rows").filter(test).sum() for name, test in tests.items()}
+    return found.select(**totals).row(0, named=True)
+
+
+def _is_sampled(sources: Snapshot, relation: Relation) -> ColumnElement[bool]:
+    one_in = sources.count(relation.source) // _ENOUGH_ROWS + 1
+    return func.hashtext(relation.rows.c.patient_id, type_=Integer) % one_in == 0
 
 
 def _as_number(relation: Relation, column: Column) -> ColumnElement[Any]:

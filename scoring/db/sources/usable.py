@@ -10,12 +10,13 @@ from sqlalchemy.dialects.postgresql import array
 from scoring.contract.cells.missing import MISSING
 from scoring.contract.cells.values import read_cells
 from scoring.contract.model import Input
-from scoring.contract.sources import PATIENTS, Column
+from scoring.contract.sources import OBSERVATIONS, PATIENTS, Column
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_parts
 from scoring.db.connection import safe_errors
 from scoring.db.sources.hashing import record_hash
 from scoring.db.sources.relation import INFINITY, Relation
+from scoring.db.sources.results import count_usable_results
 from scoring.db.sources.snapshot import Snapshot
 from scoring.db.sources.texts import sendable
 
@@ -36,6 +37,10 @@ def count_usable(sources: Snapshot, read: Input) -> dict[str, int]:
     if source.names_a_patient:
         patients = select(sources.patients_beside(source).c.patient_id)
         counted &= relation.rows.c.patient_id.collate("C").in_(patients)
+
+    if source == OBSERVATIONS and "value" in read.columns:
+        is_dated = _is_usable(relation, source[source.due[0]], sources.as_of)
+        return count_usable_results(sources, counted & is_dated)
 
     tests = {}
     parsed = {}
@@ -78,7 +83,7 @@ def _is_usable(relation: Relation, column: Column, today: date) -> ColumnElement
     if column.plausible:
         return value.between(*column.plausible)
     if column.name == "status":
-        return value == "paid"
+        return value == column.default
     if column.kind == "money":
         return func.abs(value) < INFINITY
     if column.kind == "date":
@@ -129,5 +134,5 @@ def _reads_as_usable(column: Column, cells: pl.Series) -> pl.Series:
     if column.plausible:
         return values.is_between(*column.plausible)
     if column.name == "status":
-        return read["empty"] | values.eq_missing("paid")
+        return read["empty"] | values.eq_missing(column.default)
     return values.is_not_null()

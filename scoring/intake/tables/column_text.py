@@ -36,6 +36,8 @@ def _cast(file: SourceFile, column: Column, cell: pl.Series) -> pl.Series:
     dtype = cell.dtype.inner if isinstance(cell.dtype, pl.List) else cell.dtype
     rounds_ids = column.kind == "id" and dtype.is_float()
     drops_zeros = column.kind == "codes" and dtype.is_numeric()
+    # A column of SNOMED CT codes may be whole numbers, but 250.00 as a float is another code.
+    drops_zeros |= column.codes_of == "diagnosis" and dtype.is_float()
     if (rounds_ids or drops_zeros) and cell.count():
         raise NightroundsError(
             f"{place}: stored as {dtype}, which loses digits. Export it as text."

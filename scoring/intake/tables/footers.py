@@ -40,7 +40,7 @@ def find_footers(file: SourceFile, header: list[str], rows: pl.DataFrame) -> lis
     places = read_header(source, header, file.mapping).places
     if not set(source.required) <= set(places):
         return []
-    key = pl.nth(places[source.key[0]][0])
+    key = pl.nth(places.get(source.key[0], places[source.required[0]])[0])
     odd_key = key.str.strip_chars().str.contains(_LIKE_A_LABEL)
     lacking = [pl.nth(places[name][0]) == "" for name in source.required]
     doubtful = rows.filter(pl.any_horizontal(odd_key, *lacking))

@@ -58,6 +58,8 @@ def read_header(source: Source, cells: list[str], mapping: SiteMapping = NO_MAPP
     header.missing = [
         mapping.columns.get(name, name) for name in needed if name not in header.places
     ]
+    if source.one_of and not set(source.one_of) & set(header.places):
+        header.missing.append(" or ".join(source.one_of))
     return header
 
 

@@ -43,6 +43,10 @@ class LostZeros:
         if "ndc_code" in records.columns:
             # Tuva's name for them.
             records = records.with_columns(drug_codes="ndc_code", drug_system=pl.lit("ndc"))
+        if "code" in records.columns and (named := self.file.source["code"].codes_of):
+            # A row of conditions or of medications has one code.
+            records = records.rename({"code_system": f"{named}_system"}, strict=False)
+            records = records.with_columns(pl.concat_list("code").alias(f"{named}_codes"))
         for kind in self.tallies:
             if f"{kind}_codes" in records.columns:
                 self._count(kind, _rows_in(records, kind))
@@ -69,8 +73,9 @@ class LostZeros:
                 raise self._refusal(kind, tally.first_line)
 
     def _refusal(self, kind: str, line: int) -> NightroundsError:
+        column = "code" if "code" in self.file.source.names else f"{kind}_codes"
         return NightroundsError(
-            f"{self.file.place(line)}, column {kind}_codes: the codes have been stored as numbers, "
+            f"{self.file.place(line)}, column {column}: the codes have been stored as numbers, "
             f"and have lost their leading zeros, which turns some into others. {REMEDY}"
         )
 

@@ -15,6 +15,7 @@ from scoring.contract.units import SAME_UNIT
 from scoring.errors import NightroundsError
 from scoring.intake.tables.ambiguities import AMBIGUITIES, DECIMAL_MARK, evident_style
 from scoring.intake.tables.column_text import text_of
+from scoring.intake.tables.content_keys import with_content_keys
 from scoring.intake.tables.files import SourceFile
 from scoring.intake.tables.formats import cells_of
 from scoring.intake.tables.headers import Header, read_header
@@ -56,13 +57,20 @@ class TableReader:
                 )
                 records = pl.DataFrame([cells.frame["file_line"], *columns])
                 lost_zeros.count(records)
-                yield records
+                self._require_one_of(records)
+                yield with_content_keys(self.file.source, records)
             progress(cells.share_read)
         lost_zeros.refuse_if_plain()
 
     def notices(self) -> list[str]:
         """What the last reading passed over."""
         notices = []
+        source = self.file.source
+        if source.may_lack_key and source.key[0] not in self.header.places:
+            notices.append(
+                f"{self.file.path} has no {source.key[0]}, so each row's content is its key. "
+                "A row that is corrected later would be stored beside the first."
+            )
         if self._footers:
             notices.append(
                 f"Rulers, totals and other lines of {self.file.path} that are no record: "
@@ -98,6 +106,13 @@ class TableReader:
             dtype = schema_of(self.file.source, [column.name])[column.name]
             values = pl.Series([column.default]).cast(dtype).zip_with(empty, values)
         return values.alias(column.name)
+
+    def _require_one_of(self, records: pl.DataFrame) -> None:
+        source = self.file.source
+        if given := [name for name in source.one_of if name in records]:
+            has_none = records.select(pl.all_horizontal(pl.col(given).is_null())).to_series()
+            fault = f"the row needs a {' or a '.join(source.one_of)}"
+            self._refuse(source[given[0]], records, has_none, fault)
 
     def _in_the_files_style(
         self, column: Column, cells: pl.DataFrame, text: pl.Series, read: pl.DataFrame

@@ -37,6 +37,7 @@ from scoring.intake.tables.rows import (
 _ROUNDED_FROM = 10**15
 # A larger number in a date's column, such as 20200304, is no count of days.
 _SERIALS_BELOW = 100_000
+_LARGEST_ICD9 = 1000
 _ROWS_PER_FRAME = 2000
 # XML takes up to six bytes for a character, as in &quot;.
 _MAX_CELL_BYTES = 6 * MAX_CELL_CHARACTERS
@@ -111,9 +112,9 @@ def _row(
 ) -> list[str]:
     try:
         row = [_text(cell, columns.get(at)) for at, cell in enumerate(cells)]
-    except _MayHaveLostZeros:
+    except _MayHaveLostZeros as name:
         raise NightroundsError(
-            f"{file.place(line)}, column diagnosis_codes: the code is stored as a number, and may "
+            f"{file.place(line)}, column {name}: the code is stored as a number, and may "
             f"have lost zeros, as 250.00 becomes 250 and 0389 becomes 389. {REMEDY}"
         ) from None
     return row + [""] * (width - len(row))
@@ -133,7 +134,9 @@ def _text(cell: Any, column: Column | None) -> str:
     if column is None:
         return str(value)
     number_format = parse_format(cell.number_format)
-    if column.kind in ("id", "codes", "text", "prose"):
+    if column.name == "value":
+        return _quantity(value, number_format, column)
+    if column.kind in ("id", "code", "codes", "text", "prose"):
         return _label(value, number_format, column)
     # Old Macs count days from 1904. Any other workbook counts them as a CSV file does.
     is_serial = column.kind == "date" and FIRST_SERIAL <= value < _SERIALS_BELOW
@@ -148,16 +151,18 @@ def _quantity(value: float, number_format: NumberFormat, column: Column) -> str:
     # With three decimals it could be taken for a thousands separator.
     number = re.sub(r"\.\d{3}$", r"\g<0>0", repr(value).removesuffix(".0"))
     # 180 may be shown as 180 lb.
-    return number + number_format.suffix if column.unit else number
+    return number + number_format.suffix if column.unit or column.name == "value" else number
 
 
 def _label(value: float, number_format: NumberFormat, column: Column) -> str:
     """A number that names something, so that its zeros matter."""
-    if column.kind != "codes" and value == int(value) and number_format.least_digits <= 1:
+    is_diagnosis = column.codes_of == "diagnosis"
+    keeps_decimals = column.kind == "codes" or (is_diagnosis and value < _LARGEST_ICD9)
+    if not keeps_decimals and value == int(value) and number_format.least_digits <= 1:
         # Programs give whole columns the format 0.00, which does not make 123 another id.
         number_format = replace(number_format, least_decimals=0)
     shown = number_format.show(value)
     bare = not number_format.shows_zeros
-    if column.name == "diagnosis_codes" and bare and may_have_lost_zeros(shown):
-        raise _MayHaveLostZeros
+    if is_diagnosis and bare and may_have_lost_zeros(shown):
+        raise _MayHaveLostZeros(column.name)
     return shown

@@ -13,6 +13,7 @@ DAYS_OF_AN_OPEN_STAY = 14
 LONGEST_STAY_DAYS = 365
 
 _FIRST, _LAST, _SETTING = pl.col("first"), pl.col("last"), pl.col("setting")
+IS_ACUTE = _SETTING.is_in(["inpatient", "emergency"])
 
 
 def days(count: int | pl.Expr) -> pl.Expr:
@@ -21,18 +22,17 @@ def days(count: int | pl.Expr) -> pl.Expr:
 
 def acute_care(records: Records) -> pl.DataFrame:
     """`patient_id`, and the `first` and `last` day of each stay and emergency visit."""
-    is_acute = _SETTING.is_in(["inpatient", "emergency"])
     start = pl.col("start_date")
     end = pl.col("end_date").fill_null(start + days(DAYS_OF_AN_OPEN_STAY))
     end = end.clip(start, start + days(LONGEST_STAY_DAYS))
     parts = [
         standing(records["claims"])
-        .filter(is_acute)
+        .filter(IS_ACUTE)
         .select("patient_id", "setting", first=start, last=end)
     ]
     for name, day in (("conditions", "condition_date"), ("observations", "observation_date")):
         parts.append(
-            records[name].filter(is_acute).select("patient_id", "setting", first=day, last=day)
+            records[name].filter(IS_ACUTE).select("patient_id", "setting", first=day, last=day)
         )
     is_stay = _SETTING == "inpatient"
     return (

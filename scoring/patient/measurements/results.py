@@ -20,6 +20,7 @@ from scoring.contract.observation_codes import (
     ICD,
     LOINC,
     MEANINGS,
+    OURS,
     RELATIVES_DISEASE,
     SNOMED,
     Meaning,
@@ -30,7 +31,7 @@ from scoring.patient.measurements import answers
 from scoring.patient.measurements.columns import HABITS, NUMBERS, SCHEMA
 
 # What is reported. A hospital repeats itself, so each distinct report is read once.
-_REPORT = ["code_system", "code", "value", "unit"]
+REPORT = ["code_system", "code", "value", "unit"]
 _READ = pl.Schema(
     {
         "report": pl.UInt32,
@@ -55,10 +56,10 @@ def read_results(observations: pl.DataFrame) -> pl.DataFrame:
 
     Each has a `number`, an `answer`, or the `fault` for which it has neither.
     """
-    observations = observations.with_columns(pl.col(_REPORT).fill_null(""))
-    reports = observations.select(_REPORT).unique().with_row_index("report")
+    observations = observations.with_columns(pl.col(REPORT).fill_null(""))
+    reports = observations.select(REPORT).unique().with_row_index("report")
     read = reports.join(read_reports(reports), on="report")
-    return observations.join(read, on=_REPORT).select(
+    return observations.join(read, on=REPORT).select(
         "patient_id", *_READ.names()[1:], visit_date="observation_date"
     )
 
@@ -86,7 +87,7 @@ def with_meanings(reports: pl.DataFrame) -> pl.DataFrame:
     # A site's own code may happen to be written like one of these.
     in_its_system = (
         (system == ANY_SYSTEM)
-        | (named == "")
+        | named.is_in(["", OURS])
         | named.str.contains(system.replace_strict(_SYSTEM_NAMES, default=None))
     )
     return reports.join(meanings.rename({"unit": "implied_unit"}), on="code").filter(in_its_system)
@@ -137,7 +138,9 @@ def _read_numbers(column: Column, reports: pl.DataFrame) -> pl.DataFrame:
 
 
 def count_unread(results: pl.DataFrame) -> Counter[str]:
-    faults = results.drop_nulls("fault").group_by("about", "fault").len()
+    """Each result counts as one, unless it stands for so many `rows`."""
+    each = pl.col("rows") if "rows" in results else pl.col("fault").is_not_null().alias("rows")
+    faults = results.drop_nulls("fault").group_by("about", "fault").agg(each.sum())
     return Counter(
         {f"{about} results {why}, read as missing": n for about, why, n in faults.rows()}
     )

@@ -11,6 +11,8 @@ REQUIRED = {
     "visits": {"visit_id": "v1", "patient_id": "p1", "visit_date": "2020-03-04"},
     "notes": {"note_id": "n1", "patient_id": "p1", "note_date": "2020-03-04", "text": "Well."},
     "claims": {"claim_id": "c1", "patient_id": "p1", "start_date": "2020-03-04"},
+    "conditions": {"patient_id": "p1", "condition_date": "2020-03-04"},
+    "observations": {"patient_id": "p1", "observation_date": "2020-03-04"},
     "drug_map": {"drug_system": "ndc", "drug_code": "1", "atc": "C10AA05"},
 }
 
