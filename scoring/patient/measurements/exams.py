@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from scoring.patient.measurements.columns import FLAGS, HABITS, NUMBERS
+from scoring.patient.measurements.columns import FLAGS, HABITS, IS_MEASURED, NUMBERS
 
 # From an exam's first day to its last, at the most.
 EXAM_DAYS = 7
@@ -16,7 +16,8 @@ def as_exams(rows: pl.DataFrame) -> pl.DataFrame:
     Of several values on one day, it has the median, and of several answers the worst.
     """
     ranked = rows.with_columns(
-        pl.col(name).cast(pl.Enum(choices)) for name, choices in HABITS.items()
+        *(pl.col(name).cast(pl.Enum(choices)) for name, choices in HABITS.items()),
+        is_visit=pl.col("is_visit") & IS_MEASURED,
     )
     ranked = ranked.sort(_PATIENT, _DAY).with_columns(exam=pl.struct(_PATIENT, _DAY).rle_id())
     days = _merged(ranked)

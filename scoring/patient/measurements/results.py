@@ -28,7 +28,7 @@ from scoring.contract.observation_codes import (
 from scoring.contract.sources import VISITS, Column
 from scoring.contract.units import spelling
 from scoring.patient.measurements import answers
-from scoring.patient.measurements.columns import HABITS, NUMBERS, SCHEMA
+from scoring.patient.measurements.columns import NUMBERS
 
 # What is reported. A hospital repeats itself, so each distinct report is read once.
 REPORT = ["code_system", "code", "value", "unit"]
@@ -47,6 +47,7 @@ _SYSTEM_NAMES = {
     SNOMED: r"snomed|^sct$|113883\.6\.96$",
     ICD: "icd",
 }
+_SUBJECTS = pl.Enum(sorted({meaning.about for meaning in MEANINGS.values()}))
 _PRESSURES = r"^\s*(?<systolic_bp>[^/]+?)\s*/\s*(?<diastolic_bp>[^/]+)$"
 _VALUE, _UNIT, _ABOUT = pl.col("value"), pl.col("unit"), pl.col("about")
 
@@ -56,12 +57,13 @@ def read_results(observations: pl.DataFrame) -> pl.DataFrame:
 
     Each has a `number`, an `answer`, or the `fault` for which it has neither.
     """
-    observations = observations.with_columns(pl.col(REPORT).fill_null(""))
-    reports = observations.select(REPORT).unique().with_row_index("report")
-    read = reports.join(read_reports(reports), on="report")
-    return observations.join(read, on=REPORT).select(
-        "patient_id", *_READ.names()[1:], visit_date="observation_date"
-    )
+    reports = observations.with_row_index("place").group_by(REPORT).agg("place")
+    reports = reports.with_columns(pl.col(REPORT).fill_null("")).with_row_index("report")
+    read = read_reports(reports.drop("place")).cast({"about": _SUBJECTS})
+    places = reports["place"].gather(read["report"])
+    read = read.drop("report").with_columns(places).explode("place", empty_as_null=False)
+    days = observations.select("patient_id", visit_date="observation_date")
+    return days[read["place"]].hstack(read.drop("place"))
 
 
 def read_reports(reports: pl.DataFrame) -> pl.DataFrame:
@@ -144,23 +146,3 @@ def count_unread(results: pl.DataFrame) -> Counter[str]:
     return Counter(
         {f"{about} results {why}, read as missing": n for about, why, n in faults.rows()}
     )
-
-
-def as_columns(results: pl.DataFrame) -> pl.DataFrame:
-    """A row for each patient and day, and another for each time that something was repeated."""
-    answered = [*HABITS, FAMILY_HISTORY]
-    day = ["patient_id", "visit_date"]
-    kept = results.filter(_ABOUT.is_in([*NUMBERS, *answered]), pl.col("fault").is_null())
-    # In order of value, so that the order of the rows decides nothing.
-    turns = kept.sort("number").with_columns(turn=pl.int_range(pl.len()).over(*day, "about"))
-    turns = turns.with_columns(row=pl.struct(*day, "turn").rank("dense") - 1)
-    rows = turns.unique("row").sort("row").select(day)
-    by_name = turns.partition_by("about", as_dict=True)
-    columns = []
-    for name in (*NUMBERS, *answered):
-        values = pl.repeat(None, rows.height, dtype=SCHEMA[name], eager=True).alias(name)
-        if (theirs := by_name.get((name,))) is not None:
-            given = theirs["number"] if name in NUMBERS else theirs["answer"]
-            values.scatter(theirs["row"], given == "yes" if name == FAMILY_HISTORY else given)
-        columns.append(values)
-    return rows.with_columns(columns)

@@ -7,46 +7,45 @@ import polars as pl
 from scoring.contract.measurements import MEASUREMENTS, Steady
 from scoring.patient.ages import ADULT_YEARS, age_on
 
-_HEIGHT, _WEIGHT, _BMI = pl.col("height_cm"), pl.col("weight_kg"), pl.col("bmi")
+_HEIGHT, _WEIGHT = pl.col("height_cm"), pl.col("weight_kg")
+_SYSTOLIC, _DIASTOLIC = pl.col("systolic_bp"), pl.col("diastolic_bp")
 _BMI_FROM_SIZE = _WEIGHT / (_HEIGHT / 100) ** 2
-_BMI_IF_SWAPPED = _HEIGHT / (_WEIGHT / 100) ** 2
+# Each pair makes no sense as it stands, and good sense the other way round.
 _SWAPPED = {
-    ("height_cm", "weight_kg"): (_BMI_FROM_SIZE > 90)
-    & _BMI_IF_SWAPPED.is_between(12, 60)
-    & (_WEIGHT < 220),
-    # A diastolic pressure of 0 or 999 is a fault of its own, and leaves the systolic one sound.
-    ("systolic_bp", "diastolic_bp"): pl.col("diastolic_bp").is_between(pl.col("systolic_bp"), 300)
-    & (pl.col("systolic_bp") >= 20),
+    ("height_cm", "weight_kg"): pl.all_horizontal(
+        _BMI_FROM_SIZE > 90,
+        _WEIGHT.is_between(120, 220),
+        (_HEIGHT / (_WEIGHT / 100) ** 2).is_between(12, 60),
+    ),
+    ("systolic_bp", "diastolic_bp"): pl.all_horizontal(
+        _SYSTOLIC >= 20, _DIASTOLIC.is_between(_SYSTOLIC + 15, 300)
+    ),
 }
 
 
 def without_slips(rows: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
     """The same rows with each slip as null, and how many there were of each kind."""
     counts = Counter[str]()
-    # A BMI that was worked out from a slip is one too.
-    rows = rows.with_columns(
-        bmi_follows=((_BMI / _BMI_FROM_SIZE - 1).abs() < 0.05).fill_null(False)
-    )
 
-    def drop(names: tuple[str, ...], where: pl.Expr | pl.Series, what: str) -> pl.DataFrame:
+    def drop(where: pl.Expr | pl.Series, what: str, *names: str) -> None:
+        nonlocal rows
         slipped = rows.with_columns(slip=where)["slip"].fill_null(False)
-        counts[f"{what}, read as missing"] = int(slipped.sum())
-        return rows.with_columns(pl.when(~slipped).then(pl.col(names))) if slipped.any() else rows
+        if slipped.any():
+            counts[f"{what}, read as missing"] = int(slipped.sum())
+            rows = rows.with_columns(pl.when(~slipped).then(pl.col(names)))
 
-    for pair, swapped in _SWAPPED.items():
-        rows = drop(pair, swapped, f"swapped {' and '.join(pair)} values")
+    was_worked_out = rows.select((pl.col("bmi") / _BMI_FROM_SIZE).is_between(0.95, 1.05))
+    for pair, are_swapped in _SWAPPED.items():
+        drop(are_swapped, f"swapped {' and '.join(pair)} values", *pair)
     for entry in MEASUREMENTS:
         name = entry.name
-        rows = drop(
-            (name,), ~pl.col(name).is_between(*entry.plausible), f"impossible {name} values"
-        )
+        drop(~pl.col(name).is_between(*entry.plausible), f"impossible {name} values", name)
         if entry.steady:
-            what = f"{name} values far from the patient's others"
-            rows = drop((name,), _are_strays(rows, name, entry.steady), what)
-        if name == "weight_kg":
-            lost_its_basis = pl.col("bmi_follows") & _BMI_FROM_SIZE.is_null()
-            rows = drop(("bmi",), lost_its_basis, "bmi values worked out from such a value")
-    return rows.drop("bmi_follows"), +counts
+            strays = _are_strays(rows, name, entry.steady)
+            drop(strays, f"{name} values far from the patient's others", name)
+    lost_its_basis = pl.col("bmi").is_not_null() & _BMI_FROM_SIZE.is_null()
+    drop(lost_its_basis & was_worked_out.to_series(), "bmi values worked out from a slip", "bmi")
+    return rows, counts
 
 
 def _are_strays(rows: pl.DataFrame, name: str, steady: Steady) -> pl.Series:
@@ -72,7 +71,6 @@ def _are_strays(rows: pl.DataFrame, name: str, steady: Steady) -> pl.Series:
     lower, upper = (value.quantile(0.5, side).over(patient) for side in ("lower", "higher"))
     median = pl.when(lower * upper > typical**2).then(lower).otherwise(upper)
     jumps = (patient != patient.shift()) | far_apart(value, value.shift())
-    strays = values.with_columns(
-        far=far_apart(value, median), run=jumps.fill_null(True).cum_sum()
-    ).filter(pl.col("far").all().over("run"))
+    runs = values.with_columns(far=far_apart(value, median), run=jumps.fill_null(True).cum_sum())
+    strays = runs.filter(pl.col("far").all().over("run"))
     return pl.repeat(False, rows.height, eager=True).scatter(strays["index"], True)
