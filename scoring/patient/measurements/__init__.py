@@ -49,8 +49,8 @@ def readings_of(records: Records) -> Readings:
     codes = diagnoses_of(records, telling_codes).filter(IS_DIAGNOSIS)
     results = read_results(records["observations"])
     both_forms = [
-        records["visits"].select(*COLUMNS, is_visit=True),
-        as_columns(results).with_columns(is_visit=False),
+        records["visits"].select(*COLUMNS, is_visit=True, is_exam=IS_MEASURED),
+        as_columns(results).with_columns(is_visit=False, is_exam=False),
     ]
     rows = pl.concat(both_forms, how="diagonal").join(patients, on="patient_id")
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from scoring.patient.measurements.columns import FLAGS, HABITS, IS_MEASURED, NUMBERS
+from scoring.patient.measurements.columns import FLAGS, HABITS, NUMBERS
 
 # From an exam's first day to its last, at the most.
 EXAM_DAYS = 7
@@ -16,8 +16,7 @@ def as_exams(rows: pl.DataFrame) -> pl.DataFrame:
     Of several values on one day, it has the median, and of several answers the worst.
     """
     ranked = rows.with_columns(
-        *(pl.col(name).cast(pl.Enum(choices)) for name, choices in HABITS.items()),
-        is_visit=pl.col("is_visit") & IS_MEASURED,
+        pl.col(name).cast(pl.Enum(choices)) for name, choices in HABITS.items()
     )
     ranked = ranked.sort(_PATIENT, _DAY).with_columns(exam=pl.struct(_PATIENT, _DAY).rle_id())
     days = _merged(ranked)
@@ -35,7 +34,7 @@ def _merged(rows: pl.DataFrame) -> pl.DataFrame:
         .agg(
             _PATIENT.first(),
             pl.col(NUMBERS).median(),
-            pl.col("visit_date", "is_visit", *HABITS, *FLAGS).max(),
+            pl.col("visit_date", "is_exam", *HABITS, *FLAGS).max(),
         )
     )
     return pl.concat([rows.remove(shared).select(merged.columns), merged]).sort(exam)
@@ -45,10 +44,10 @@ def _opens_an_exam(days: pl.DataFrame) -> pl.Series:
     """For each day, whether it stands apart from the patient's day before.
 
     It does if it repeats a measurement of that exam, so that no reading is lost or redated by
-    more than a few days. A row of `visits` with measurements was given as an exam, so two of
+    more than a few days. A row of `visits` with measurements `is_exam` as it stands, so two of
     those stay two.
     """
-    contents = [*(pl.col(name).is_not_null() for name in NUMBERS), pl.col("is_visit")]
+    contents = [*(pl.col(name).is_not_null() for name in NUMBERS), pl.col("is_exam")]
     bits = (held * pl.lit(1 << at, pl.Int64) for at, held in enumerate(contents))
     is_near = (_PATIENT.shift() == _PATIENT) & (_DAY.diff().dt.total_days() <= EXAM_DAYS)
     near = days.select(
