@@ -4,6 +4,7 @@ A model declares its outcomes in its `__init__`. The settings `code_sets.NAME` a
 `cut_points.NAME`, the card and the report all follow from that declaration.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Literal
@@ -17,6 +18,15 @@ FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
 # Where each category but the first starts. "site" has training derive them from the site's own
 # data, and "paper" stands for those that the model's paper gives.
 CutPoints = tuple[float, ...] | Literal["site", "paper"]
+
+
+def threshold_in_use(cut_points: Sequence[float]) -> float:
+    """Where the two highest of five categories start, or the highest of fewer.
+
+    >>> threshold_in_use((0.05, 0.1, 0.2, 0.4))
+    0.2
+    """
+    return cut_points[-2] if len(cut_points) >= len(FIVE_LABELS) - 1 else cut_points[-1]
 
 
 def _read_cut_points(given: object) -> CutPoints:

@@ -160,7 +160,9 @@ class Card(BaseModel, frozen=True):
     cut_points: dict[str, tuple[float, ...]] = {}
     # The slope and intercept that recalibration has put on an outcome's log odds.
     recalibration: dict[str, tuple[float, float]] = {}
+    # On the test patients, and on all of them, each scored by the parts that were not fitted to it.
     validation: dict[str, Validation] = {}
+    out_of_fold: dict[str, Validation] = {}
     # In words, after the headings of TRIPOD+AI.
     about: dict[str, str] = {}
     # The date of the last record that training read.

@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from scoring.contract.model import Model
 from scoring.contract.version import Artifact, Card
 from scoring.db.bulk import write_frame
-from scoring.db.schema import activations, outcomes
+from scoring.db.schema import activations, outcomes, shadows
 from scoring.db.schema import fitted_patients as fitted
 from scoring.db.schema import model_versions as table
 from scoring.errors import NightroundsError, NotReady
@@ -103,6 +103,10 @@ def versions(connection: Connection, models: Mapping[str, Model]) -> list[Versio
     return [_version(row, models.get(row.model)) for row in rows]
 
 
+def names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(table.c.model_version)))
+
+
 def find(connection: Connection, name: str) -> Entry:
     columns = (table.c[field.name] for field in fields(Entry))
     if row := connection.execute(select(*columns).where(table.c.model_version == name)).first():
@@ -123,6 +127,13 @@ def active_name(connection: Connection, model: Model) -> str | None:
 def active(connection: Connection, model: Model) -> Version | None:
     name = active_name(connection, model)
     return version(connection, model, name) if name else None
+
+
+def shadows_of(connection: Connection, model: Model) -> list[Version]:
+    """The versions that are on a silent trial."""
+    on_trial = table.c.model_version.in_(select(shadows.c.model_version))
+    chosen = select(table).where(on_trial, table.c.model == model.name).order_by(table.c.trained_at)
+    return [_version(row, model) for row in connection.execute(chosen)]
 
 
 def require_active(connection: Connection, model: Model) -> str:

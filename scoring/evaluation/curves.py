@@ -1,11 +1,13 @@
 """The points of a report's curves, chosen so that none tells of a few patients."""
 
 import numpy as np
+from scipy.special import expit, logit
 
+from scoring.contract.evidence import Estimate
 from scoring.contract.privacy import SMALLEST_CELL
-from scoring.evaluation.metrics import Confusion, Tally
-
-Points = list[tuple[float, float]]
+from scoring.contract.validation import Points
+from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
+from scoring.evaluation.metrics import Bootstrap, Confusion, Tally
 
 _FEWEST_POINTS = 10
 _MOST_POINTS = 40
@@ -41,6 +43,52 @@ def calibration(found: Tally, outcomes: int) -> Points:
         (rounded(expected[at] / total[at]), rounded(observed[at] / total[at]))
         for at in np.flatnonzero(observed)
     ]
+
+
+def smooth_calibration(bootstrap: Bootstrap, predicted: Array) -> list[tuple[float, Estimate]]:
+    """The observed rate at each of these probabilities, with its interval."""
+    values = _observed(bootstrap.exact, logit(predicted))
+    resampled = bootstrap.values(lambda found: _observed(found, logit(predicted)))
+    lows, highs = np.quantile(resampled, [0.025, 0.975], axis=0)
+    return [
+        (rounded(at), rounded_estimate(Estimate(*figures)))
+        for at, *figures in zip(predicted, values, lows, highs, strict=True)
+    ]
+
+
+def smoothed(found: Tally) -> Tally:
+    """With the outcomes that the smooth curve gives each probability, in place of the real ones."""
+    rates = _observed(found, found.logits())
+    return Tally(found.probability, rates * found.total, (1 - rates) * found.total)
+
+
+def calibration_error(found: Tally) -> float:
+    """The mean distance of the predictions from the smooth curve, which is known as the ICI."""
+    distances = np.abs(smoothed(found).positives - found.probability * found.total)
+    return float(distances.sum() / found.total.sum())
+
+
+def _observed(found: Tally, logits: Array) -> Array:
+    """By a logistic regression on the log odds and their square.
+
+    One bend shows a score that errs only at one end. With three coefficients in all, the curve
+    needs few outcomes, and tells of no single patient.
+    """
+    own = found.logits()
+    rates = found.positives / found.total
+    # A light penalty keeps it finite where the classes do not overlap.
+    penalty = np.array([1.0, 1.0, 0.0]) * found.total.mean() / 100
+    middle = np.average(own, weights=found.total)
+
+    def terms(values: Array) -> Array:
+        return with_intercept(values - middle, (values - middle) ** 2)
+
+    coefficients = fit_logistic(terms(own), rates, found.total, penalty, offset=own)
+    return np.asarray(expit(logits + terms(logits) @ coefficients))
+
+
+def rounded_estimate(estimate: Estimate) -> Estimate:
+    return Estimate(*map(rounded, estimate))
 
 
 def rounded(value: float) -> float:

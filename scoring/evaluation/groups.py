@@ -4,14 +4,16 @@ import numpy as np
 import polars as pl
 from scipy.stats import chi2
 
-from scoring.contract.evidence import Estimate, Row
+from scoring.contract.evidence import Row
 from scoring.contract.privacy import SMALLEST_CELL
-from scoring.contract.validation import Group, Validation
+from scoring.contract.validation import Decision, Group
 from scoring.evaluation import curves
-from scoring.evaluation.metrics import Tally, estimate, tally
+from scoring.evaluation.decisions import decide
+from scoring.evaluation.metrics import Tally, estimate, patient_counts, tally
 
 TOO_FEW = "too few"
 DIMENSIONS = ("all", "category", "sex", "age", "race", "clinic")
+_WITHOUT_COUNTS = {"dimension", "name", "predicted", "auroc", "slope", "decision"}
 _AGE_BANDS = {85: "85+", 75: "75-84", 65: "65-74", 55: "55-64", 45: "45-54", 0: "0-44"}
 
 
@@ -19,36 +21,27 @@ def age_band(age: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(age >= low).then(pl.lit(band)) for low, band in _AGE_BANDS.items())
 
 
-def validate(tested: pl.DataFrame) -> Validation:
-    """`tested` has patient_id, label, weight, probability, and each of the other DIMENSIONS."""
-    tested = tested.with_columns(all=pl.lit("all"))
-    groups = [group for dimension in DIMENSIONS for group in by_group(tested, dimension)]
-    if groups[0].auroc is None:
-        return Validation(groups=groups, roc=[], precision_recall=[], calibration=[])
-    found = tally(tested, tested["probability"].to_numpy())
-    having, _ = _counts(tested)
-    return Validation(
-        groups=groups,
-        roc=curves.roc(found, having),
-        precision_recall=curves.precision_recall(found, having),
-        calibration=curves.calibration(found, having),
+def groups_of(tested: pl.DataFrame, dimension: str) -> dict[str, pl.DataFrame]:
+    """By name, in the order of the names."""
+    named = tested.sort(dimension, nulls_last=True, maintain_order=True).with_columns(
+        pl.col(dimension).cast(pl.String).fill_null("unknown")
     )
+    return {part[dimension][0]: part for part in named.partition_by(dimension)}
 
 
-def by_group(tested: pl.DataFrame, dimension: str) -> list[Group]:
+def by_group(tested: pl.DataFrame, dimension: str, threshold: float | None = None) -> list[Group]:
     """With complementary suppression: a small group takes others with it into hiding."""
-    parts = tested.sort(dimension, nulls_last=True, maintain_order=True).partition_by(dimension)
-    groups = [_group(part, dimension) for part in parts]
+    named = groups_of(tested, dimension)
+    parts = list(named.values())
+    groups = [_group(part, dimension, name, threshold) for name, part in named.items()]
     hidden = [part for part, group in zip(parts, groups, strict=True) if not group.patients]
     # The total less the shown groups is the sum of the hidden ones, so more are hidden until that
     # sum could be split in many ways. They go by name: a choice by size would bound their counts.
     for at, group in enumerate(groups):
-        if group.patients and hidden and min(_counts(pl.concat(hidden))) < 2 * SMALLEST_CELL:
+        if group.patients and hidden and min(patient_counts(pl.concat(hidden))) < 2 * SMALLEST_CELL:
             hidden.append(parts[at])
-            # A rate would give the counts back. These two figures do not.
-            groups[at] = Group(
-                dimension=dimension, name=group.name, auroc=group.auroc, slope=group.slope
-            )
+            # A rate would give the counts back. These figures do not.
+            groups[at] = Group(**group.model_dump(include=_WITHOUT_COUNTS))
     return groups
 
 
@@ -65,35 +58,43 @@ def rows_of(groups: list[Group]) -> list[Row]:
             "observed/expected": group.observed_over_expected,
             "AUROC": group.auroc,
             "slope": group.slope,
+            **_at_threshold(group.decision),
         }
         for group in groups
     ]
 
 
-def _group(tested: pl.DataFrame, dimension: str) -> Group:
-    name = tested[dimension].cast(pl.String).fill_null("unknown")[0]
-    having, without = _counts(tested)
-    if min(having, without) < SMALLEST_CELL:
-        return Group(dimension=dimension, name=name)
-    figures = {"observed": Tally.rate, "observed_over_expected": Tally.observed_over_expected}
-    if dimension != "category":
-        figures |= {"auroc": Tally.auroc, "slope": Tally.slope}
+def _at_threshold(decision: Decision | None) -> Row:
+    if decision is None:
+        return {}
+    return {
+        "flagged": decision.flagged,
+        "sensitivity": decision.sensitivity,
+        "specificity": decision.specificity,
+        "PPV": decision.ppv,
+    }
+
+
+def _group(tested: pl.DataFrame, dimension: str, name: str, threshold: float | None) -> Group:
+    having, without = patient_counts(tested)
+    group = Group(dimension=dimension, name=name)
+    if having + without < SMALLEST_CELL:
+        return group
+    # Neither the mean risk nor the share flagged tells anything of the outcomes.
     probabilities = tested["probability"].to_numpy()
-    found = estimate(tested, probabilities, figures)
-    return Group(
-        dimension=dimension,
-        name=name,
-        patients=having + without,
-        with_outcome=having,
-        predicted=curves.rounded(np.average(probabilities, weights=tested["weight"])),
-        **{figure: Estimate(*map(curves.rounded, values)) for figure, values in found.items()},
-    )
-
-
-def _counts(tested: pl.DataFrame) -> tuple[int, int]:
-    """The patients with the outcome, and those without it."""
-    having = tested.filter("label")["patient_id"].n_unique()
-    return having, tested["patient_id"].n_unique() - having
+    found: dict[str, object] = {
+        "predicted": curves.rounded(np.average(probabilities, weights=tested["weight"]))
+    }
+    if threshold is not None and dimension != "category":
+        found["decision"] = decide(tally(tested, probabilities), threshold, having, without)
+    if min(having, without) >= SMALLEST_CELL:
+        figures = {"observed": Tally.rate, "observed_over_expected": Tally.observed_over_expected}
+        if dimension != "category":
+            figures |= {"auroc": Tally.auroc, "slope": Tally.slope}
+        for figure, value in estimate(tested, probabilities, figures).items():
+            found[figure] = curves.rounded_estimate(value)
+        found |= {"patients": having + without, "with_outcome": having}
+    return group.model_copy(update=found)
 
 
 def hosmer_lemeshow(tested: pl.DataFrame) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """How well probabilities match outcomes, with intervals."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -65,10 +65,19 @@ class Tally:
 
     def slope(self) -> float:
         """Of the outcome on the predicted log odds. Under 1, the risks are too spread out."""
-        logits = logit(self.probability.clip(1e-6, 1 - 1e-6))
+        logits = self.logits()
         rates = self.positives / self.total
-        slope, _ = fit_logistic(with_intercept(logits), rates, self.total, penalty=0)
-        return float(slope)
+        # With the log odds as an offset, the fit starts from a slope of 1, and ends sooner.
+        change, _ = fit_logistic(with_intercept(logits), rates, self.total, 0, offset=logits)
+        return float(1 + change)
+
+    def logits(self) -> Array:
+        return np.asarray(logit(self.probability.clip(1e-6, 1 - 1e-6)))
+
+    def quantile(self, share: float) -> float:
+        """The lowest probability that has so much of the weight below it."""
+        below = (self.total.cumsum() - self.total) / self.total.sum()
+        return float(self.probability[min(below.searchsorted(share - 1e-9), len(below) - 1)])
 
     def rate(self) -> float:
         return float(self.positives.sum() / self.total.sum())
@@ -92,6 +101,12 @@ class Confusion:
     false_positives: float
     false_negatives: float
     true_negatives: float
+
+    def total(self) -> float:
+        return sum(astuple(self))
+
+    def flagged(self) -> float:
+        return (self.true_positives + self.false_positives) / self.total()
 
     def sensitivity(self) -> float:
         return _share(self.true_positives, self.false_negatives)
@@ -135,29 +150,50 @@ def tally(examples: pl.DataFrame, probabilities: Array) -> Tally:
     return Tally.of(levels, probabilities, labels, examples["weight"].to_numpy())
 
 
-def estimate(
-    examples: pl.DataFrame, probabilities: Array, figures: Mapping[str, Callable[[Tally], float]]
-) -> dict[str, Estimate]:
-    """Each figure with its 95% interval, by a Bayesian bootstrap.
+def patient_counts(examples: pl.DataFrame) -> tuple[int, int]:
+    """The patients with the outcome, and those without it."""
+    having = examples.filter("label")["patient_id"].n_unique()
+    return having, examples["patient_id"].n_unique() - having
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """A Bayesian bootstrap. The same examples always get the same resamples.
 
     A resample gives each patient a random weight, since one patient's examples go together.
     """
-    patients = examples["patient_id"].rank("dense").to_numpy() - 1
-    labels = examples["label"].to_numpy()
-    weights = examples["weight"].to_numpy()
-    levels = np.unique(probabilities, return_inverse=True)[1]
-    exact = Tally.of(levels, probabilities, labels, weights)
-    pooled = levels * _LEVELS // max(levels.max() + 1, _LEVELS)
-    random = np.random.default_rng(0)
-    resamples = []
-    for _ in range(_RESAMPLES):
-        draws = random.exponential(size=patients.max() + 1)
-        resamples.append(Tally.of(pooled, probabilities, labels, weights * draws[patients]))
-    estimates = {}
-    for name, figure in figures.items():
-        low, high = np.quantile([figure(resample) for resample in resamples], [0.025, 0.975])
-        estimates[name] = Estimate(figure(exact), float(low), float(high))
-    return estimates
+
+    exact: Tally
+    resamples: list[Tally]
+
+    @classmethod
+    def of(cls, examples: pl.DataFrame, probabilities: Array) -> Self:
+        patients = examples["patient_id"].rank("dense").to_numpy() - 1
+        labels = examples["label"].to_numpy()
+        weights = examples["weight"].to_numpy()
+        levels = np.unique(probabilities, return_inverse=True)[1]
+        pooled = levels * _LEVELS // max(levels.max() + 1, _LEVELS)
+        random = np.random.default_rng(0)
+        resamples = []
+        for _ in range(_RESAMPLES):
+            draws = random.exponential(size=patients.max() + 1)
+            resamples.append(Tally.of(pooled, probabilities, labels, weights * draws[patients]))
+        return cls(Tally.of(levels, probabilities, labels, weights), resamples)
+
+    def values(self, figure: Callable[[Tally], float | Array]) -> Array:
+        return np.array([figure(resample) for resample in self.resamples])
+
+    def estimate(self, figure: Callable[[Tally], float]) -> Estimate:
+        low, high = np.quantile(self.values(figure), [0.025, 0.975])
+        return Estimate(figure(self.exact), float(low), float(high))
+
+
+def estimate(
+    examples: pl.DataFrame, probabilities: Array, figures: Mapping[str, Callable[[Tally], float]]
+) -> dict[str, Estimate]:
+    """Each figure with its 95% interval."""
+    bootstrap = Bootstrap.of(examples, probabilities)
+    return {name: bootstrap.estimate(figure) for name, figure in figures.items()}
 
 
 def measure(examples: pl.DataFrame, probabilities: Array) -> Metrics:
@@ -170,7 +206,7 @@ def measure(examples: pl.DataFrame, probabilities: Array) -> Metrics:
         "observed_over_expected": Tally.observed_over_expected,
     }
     found = estimate(examples, probabilities, figures)
-    having = examples.filter("label")["patient_id"].n_unique()
+    having, _ = patient_counts(examples)
     if having <= _HANDFUL:
         found["auroc"] = _widened(found["auroc"], having)
     weights = examples["weight"].to_numpy()

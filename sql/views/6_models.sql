@@ -24,6 +24,9 @@ FROM (
     SELECT model_version, 'test' AS basis, trained_at::date AS as_of, card -> 'validation' AS validation
     FROM nightrounds.model_versions
     UNION ALL
+    SELECT model_version, 'out of fold', trained_at::date, card -> 'out_of_fold'
+    FROM nightrounds.model_versions
+    UNION ALL
     SELECT model_version, basis, as_of, validation FROM nightrounds.evaluations
 ) AS e,
     jsonb_each(e.validation) AS o,

@@ -15,7 +15,7 @@ BEGIN
             ('as_of', 'The day of the training, evaluation or run.'),
             ('assertion', 'present, possible or absent.'),
             ('auroc', 'The area under the ROC curve: 0.5 is chance and 1 is perfect.'),
-            ('basis', 'test (unseen patients at training), observed (past scores against later outcomes) or backtest.'),
+            ('basis', 'test (unseen patients at training), out of fold (all of them), site (evaluate VERSION), observed (past scores against later outcomes) or backtest.'),
             ('category', 'From 1, the lowest, to 5; for cvd, to 3. Empty for a current score that has expired.'),
             ('category_label', 'The category in words, or "expired".'),
             ('cause', 'Why the score differs from the one before: first score, records, model, or records and model.'),

@@ -5,9 +5,10 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from sklearn import metrics
 
-from scoring.evaluation.groups import DIMENSIONS, validate
+from scoring.evaluation.groups import DIMENSIONS
 from scoring.evaluation.logistic import fit_logistic, plain_logistic, with_intercept
 from scoring.evaluation.metrics import measure, tally
+from scoring.evaluation.validation import validate
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_the_curves_of_a_good_model_look_good_with_few_outcomes():
         probability=(pl.col("patient_id") + 1) / 1000,
         label=(pl.col("patient_id") >= 400) & (pl.col("patient_id") % 7 == 0),
     )
-    found = validate(tested)
+    found = validate(tested, [0.2])
     across, up = np.array(found.roc[::-1]).T
     assert np.trapezoid(up, across) == pytest.approx(found.groups[0].auroc.value, abs=0.02)
 

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import load_workbook
 
 from scoring.errors import NightroundsError
-from scoring.jobs.report import export
+from scoring.jobs.export import export
 from scoring.jobs.training.versions import export_version
 
 AWKWARD = ["=1+1", "+44 clinic", "-north", "@home", "http://example.org", "00123", "诊所"]

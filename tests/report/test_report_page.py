@@ -2,7 +2,7 @@ import re
 
 from calling import call
 
-from scoring.jobs.report import report
+from scoring.jobs.approval.report import report
 from scoring.jobs.training.train import train
 
 

@@ -16,7 +16,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a view to a file that only you can read."""
-    from scoring.jobs.report import export
+    from scoring.jobs.export import export
 
     path = out or Path(f"{view}.csv")
     with session() as (connection, _):

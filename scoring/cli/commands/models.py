@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scoring.cli.figures import show_evaluations
 from scoring.cli.session import session
 from scoring.cli.summaries import show_withheld
-from scoring.cli.terminal import say, show_table
+from scoring.cli.terminal import say, show_table, showing_progress
 
 if TYPE_CHECKING:
     from scoring.db.registry import Version
 
-app = typer.Typer(help="List, activate, retire and move model versions.", no_args_is_help=True)
+app = typer.Typer(
+    help="List, compare, try, activate, retire and move model versions.", no_args_is_help=True
+)
 
 Name = Annotated[str, typer.Argument(help="A version, as `models list` names it.")]
 
@@ -67,6 +70,20 @@ def retire(version: Name) -> None:
 
 
 @app.command()
+def compare(
+    first: Name,
+    second: Name,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+) -> None:
+    """Test two versions on the same patients, and count who would change category."""
+    from scoring.jobs.approval.compare import compare
+
+    with session() as (connection, settings), showing_progress() as progress:
+        found = compare(connection, settings, first, second, progress)
+    show_evaluations([found], as_json)
+
+
+@app.command()
 def log() -> None:
     """Show who activated and retired what, and when."""
     from scoring.db import registry
@@ -98,5 +115,6 @@ def import_(file: Annotated[Path, typer.Argument(help="From `models export`.")])
 
     with session() as (connection, _):
         name = import_version(connection, file).model_version
-    say(f"It is now {name}. Its figures are from its own data, so evaluate it on yours.")
+    say(f"It is now {name}. Its figures are from its own data, so test it on yours:")
+    say(f"nightrounds evaluate {name}")
     say(f"To score with it: nightrounds models activate {name}")

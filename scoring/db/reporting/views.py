@@ -36,6 +36,14 @@ def rows(connection: Connection, view: str, order: str, **equal: object) -> Rows
     return [dict(row) for row in found.mappings()]
 
 
+def commonest_reasons(connection: Connection, outcome: str, threshold: float) -> Rows:
+    """Among the patients whose risk is at least the threshold. Small counts are left out."""
+    found = connection.execute(
+        statement("commonest_reasons"), {"outcome": outcome, "threshold": threshold}
+    )
+    return [dict(row) for row in found.mappings()]
+
+
 def may_read(connection: Connection, view: str) -> bool:
     allowed = sa.func.has_table_privilege(f"reporting.{view}", "SELECT")
     return bool(connection.scalar(sa.select(allowed)))

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.frames import SCORES
 from scoring.contract.model import Model
-from scoring.contract.validation import Validation
+from scoring.contract.validation import Comparison, Validation
 from scoring.db import schema
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_frame
@@ -53,6 +53,44 @@ def store_evaluation(
     connection.execute(
         new.on_conflict_do_update(schema.evaluations.primary_key, set_={"validation": validation})
     )
+
+
+def latest_evaluations(
+    connection: Connection, version: str, outcome: str
+) -> dict[str, tuple[date, Validation]]:
+    """By basis."""
+    stored = schema.evaluations.c
+    chosen = select(stored.basis, stored.as_of, stored.validation[outcome]).where(
+        stored.model_version == version, stored.validation.has_key(outcome)
+    )
+    rows = connection.execute(chosen.order_by(stored.as_of))
+    return {basis: (day, Validation.model_validate(found)) for basis, day, found in rows}
+
+
+def store_comparison(
+    connection: Connection, first: str, second: str, day: date, found: dict[str, Comparison]
+) -> None:
+    values = {
+        "as_of": day,
+        "found": {outcome: one.model_dump(mode="json") for outcome, one in found.items()},
+    }
+    new = insert(schema.comparisons).values(first=first, second=second, **values)
+    connection.execute(new.on_conflict_do_update(schema.comparisons.primary_key, set_=values))
+
+
+def compared_versions(connection: Connection) -> set[str]:
+    pairs = connection.execute(select(schema.comparisons.c.first, schema.comparisons.c.second))
+    return {version for pair in pairs for version in pair}
+
+
+def comparisons(connection: Connection, outcome: str) -> list[tuple[str, str, date, Comparison]]:
+    """Each pair of versions that has been compared on the outcome, the latest first."""
+    stored = schema.comparisons.c
+    chosen = select(stored.first, stored.second, stored.as_of, stored.found[outcome])
+    rows = connection.execute(
+        chosen.where(stored.found.has_key(outcome)).order_by(stored.as_of.desc(), stored.second)
+    )
+    return [(a, b, day, Comparison.model_validate(found)) for a, b, day, found in rows]
 
 
 def tally_month(connection: Connection, outcomes: list[str], day: date) -> None:

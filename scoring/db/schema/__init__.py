@@ -25,14 +25,17 @@ from scoring.db.schema.sources import (
 )
 from scoring.db.schema.versions import (
     activations,
+    comparisons,
     evaluations,
     fitted_patients,
     model_versions,
     outcomes,
+    shadows,
 )
 
 __all__ = [
     "activations",
+    "comparisons",
     "corrections",
     "demo",
     "detail_table",
@@ -55,6 +58,7 @@ __all__ = [
     "scheduled",
     "score_history",
     "scores",
+    "shadows",
     "source_counts",
     "source_tables",
     "sources_in_use",

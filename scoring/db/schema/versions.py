@@ -62,3 +62,22 @@ evaluations = sa.Table(
     sa.Column("as_of", sa.Date, primary_key=True),
     required("validation", JSONB),
 )
+
+# What `models compare` last found of two versions, by outcome.
+comparisons = sa.Table(
+    "comparisons",
+    metadata,
+    sa.Column("first", sa.Text, sa.ForeignKey("model_versions.model_version"), primary_key=True),
+    sa.Column("second", sa.Text, sa.ForeignKey("model_versions.model_version"), primary_key=True),
+    required("as_of", sa.Date),
+    required("found", JSONB),
+)
+
+# The versions that score each night in silence.
+shadows = sa.Table(
+    "shadows",
+    metadata,
+    sa.Column(
+        "model_version", sa.Text, sa.ForeignKey("model_versions.model_version"), primary_key=True
+    ),
+)

@@ -10,10 +10,13 @@ from scoring.contract.model import Model
 from scoring.contract.privacy import roughly
 from scoring.contract.validation import Validation
 from scoring.contract.version import Artifact, Card
+from scoring.evaluation.comparison import BASELINE
 from scoring.evaluation.gate import withheld
-from scoring.evaluation.groups import age_band, validate
+from scoring.evaluation.groups import age_band
+from scoring.evaluation.validation import validate
 from scoring.jobs.training.rates import with_rates
 from scoring.models.common.folds import FOLDS, lots
+from scoring.models.common.scores import category_of
 from scoring.patient.ages import age_on
 from scoring.patient.span import Span
 
@@ -23,14 +26,32 @@ _LIMITS = (
 )
 
 
-def validations(tested: pl.DataFrame, patients: pl.DataFrame) -> dict[str, Validation]:
-    """`tested` has patient_id, outcome, index_date, label, weight, probability and category."""
+def with_groups(tested: pl.DataFrame, patients: pl.DataFrame) -> pl.DataFrame:
+    """With each patient's sex, age band, race and clinic, in an order that never varies."""
     people = patients.select("patient_id", "birth_date", "sex", "race", "clinic")
     known = tested.join(people, on="patient_id", how="left").with_columns(
         age=age_band(age_on("index_date"))
     )
-    known = known.sort("outcome", "patient_id", "index_date", "probability")
-    return {part["outcome"][0]: validate(part) for part in known.partition_by("outcome")}
+    return known.sort("outcome", "patient_id", "index_date", "probability")
+
+
+def validations(tested: pl.DataFrame, patients: pl.DataFrame, card: Card) -> dict[str, Validation]:
+    """`tested` has patient_id, outcome, index_date, label, weight, probability and category."""
+    parts = with_groups(tested, patients).group_by("outcome", maintain_order=True)
+    return {outcome: validate(part, card.cut_points[outcome]) for (outcome,), part in parts}
+
+
+def _out_of_fold(artifact: Artifact, patients: pl.DataFrame) -> dict[str, Validation]:
+    found: dict[str, Validation] = {}
+    for outcome, examples in artifact.out_of_fold.items():
+        rows = examples.select(
+            *("patient_id", "index_date", "label", "weight", "probability"),
+            pl.selectors.starts_with(BASELINE, "onset"),
+            outcome=pl.lit(outcome),
+            category=category_of(pl.col("probability"), artifact.card.cut_points[outcome]),
+        )
+        found |= validations(rows, patients, artifact.card)
+    return found
 
 
 def completed(model: Model, artifact: Artifact, records: Records, synthetic: bool) -> Artifact:
@@ -54,8 +75,14 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
     about["training_data"] = " ".join([*starters, training_data, *card.remarks])
     about["validation"] = describe_validation(card)
     about["limits"] += f" {_LIMITS}"
-    validation = validations(artifact.tested, records["patients"]) if card.metrics else {}
-    card = card.model_copy(update={"about": about, "validation": validation})
+    patients = records["patients"]
+    card = card.model_copy(
+        update={
+            "about": about,
+            "validation": validations(artifact.tested, patients, card) if card.metrics else {},
+            "out_of_fold": _out_of_fold(artifact, patients),
+        }
+    )
     return replace(artifact, card=card, fitted_to=_not_for_testing(artifact, rows))
 
 

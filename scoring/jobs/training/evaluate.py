@@ -1,4 +1,4 @@
-"""`evaluate`: past scores against their outcomes, and cross-validation beside the baselines."""
+"""`evaluate`: cross-validation of a model, a test of a version, and past scores' outcomes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,19 +13,23 @@ from scoring.contract.model import Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.version import EvaluationOptions
 from scoring.db import registry
+from scoring.db.connection import safe_errors
 from scoring.db.demo import is_demo
 from scoring.db.results import history
-from scoring.errors import NotReady
-from scoring.evaluation.groups import rows_of
+from scoring.errors import NightroundsError, NotReady
+from scoring.evaluation.validation import tables_of
+from scoring.jobs.approval.replay import Replay, Stored
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import validations
 from scoring.jobs.training.train import inherited, read_training_records
+from scoring.models import MODELS
 from scoring.settings import Settings
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    # The name of the model, or of the version.
     model: str
     synthetic: bool
     tables: list[Table]
@@ -39,12 +43,17 @@ def evaluate(
     progress: Progress = silent,
     lenient: bool = False,
 ) -> Summary[Evaluation]:
-    """With the horizon and method of the active version, unless the settings name others."""
+    """Each name is a model's or a version's. With none, every model is evaluated.
+
+    A model is cross-validated with the horizon and method of its active version, unless the
+    settings name others.
+    """
     given = settings.training_options()
 
     def evaluate_model(model: Model) -> Evaluation:
         with connection.begin():
-            if wanted.backtest or wanted.past_scores_only:
+            shadows = registry.shadows_of(connection, model)
+            if wanted.backtest or (wanted.past_scores_only and not shadows):
                 registry.require_active(connection, model)
             active = registry.active(connection, model)
             synthetic = is_demo(connection)
@@ -54,7 +63,9 @@ def evaluate(
             tables = _backtest(connection, model, active, records, wanted.backtest)
             return Evaluation(model.name, synthetic, tables)
 
-        past = _past_scores(connection, model, active, records, settings.today()) if active else []
+        past = []
+        for version in [active, *shadows] if active else shadows:
+            past += _past_scores(connection, model, version, records, settings.today())
         if wanted.past_scores_only:
             return Evaluation(model.name, synthetic, past)
         try:
@@ -66,7 +77,49 @@ def evaluate(
             tables = [*past, Table("cross-validation", [], str(error))]
         return Evaluation(model.name, synthetic, tables)
 
-    return for_each_model(names, evaluate_model, lenient)
+    versions = _versions_among(connection, names)
+    models = [name for name in names if name not in versions]
+    summary = for_each_model(models, evaluate_model, lenient) if models or not names else Summary()
+    for name in versions:
+        progress(f"Evaluating {name}", None)
+        try:
+            with safe_errors():
+                summary.done.append(_evaluate_version(connection, settings, name, wanted))
+        except Exception as error:
+            summary.fail(name, error)
+    return summary
+
+
+def _versions_among(connection: Connection, names: Sequence[str]) -> list[str]:
+    with connection.begin():
+        stored = registry.names(connection)
+    if unknown := [name for name in names if name not in MODELS and name not in stored]:
+        raise NightroundsError(
+            f"There is no model or version {unknown[0]}. Choose from {', '.join(MODELS)}, "
+            "or from the versions that `nightrounds models list` shows."
+        )
+    return [name for name in dict.fromkeys(names) if name in stored]
+
+
+def _evaluate_version(
+    connection: Connection, settings: Settings, name: str, wanted: EvaluationOptions
+) -> Evaluation:
+    """On the patients whom it was not trained on, and on any scores that it has given here."""
+    if wanted.backtest or wanted.thorough:
+        raise NightroundsError("--backtest and --all train afresh, so name a model for them.")
+    stored = Stored.open(connection, name)
+    model = stored.model
+    with connection.begin():
+        version = registry.version(connection, model, name)
+        synthetic = is_demo(connection)
+    records = read_training_records(connection, settings, model)
+    past = _past_scores(connection, model, version, records, settings.today())
+    if wanted.past_scores_only:
+        return Evaluation(name, synthetic, past)
+    replay = Replay([stored], records, wanted.index_date)
+    known = replay.with_published(replay.with_outcomes(replay.scores(model.load(stored.artifact))))
+    tables = _judge(connection, version, "site", settings.today(), known, records, stored.caveat())
+    return Evaluation(name, synthetic, tables + [table for table in past if table.rows])
 
 
 def _backtest(
@@ -85,7 +138,7 @@ def _past_scores(
     if tables := _judge(connection, version, "observed", today, known, records):
         return tables
     note = f"None of the {made:,} scores on fresh records has an outcome yet."
-    return [Table("past scores against their outcomes", [], note)]
+    return [Table(_title("observed", version, today), [], note)]
 
 
 def _judge(
@@ -95,11 +148,25 @@ def _judge(
     day: date,
     known: pl.DataFrame,
     records: Records,
+    note: str = "",
 ) -> list[Table]:
     """The figures are stored too, for reporting.model_performance."""
-    found = validations(known, records["patients"])
+    found = validations(known, records["patients"], version.card)
     if found:
         with connection.begin():
             history.store_evaluation(connection, version.model_version, basis, day, found)
-    what = "past scores against their outcomes" if basis == "observed" else f"backtest as of {day}"
-    return [Table(f"{outcome}, {what}", rows_of(one.groups)) for outcome, one in found.items()]
+    title = _title(basis, version, day)
+    return [
+        table
+        for outcome, one in found.items()
+        for table in tables_of(f"{outcome}, {title}", one, note)
+    ]
+
+
+def _title(basis: str, version: registry.Version, day: date) -> str:
+    whose = "" if version.status == "active" else f" of {version.model_version}"
+    return {
+        "observed": f"past scores{whose} against their outcomes",
+        "backtest": f"backtest as of {day}",
+        "site": "on patients here whom it was not trained on",
+    }[basis]

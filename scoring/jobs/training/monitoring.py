@@ -50,8 +50,11 @@ def backtest(model: Model, records: Records, card: Card, day: date) -> pl.DataFr
     return with_outcomes(model, records, card, scores)
 
 
-def as_of(records: Records, day: date) -> Records:
-    """The records that were there on the day, as far as their dates tell."""
+def as_of(records: Records, day: date | pl.Expr) -> Records:
+    """The records that were there on the day, as far as their dates tell.
+
+    An expression of `patient_id` gives each patient a day of their own.
+    """
     earlier = dict(records)
     dated = SOURCES | {STATEMENTS.name: STATEMENTS}
     for name, rows in records.items():

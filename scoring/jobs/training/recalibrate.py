@@ -138,7 +138,9 @@ def _rescaled(card: Card, known: pl.DataFrame, patients: pl.DataFrame) -> Card:
         update={
             "recalibration": lines,
             "metrics": metrics,
-            "validation": card.validation | validations(pl.concat(tested), patients),
+            "validation": card.validation | validations(pl.concat(tested), patients, card),
+            # These were of the probabilities before this line.
+            "out_of_fold": {},
             "spreads": spreads,
         }
     )

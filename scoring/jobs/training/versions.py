@@ -18,7 +18,7 @@ from scoring.models import MODELS
 def activate(connection: Connection, name: str) -> registry.Version:
     """Make a version the active one. Current scores stand until the next run replaces them."""
     with connection.begin():
-        model = _model_of(connection, name)
+        model = model_of(connection, name)
         # A version that cannot be opened must fail now, and not in the night.
         card = registry.load(connection, model, name).card
         faults = withheld(card)
@@ -44,7 +44,7 @@ def retire(connection: Connection, name: str) -> bool:
     If so, the model's scores are withdrawn: nothing would keep them up to date.
     """
     with connection.begin():
-        model = _model_of(connection, name)
+        model = model_of(connection, name)
     with runs.job_lock(connection, model.name), connection.begin():
         was_active = registry.find(connection, name).status == "active"
         registry.set_status(connection, name, "retired", _user())
@@ -55,7 +55,7 @@ def retire(connection: Connection, name: str) -> bool:
 
 def export_version(connection: Connection, name: str, path: Path) -> None:
     with connection.begin():
-        model = _model_of(connection, name)
+        model = model_of(connection, name)
         synthetic = registry.find(connection, name).synthetic
         artifact = registry.load(connection, model, name)
     write_version(path, model, model.with_ages_in_whole_years(artifact), synthetic)
@@ -74,7 +74,7 @@ def import_version(connection: Connection, path: Path) -> registry.Version:
         return registry.register(connection, model, artifact, synthetic)
 
 
-def _model_of(connection: Connection, name: str) -> Model:
+def model_of(connection: Connection, name: str) -> Model:
     model = registry.find(connection, name).model
     if model not in MODELS:
         raise NightroundsError(f"{name} is of the {model} model, which this release does not have.")

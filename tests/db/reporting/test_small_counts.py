@@ -17,8 +17,8 @@ from support import ROOT, command
 
 from scoring.contract.privacy import SMALLEST_CELL, rounded
 from scoring.db.results.history import store_evaluation, tally_month
-from scoring.evaluation.groups import validate
-from scoring.jobs.report import report
+from scoring.evaluation.validation import validate
+from scoring.jobs.approval.report import report
 
 FEW = SMALLEST_CELL - 1
 OUTCOMES = ("hypertension", "diabetes", "stroke", "cvd")
@@ -308,7 +308,7 @@ def test_no_small_count_follows_from_model_performance(empty, clinics):
     )
     empty.rows(VERSION_AND_RUN)
     with empty.connection.begin():
-        found = {"diabetes": validate(tested)}
+        found = {"diabetes": validate(tested, [0.2])}
         store_evaluation(empty.connection, "exams-1", "observed", date.today(), found)
 
     reader, names = Reader(truth), [str(clinic) for clinic in range(len(clinics))]

@@ -12,8 +12,8 @@ from support import started, until
 
 from scoring.db import bulk
 from scoring.errors import NightroundsError, TryAgain
+from scoring.jobs.export import export
 from scoring.jobs.nightly.workers import Workers
-from scoring.jobs.report import export
 from scoring.report import files
 
 MANY = "SELECT n, md5(n::text) AS text FROM generate_series(1, 400000) n"
