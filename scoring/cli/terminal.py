@@ -18,7 +18,7 @@ from scoring.logs import log
 
 _SECONDS_BETWEEN_LINES = 5
 # All but the tab and the line feed.
-_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(message: str = "") -> None:
@@ -122,4 +122,4 @@ def _console(stderr: bool = False) -> Console:
 
 def _plain(text: str) -> Text:
     """Text as text: neither Rich's markup nor a terminal's control codes act."""
-    return Text(_CONTROL_CODES.sub("\ufffd", text.replace("\r\n", "\n")))
+    return Text(CONTROL_CODES.sub("\ufffd", text.replace("\r\n", "\n")))

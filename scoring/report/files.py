@@ -1,6 +1,5 @@
 """Rows into a CSV, Parquet or Excel file."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from scoring.contract.cells.spreadsheets import FORMULA_STARTS
+from scoring.contract.cells.spreadsheets import as_text
 from scoring.errors import NightroundsError
 from scoring.report.excel import write_excel
 from scoring.report.parquet import write_parquet
@@ -47,9 +46,8 @@ def write_rows(path: Path, parts: Iterable[pl.DataFrame]) -> int:
 
 
 def _write_csv(path: Path, parts: Iterable[pl.DataFrame]) -> None:
-    # A spreadsheet would run text that starts like a formula.
-    text = pl.selectors.string().str.replace(f"^[{re.escape(FORMULA_STARTS)}]", "'$0")
     # Without the mark, Excel takes UTF-8 for the local code page.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         for number, part in enumerate(parts):
-            file.write(part.with_columns(text).write_csv(include_header=number == 0))
+            safe = as_text(part, part.select(pl.selectors.string()).columns)
+            file.write(safe.write_csv(include_header=number == 0))

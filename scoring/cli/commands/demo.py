@@ -12,7 +12,7 @@ import typer
 
 from scoring.cli.session import session
 from scoring.cli.summaries import show_runs, show_training
-from scoring.cli.terminal import heading, say, show_table, showing_progress
+from scoring.cli.terminal import heading, say, showing_progress
 from scoring.demo import Habit
 
 if TYPE_CHECKING:
@@ -116,13 +116,14 @@ def _run(connection: Connection, settings: Settings) -> None:
 
 
 def _show_samples(connection: Connection) -> None:
+    from scoring.cli.answers import show_answer
     from scoring.db.files import query
-    from scoring.db.reporting.readonly import ask
+    from scoring.db.reporting.readonly import asking
 
     for name, title in SAMPLES.items():
         heading(title)
-        answer = ask(connection, query(name).as_string())
-        show_table(answer.columns, answer.rows, answer.numeric)
+        with asking(connection, query(name).as_string()) as answer:
+            show_answer(answer)
 
 
 def _listed(rows: Counter[str]) -> str:

@@ -1,74 +1,89 @@
-"""A user's own query, run so that it can change nothing."""
+"""A user's own query, run so that it can change nothing, and read a bounded part at a time."""
 
 import re
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
+import polars as pl
 import psycopg
 from psycopg.postgres import types
+from psycopg.types.string import TextLoader
 from sqlalchemy import Connection
 
 from scoring.db.connection import driver
 from scoring.errors import NightroundsError
 
+ROWS_PER_PART = 2000
 _NUMBERS = {types[name].oid for name in ("int2", "int4", "int8", "float4", "float8", "numeric")}
 _BOOLEAN = types["bool"].oid
+_BOOLEANS = {"t": "true", "f": "false"}
 # The first word, after any comments. A read-only transaction would still let COPY write a file.
 _QUERY = re.compile(r"(?is)(?:[\s(]|--[^\n]*|/\*.*?\*/)*+(select|with|values|table|explain|show)\b")
 _QUERIES_ONLY = '`sql` runs one read-only query. For more, use psql "$(nightrounds db url)".'
+
+_Rows = Generator[tuple[Any, ...], None, None]
 
 
 @dataclass(frozen=True)
 class Answer:
     columns: list[str]
     numeric: list[bool]
-    # Each value as Postgres writes it, since Python has no type for some, such as infinite dates.
-    rows: list[list[str | None]]
+    # At least one frame. Its columns are named by position, since two may have one name. Each
+    # value is as Postgres writes it, since Python has no type for some, such as infinite dates.
+    parts: Iterator[pl.DataFrame]
 
 
-def ask(connection: Connection, query: str) -> Answer:
+@contextmanager
+def asking(connection: Connection, query: str) -> Iterator[Answer]:
+    """On the driver, which alone can insist on one statement and give the values unparsed."""
     if not _QUERY.match(query):
         raise NightroundsError(_QUERIES_ONLY)
-    cursor = _execute_read_only(connection, query)
-    result = cursor.pgresult
-    columns = cursor.description
-    if result is None or columns is None:
-        raise NightroundsError(_QUERIES_ONLY)
-    kinds = [column.type_code for column in columns]
-    rows = []
-    for row in range(result.ntuples):
-        rows.append([_text(result.get_value(row, at), kind) for at, kind in enumerate(kinds)])
-    return Answer(
-        columns=[column.name for column in columns],
-        numeric=[kind in _NUMBERS for kind in kinds],
-        rows=rows,
-    )
-
-
-def _execute_read_only(connection: Connection, query: str) -> psycopg.Cursor[Any]:
-    """On the driver, which alone can insist on one statement and give the values unparsed."""
     raw = driver(connection)
     with connection.begin() as transaction:
-        cursor = raw.execute("SET TRANSACTION READ ONLY")
+        raw.execute("SET TRANSACTION READ ONLY")
+        cursor = raw.cursor()
+        for kind in types:
+            cursor.adapters.register_loader(kind.oid, TextLoader)
+            cursor.adapters.register_loader(kind.array_oid, TextLoader)
+        # A stream takes one statement only, so "COMMIT; DELETE ..." cannot get out.
+        rows: _Rows = cursor.stream(query.encode(), size=ROWS_PER_PART)  # type: ignore[assignment]
         try:
-            # A pipeline takes one statement only, so "COMMIT; DELETE ..." cannot get out.
-            with raw.pipeline():
-                cursor.execute(query.encode())
+            with closing(rows):
+                yield _answer(cursor, rows)
         except psycopg.Error as error:
             if error.sqlstate is None:
                 raise
             raise NightroundsError(_explain(error)) from None
         finally:
             transaction.rollback()
-    return cursor
 
 
-def _text(value: bytes | None, kind: int) -> str | None:
-    if value is None:
-        return None
-    if kind == _BOOLEAN:
-        return "true" if value == b"t" else "false"
-    return value.decode()
+def _answer(cursor: psycopg.Cursor[Any], rows: _Rows) -> Answer:
+    first = list(islice(rows, ROWS_PER_PART))
+    # A stream with no rows has told nothing of its columns.
+    result = cursor.pgresult or cursor.connection.pgconn.describe_prepared(b"")
+    kinds = [result.ftype(at) for at in range(result.nfields)]
+    if not kinds:
+        raise NightroundsError("The query selects no column.")
+    later = iter(lambda: list(islice(rows, ROWS_PER_PART)), [])
+    return Answer(
+        columns=[(result.fname(at) or b"").decode() for at in range(result.nfields)],
+        numeric=[kind in _NUMBERS for kind in kinds],
+        parts=(_frame(part, kinds) for part in chain([first], later)),
+    )
+
+
+def _frame(rows: list[tuple[Any, ...]], kinds: list[int]) -> pl.DataFrame:
+    columns = list(zip(*rows, strict=True)) or [() for _ in kinds]
+    return pl.DataFrame([_series(str(at), columns[at], kind) for at, kind in enumerate(kinds)])
+
+
+def _series(name: str, values: tuple[Any, ...], kind: int) -> pl.Series:
+    texts = list(map(_BOOLEANS.get, values)) if kind == _BOOLEAN else values
+    return pl.Series(name, texts, pl.String)
 
 
 def _explain(error: psycopg.Error) -> str:

@@ -1,3 +1,6 @@
+import csv
+from io import StringIO
+
 import pytest
 from calling import call
 from support import refusal
@@ -34,3 +37,21 @@ def test_sql_errors_name_the_fault_and_no_value(empty):
     assert "invalid input syntax for type integer" in message
     assert "MARKER" not in message
     assert '"nope" does not exist' in refusal(call("sql", "SELECT * FROM nope", on=empty))
+
+
+def test_a_long_answer_is_streamed_whole(empty):
+    query = r"SELECT n, E'=a\n\x1b' || n AS n, ARRAY[n] FROM generate_series(1, 2500) AS n"
+    lines = call("sql", query, on=empty).stdout.splitlines()
+    assert len(lines) == 2502
+    assert lines[2].split() == ["1", "=a↵\ufffd1", "{1}"]
+    assert lines[-1].split() == ["2500", "=a↵\ufffd2500", "{2500}"]
+    rows = list(csv.reader(StringIO(call("sql", query, "--csv", on=empty).stdout)))
+    assert rows == [["n", "n", "array"]] + [
+        [f"{n}", f"'=a\n\x1b{n}", f"{{{n}}}"] for n in range(1, 2501)
+    ]
+
+
+def test_an_empty_answer_has_its_columns_and_a_late_fault_fails(empty):
+    assert call("sql", "SELECT 1 AS a, 2 AS b WHERE false", "--csv", on=empty).stdout == "a,b\n"
+    late = "SELECT 1 / (2500 - n) FROM generate_series(1, 2500) AS n"
+    assert "division by zero" in refusal(call("sql", late, "--csv", on=empty))

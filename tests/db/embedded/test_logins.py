@@ -7,7 +7,7 @@ from support import refusal
 
 from scoring.db.connection import connect
 from scoring.db.embedded.unprivileged import unprivileged
-from scoring.db.reporting.readonly import ask
+from scoring.db.reporting.readonly import asking
 from scoring.errors import NightroundsError
 from scoring.settings import Settings
 
@@ -57,5 +57,5 @@ def test_sql_reads_everything_and_has_no_other_rights(home):
                 "pg_stat_reset()",
             ):
                 with pytest.raises(NightroundsError, match="permission denied"):
-                    ask(reader, f"SELECT {attempt}")
+                    asking(reader, f"SELECT {attempt}").__enter__()
         assert owner.execute("TABLE pg_replication_slots").fetchall() == []
