@@ -2,7 +2,8 @@
 --
 -- For present disease the highest record counts, since a phone note after an infarction must not
 -- clear it. For a forecast the latest counts, since an older one was made on less and may have
--- expired. Of each fact, the latest record that gives it counts.
+-- expired. Of each fact, the latest record that affirms it counts, or else the latest that gives it:
+-- a later "denies" undoes no chronic disease, and makes a smoker a former one.
 WITH records AS MATERIALIZED (
     SELECT *
     FROM nightrounds.record_scores
@@ -19,11 +20,19 @@ WITH records AS MATERIALIZED (
         record_id
 ), latest_facts AS (
     SELECT DISTINCT ON (f.patient_id, f.outcome, f.name)
-        f.patient_id, f.outcome, f.name, f.status, f.value, f.record_id, r.index_date
+        f.patient_id, f.outcome, f.name, f.status, f.record_id, r.index_date,
+        CASE
+            WHEN (f.name, f.status) = ('smoking', 'present')
+                AND r.index_date < max(r.index_date) FILTER (WHERE f.status = 'absent') OVER fact
+            THEN 'former'
+            ELSE f.value
+        END AS value
     FROM nightrounds.record_facts f
     JOIN records r USING (record_id, outcome)
     WHERE f.patient_id = ANY(:patients) AND f.outcome = ANY(:outcomes)
-    ORDER BY f.patient_id, f.outcome, f.name, r.index_date DESC, f.record_id DESC
+    WINDOW fact AS (PARTITION BY f.patient_id, f.outcome, f.name)
+    ORDER BY
+        f.patient_id, f.outcome, f.name, f.status <> 'present', r.index_date DESC, f.record_id DESC
 ), facts AS (
     -- Each is a STATED of scoring/contract/facts.py.
     SELECT

@@ -23,8 +23,13 @@ CURRENT_VIEWS = (
     "note_factors",
     "patient_factors",
     "care_gaps",
+    "patient_conditions",
+    "outreach",
 )
-RESULTS = ("scores", "record_scores", "mentions", "passages", "fingerprints", "roster")
+RESULTS = (
+    *("scores", "record_scores", "mentions", "passages", "fingerprints", "roster"),
+    *("conditions", "gaps", "attendance", "coverage_cutoff"),
+)
 
 
 def touched(done):

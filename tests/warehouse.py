@@ -18,7 +18,7 @@ CREATE TABLE documents AS TABLE ehr.notes;
 CREATE VIEW signed AS SELECT note_id, patient_id, note_date, text AS body FROM documents;
 CREATE TABLE billing AS TABLE ehr.claims;
 ALTER TABLE billing ALTER diagnosis_codes TYPE text USING array_to_string(diagnosis_codes, ',');
-TRUNCATE ehr.patients, ehr.coverage, ehr.visits, ehr.notes, ehr.claims;
+TRUNCATE ehr.patients, ehr.visits, ehr.notes, ehr.claims;
 """
 SOURCES = {
     "patients": {

@@ -64,6 +64,8 @@ def show_runs(summary: Summary[Run], notices: bool = True) -> None:
     if rows:
         columns = ("run", "version", "scored", "not scored", "unchanged", "withdrawn", "seconds")
         show_table(columns, rows, numeric=[name != "version" for name in columns])
+    if record := summary.record:
+        say(f"Conditions and care gaps: {record.scored:,} updated, {record.unchanged:,} unchanged.")
     if notices:
         for run in summary.done:
             for notice in notices_of(run):
@@ -79,6 +81,7 @@ def runs_as_json(summary: Summary[Run]) -> dict[str, object]:
     return {
         "exit_status": summary.exit_status,
         "runs": runs,
+        "record": summary.record and fields_of(summary.record),
         "skipped": summary.skipped,
         "failed": summary.failed,
     }
@@ -91,5 +94,5 @@ def show_left_out(summary: Summary[Any], notices: bool = False) -> None:
         tell(f"Skipped {model}. {reason}")
     for model, reason in summary.failed.items():
         complain(f"{model}: {reason}")
-    if not summary.done and not summary.failed:
+    if not summary.did_something and not summary.failed:
         complain("Every model was skipped, so nothing was done.")

@@ -7,9 +7,6 @@ meaning, convert the stored facts in a migration.
 
 import polars as pl
 
-# Of a disease that the patient has no diagnosis of: the exams in its diagnostic range.
-IN_RANGE = pl.Struct({"exams_in_range": pl.Int64, "last_in_range": pl.Date})
-
 # The conditions that any claim has coded, and the end of the last claim that was no pharmacy's.
 CLAIMED = pl.Struct({"coded": pl.List(pl.String), "last_visit": pl.Date})
 

@@ -141,34 +141,18 @@ class Scorer(Protocol):
         """Give every subject a row for every outcome, whoever else is in the batch."""
 
 
-class Model(ABC):
-    """A model is a subclass of this, in a folder of its own under scoring/models.
-
-    Each method imports its code when it is called. So a command that needs only the declarations,
-    such as a night with nothing to score, never loads torch.
-    """
+class Step:
+    """A part of the night: it reads some subjects' records again whenever they change."""
 
     name: ClassVar[str]
-    outcomes: tuple[Outcome, ...]
-    # Whether a site's own outcomes join them. See `for_options`.
-    takes_site_outcomes: ClassVar[bool] = False
     # Each row of this source is one subject: the unit that is fingerprinted and scored.
     subjects: ClassVar[Source]
     # Without records in any of these sources there is nothing to learn from.
     learns_from: ClassVar[tuple[Source, ...]]
     # Everything that a score depends on, and nothing else: these are what is fingerprinted.
     inputs: ClassVar[tuple[Input, ...]]
-    # What training reads as well, such as labels.
-    training_inputs: ClassVar[tuple[Input, ...]] = ()
-    # The tables that the scorer fills besides the scores.
+    # The tables that it fills besides any scores.
     details: ClassVar[tuple[Detail, ...]] = ()
-    # Raised whenever an artifact's contents, or their meaning, change.
-    format: ClassVar[int]
-    # The earlier formats that `upgrade` can bring up to date.
-    older_formats: ClassVar[tuple[int, ...]] = ()
-    # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in,
-    # and so is the name of a code set.
-    about: ClassVar[Mapping[str, str]]
 
     def __init__(self) -> None:
         if any(self.subject_key not in read.columns for read in self.inputs):
@@ -191,6 +175,27 @@ class Model(ABC):
     def guarded_inputs(self) -> list[Input]:
         """Statements are our own results. They rightly vanish with the version that found them."""
         return [read for read in self.inputs if read.source != STATEMENTS]
+
+
+class Model(Step, ABC):
+    """A model is a subclass of this, in a folder of its own under scoring/models.
+
+    Each method imports its code when it is called. So a command that needs only the declarations,
+    such as a night with nothing to score, never loads torch.
+    """
+
+    outcomes: tuple[Outcome, ...]
+    # Whether a site's own outcomes join them. See `for_options`.
+    takes_site_outcomes: ClassVar[bool] = False
+    # What training reads as well, such as labels.
+    training_inputs: ClassVar[tuple[Input, ...]] = ()
+    # Raised whenever an artifact's contents, or their meaning, change.
+    format: ClassVar[int]
+    # The earlier formats that `upgrade` can bring up to date.
+    older_formats: ClassVar[tuple[int, ...]] = ()
+    # The card's purpose, population, exclusions, inputs, outcome and limits. {years} is filled in,
+    # and so is the name of a code set.
+    about: ClassVar[Mapping[str, str]]
 
     @property
     def outcome_names(self) -> tuple[str, ...]:

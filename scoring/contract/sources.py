@@ -265,6 +265,23 @@ SOURCES = {
     )
 }
 
+# Who must not be called. The site's staff write these into our table, wherever the sources are.
+HOLDS = Source(
+    "holds",
+    key=("patient_id", "start_date"),
+    columns=(
+        _PATIENT_ID,
+        Column("start_date", "date", required=True),
+        # Empty for good.
+        Column("end_date", "date"),
+        # Empty for all.
+        Column("outcome", "text"),
+        Column("reason", "text"),
+    ),
+)
+# The tables of schema ehr, which `import` fills.
+EHR_TABLES = SOURCES | {HOLDS.name: HOLDS}
+
 # Ours, and no source of the hospital's: what a reviewer made of a note's mentions.
 CORRECTIONS = Source(
     "corrections",

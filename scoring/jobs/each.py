@@ -18,6 +18,8 @@ class Summary(Generic[T]):
     """What became of each model."""
 
     done: list[T] = field(default_factory=list)
+    # In a night: the run of the patient record, which is no model.
+    record: T | None = None
     # Both give the reason, by model.
     skipped: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
@@ -30,8 +32,12 @@ class Summary(Generic[T]):
         self.statuses.add(exit_status_of(error))
 
     @property
+    def did_something(self) -> bool:
+        return bool(self.done or self.record)
+
+    @property
     def succeeded(self) -> bool:
-        return bool(self.done) and not self.failed
+        return self.did_something and not self.failed
 
     @property
     def failure_status(self) -> int:
@@ -40,10 +46,10 @@ class Summary(Generic[T]):
 
     @property
     def exit_status(self) -> int:
-        """It is a failure, too, if every model was skipped."""
+        """It is a failure, too, if there was nothing to do."""
         if self.failure_status:
             return self.failure_status
-        return 0 if self.done else 1
+        return 0 if self.did_something else 1
 
 
 def for_each_model(

@@ -42,6 +42,8 @@ def log_runs(summary: Summary[Run]) -> None:
         # The notices have told these.
         del counts["remarks"], counts["shifts"]
         log("finished", job="run", **counts)
+    if record := summary.record:
+        log("recorded", job="run", updated=record.scored, unchanged=record.unchanged)
     for model, reason in summary.skipped.items():
         log("skipped", job="run", model=model, message=reason)
     for model, reason in summary.failed.items():

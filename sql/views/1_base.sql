@@ -93,7 +93,14 @@ SELECT
     s.horizon_years,
     s.index_date,
     e.expired,
-    s.flags,
+    -- It bears on every outcome of every model, so it is added here.
+    CASE
+        WHEN s.probability IS NOT NULL AND (
+            SELECT true FROM nightrounds.conditions c
+            WHERE (c.patient_id, c.condition) = (s.patient_id, 'palliative_care')
+        ) THEN concat_ws('; ', 'in hospice or palliative care', s.flags)
+        ELSE s.flags
+    END AS flags,
     CASE
         WHEN s.outcome = ANY(ARRAY(SELECT outcome FROM nightrounds.outcomes WHERE subjects = 'notes'))
         THEN s.record_id

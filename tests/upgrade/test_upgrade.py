@@ -5,6 +5,7 @@ release that had it.
 """
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from zipfile import ZipFile
@@ -30,7 +31,6 @@ RESULTS = {
     "not_scored": ("patient_id", "outcome", "reason"),
     "score_reasons": ("patient_id", "outcome", "rank", "input", "reason", "value", "contribution"),
     "note_mentions": ("note_id", "start_offset", "end_offset", "factor", "assertion", "subject"),
-    "patient_factors": ("patient_id", "factor", "status", "value", "note_id", "note_date"),
 }
 
 
@@ -94,13 +94,59 @@ def counted(rows, columns):
     return Counter(tuple(row[name] for name in kept) for row in rows)
 
 
+def whose_eligibility_changed(database, before):
+    """Notes, drugs and a coded history now bar a score, and a lone code lapses."""
+    was_scored = {(row["patient_id"], row["outcome"]) for row in before["current_risk"]}
+    was_diagnosed = {
+        (row["patient_id"], row["outcome"])
+        for row in before["not_scored"]
+        if row["reason"] == "already diagnosed"
+    }
+    barred = database.rows(
+        "SELECT patient_id, outcome FROM reporting.not_scored "
+        "WHERE reason ~ 'stated in note|antihypertensives|insulin|Z8673|V1254'"
+    )
+    lapsed = database.rows(
+        "SELECT patient_id, outcome FROM reporting.current_risk WHERE flags ~ 'unconfirmed code'"
+    )
+    assert set(lapsed) <= was_diagnosed
+    changed = {*barred, *lapsed} - (was_diagnosed - set(lapsed))
+    assert len(changed) < 0.05 * len(was_scored)
+    return changed
+
+
+def as_released(row):
+    """Without the words that name a condition's evidence."""
+    if reason := row.get("reason"):
+        row["reason"] = re.sub(r"^already (diagnosed|suspected) .*", "already diagnosed", reason)
+    if flags := row.get("flags"):
+        row["flags"] = re.sub(r"^[^;]*, with no diagnosis(; )?", "", flags) or None
+    return row
+
+
+def assert_same_factors(now, then):
+    """But for a later denial, which no longer undoes what an earlier note stated."""
+    earlier = {(row["patient_id"], row["factor"]): row for row in then}
+    assert len(now) == len(earlier)
+    for row in now:
+        was = earlier[row["patient_id"], row["factor"]]
+        assert row == was or (row["status"] == "present" != was["status"])
+
+
 def assert_same_results(database, release):
     before = {name: json.loads(text) for name, text in stored(release, "views").items()}
+    changed = whose_eligibility_changed(database, before)
+
+    def unchanged(rows):
+        return [row for row in rows if (row["patient_id"], row.get("outcome")) not in changed]
+
     for name, columns in RESULTS.items():
-        assert counted(view(database, name), columns) == counted(before[name], columns), name
+        now, then = map(as_released, unchanged(view(database, name))), unchanged(before[name])
+        assert counted(now, columns) == counted(then, columns), name
+    assert_same_factors(view(database, "patient_factors"), before["patient_factors"])
     for name, key in (("current_risk", ("patient_id", "outcome")), ("note_scores", ("note_id",))):
         now, then = (
-            {tuple(row[part] for part in key): row["probability"] for row in rows}
+            {tuple(row[part] for part in key): row["probability"] for row in unchanged(rows)}
             for rows in (view(database, name), before[name])
         )
         assert len(then) > 100

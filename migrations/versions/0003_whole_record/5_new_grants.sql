@@ -11,6 +11,9 @@ BEGIN
             ('ehr.observations', ARRAY['ehr.claims', 'ehr.visits']),
             ('ehr.observation_map', ARRAY['ehr.drug_map']),
             ('nightrounds.record_facts', ARRAY['nightrounds.stated_factors']),
+            ('nightrounds.statements', ARRAY['nightrounds.mentions']),
+            ('reporting.outreach', ARRAY['reporting.care_gaps', 'reporting.current_risk']),
+            ('reporting.patient_conditions', ARRAY['reporting.care_gaps', 'reporting.not_scored']),
             ('reporting.record_scores', ARRAY['reporting.note_scores', 'reporting.current_risk'])
         ) AS views (new_view, older_views)
         JOIN pg_class c ON c.oid = ANY(older_views::regclass[]),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, and_, any_, case, null, select
 
-from scoring.contract.model import Model
+from scoring.contract.model import Step
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_frame, write_frame
 from scoring.db.schema import fingerprints
@@ -28,23 +28,23 @@ class Reusable:
         return and_(_stored.model_version == self.version, _stored.run_id >= self.since_run)
 
 
-def replace(connection: Connection, model: Model, subjects: list[str], new: pl.DataFrame) -> None:
+def replace(connection: Connection, model: Step, subjects: list[str], new: pl.DataFrame) -> None:
     connection.execute(fingerprints.delete().where(_of_subjects(model, subjects)))
     write_frame(connection, fingerprints, new.with_columns(model=pl.lit(model.name)))
 
 
-def subjects(connection: Connection, model: Model) -> list[str]:
+def subjects(connection: Connection, model: Step) -> list[str]:
     """All that have results."""
     return list(connection.scalars(select(_stored.subject_id).where(_stored.model == model.name)))
 
 
-def any_reusable(connection: Connection, model: Model, reusable: Reusable) -> bool:
+def any_reusable(connection: Connection, model: Step, reusable: Reusable) -> bool:
     """If none are, every subject will be scored, and fingerprints are not worth comparing."""
     found = select(_stored.subject_id).where(_stored.model == model.name, reusable.condition())
     return bool(connection.scalar(select(found.exists())))
 
 
-def read_all(connection: Connection, model: Model, reusable: Reusable) -> pl.DataFrame:
+def read_all(connection: Connection, model: Step, reusable: Reusable) -> pl.DataFrame:
     """Each `subject_id`, with its `stored_fingerprint` if its results are reusable.
 
     A record also has the `stored_patient` whom it belonged to then.
@@ -61,7 +61,7 @@ def read_all(connection: Connection, model: Model, reusable: Reusable) -> pl.Dat
 
 
 def read_own(
-    connection: Connection, model: Model, subjects: list[str], reusable: Reusable
+    connection: Connection, model: Step, subjects: list[str], reusable: Reusable
 ) -> pl.DataFrame:
     """`subject_id` and `own`, the part that is from the source which the model learns from."""
     chosen = select(_stored.subject_id, _stored.own).where(
@@ -70,5 +70,5 @@ def read_own(
     return read_frame(connection, chosen, pl.Schema({"subject_id": pl.String, "own": pl.Int64}))
 
 
-def _of_subjects(model: Model, subjects: list[str]) -> ColumnElement[bool]:
+def _of_subjects(model: Step, subjects: list[str]) -> ColumnElement[bool]:
     return and_(_stored.model == model.name, _stored.subject_id == any_(array_of(subjects)))

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 import psycopg
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, case, delete, func, insert, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from scoring.db.schema import drift, runs, work
@@ -22,7 +22,8 @@ class Run:
 
     run_id: int
     model: str
-    model_version: str
+    # None for the patient record.
+    model_version: str | None
     scored: int
     not_scored: int
     unchanged: int
@@ -34,11 +35,13 @@ class Run:
 
 
 @contextmanager
-def job_lock(connection: Connection, name: str) -> Iterator[None]:
+def job_lock(connection: Connection, name: str, wait: bool = False) -> Iterator[None]:
     """For a model's results, the name is the model's."""
     key = (func.hashtext("nightrounds"), func.hashtext(name))
     with connection.begin():
-        if not connection.scalar(select(func.pg_try_advisory_lock(*key))):
+        if wait:
+            connection.execute(select(func.pg_advisory_lock(*key)))
+        elif not connection.scalar(select(func.pg_try_advisory_lock(*key))):
             raise TryAgain(f"Another job is working on {name}. Try again when it ends.")
     try:
         yield
@@ -57,9 +60,14 @@ def job_locks(connection: Connection, names: Iterable[str]) -> Iterator[None]:
 
 
 def start(
-    connection: Connection, model: str, version: str, as_of: date, full: bool, next_due: datetime
-) -> tuple[int, int]:
-    """The run's id, and the earliest run whose results it may reuse."""
+    connection: Connection,
+    model: str,
+    version: str | None,
+    as_of: date,
+    full: bool,
+    next_due: datetime,
+) -> int:
+    """The run's id."""
     _clear_up_killed_runs(connection, model)
     latest_first = select(runs).where(runs.c.model == model).order_by(runs.c.run_id.desc())
     last = connection.execute(latest_first.limit(1)).first()
@@ -72,8 +80,18 @@ def start(
         since_run = last.since_run
     else:
         since_run = run_id if full else 0
-    record(connection, run_id, since_run=since_run)
-    return run_id, since_run
+    record(connection, run_id, since_run=since_run, definitions=last and last.definitions)
+    return run_id
+
+
+def define(connection: Connection, run_id: int, definitions: str | None) -> int:
+    """Make the run full if its definitions are new. Gives the earliest run that it may reuse."""
+    since_run = case(
+        (runs.c.definitions.is_distinct_from(definitions), run_id), else_=runs.c.since_run
+    )
+    defined = update(runs).where(runs.c.run_id == run_id)
+    defined = defined.values(since_run=since_run, definitions=definitions)
+    return int(connection.execute(defined.returning(runs.c.since_run)).scalar_one())
 
 
 def _clear_up_killed_runs(connection: Connection, model: str) -> None:

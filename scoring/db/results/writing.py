@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import Connection, Table, any_, select
 
 from scoring.contract.frames import Results
-from scoring.contract.model import Model
+from scoring.contract.model import Model, Step
 from scoring.db import schema
 from scoring.db.arrays import array_of
 from scoring.db.bulk import analyze, write_frame
@@ -27,7 +27,7 @@ def replace(
     """Give some subjects these results. Those that have none are withdrawn."""
     made_by = {"model_version": pl.lit(version), "run_id": pl.lit(run_id)}
     fingerprints.replace(connection, model, subjects, new_fingerprints.with_columns(**made_by))
-    _replace_details(connection, model, subjects, results, made_by)
+    replace_details(connection, model, subjects, results.details, made_by)
     scores = results.scores.with_columns(**made_by).rename({"subject_id": "record_id"})
     if model.scores_records:
         patients = records.replace(connection, model, subjects, scores)
@@ -36,22 +36,22 @@ def replace(
         publish(connection, model, subjects, scores.with_columns(record_id=pl.lit(None, pl.String)))
 
 
-def _replace_details(
+def replace_details(
     connection: Connection,
-    model: Model,
+    model: Step,
     subjects: list[str],
-    results: Results,
+    details: Mapping[str, pl.DataFrame],
     made_by: Mapping[str, pl.Expr],
 ) -> None:
     for table in _detail_tables(model):
         theirs = table.c[model.subject_key] == any_(array_of(subjects))
         connection.execute(table.delete().where(theirs))
-        if table.name in results.details:
+        if table.name in details:
             stamps = {name: value for name, value in made_by.items() if name in table.c}
-            write_frame(connection, table, results.details[table.name].with_columns(**stamps))
+            write_frame(connection, table, details[table.name].with_columns(**stamps))
 
 
-def _detail_tables(model: Model) -> list[Table]:
+def _detail_tables(model: Step) -> list[Table]:
     return [schema.detail_table(model.name, detail) for detail in model.details]
 
 
@@ -73,7 +73,7 @@ def require_own_outcomes(connection: Connection, model: Model) -> None:
         )
 
 
-def analyze_results(connection: Connection, model: Model) -> None:
+def analyze_results(connection: Connection, model: Step) -> None:
     """Tell the planner of the rows that a model's first runs have added."""
     tables = [schema.scores, schema.fingerprints, *_detail_tables(model)]
     if model.scores_records:

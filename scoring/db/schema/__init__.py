@@ -6,11 +6,13 @@ versions    trained models
 runs        each night's bookkeeping
 scores      current and past scores
 details     what a model finds besides its scores
+record      each patient's conditions and care gaps
 """
 
 from scoring.db.schema.columns import metadata
 from scoring.db.schema.details import detail_table, mentions, passages
 from scoring.db.schema.fhir import fhir_aliases, fhir_resources
+from scoring.db.schema.record import coverage_cutoff
 from scoring.db.schema.runs import drift, fingerprints, runs, scheduled, work
 from scoring.db.schema.scores import months, record_scores, score_history, scores
 from scoring.db.schema.sources import (
@@ -37,6 +39,7 @@ __all__ = [
     "activations",
     "comparisons",
     "corrections",
+    "coverage_cutoff",
     "demo",
     "detail_table",
     "drift",

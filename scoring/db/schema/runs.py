@@ -10,7 +10,8 @@ runs = sa.Table(
     metadata,
     sa.Column("run_id", sa.BigInteger, sa.Identity(), primary_key=True),
     required("model", sa.Text),
-    required("model_version", sa.Text, sa.ForeignKey("model_versions.model_version")),
+    # NULL for the patient record, which has no version.
+    sa.Column("model_version", sa.Text, sa.ForeignKey("model_versions.model_version")),
     required("status", sa.Text),
     required("as_of", sa.Date),
     stamped("started_at"),
@@ -28,6 +29,8 @@ runs = sa.Table(
     sa.Column("source_rows", JSONB),
     sa.Column("data_through", sa.Date),
     sa.Column("next_due", sa.DateTime(timezone=True)),
+    # A checksum of the settings that say who has a condition. If it changes, the run is full.
+    sa.Column("definitions", sa.Text),
     one_of("status", "running", "succeeded", "failed", "interrupted"),
 )
 

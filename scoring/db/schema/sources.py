@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS, Column, Kind, Source
+from scoring.contract.sources import CORRECTIONS, EHR_TABLES, STATEMENTS, Column, Kind, Source
 from scoring.db.schema.columns import metadata, one_of, required, stamped
 
 _NOT_TEXT: dict[Kind, sa.types.TypeEngine[Any]] = {
@@ -44,7 +44,7 @@ def _source_table(source: Source, schema: str) -> sa.Table:
     return sa.Table(source.name, metadata, *parts, schema=schema)
 
 
-source_tables = {name: _source_table(source, "ehr") for name, source in SOURCES.items()}
+source_tables = {name: _source_table(source, "ehr") for name, source in EHR_TABLES.items()}
 corrections = _source_table(CORRECTIONS, "nightrounds")
 
 # A copy of a site's own patient list, for the views to join.

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import ColumnElement, func, select
 
-from scoring.contract.model import Input, Model
+from scoring.contract.model import Input, Step
 from scoring.db.bulk import read_frame
 from scoring.db.connection import safe_errors
 from scoring.db.results import fingerprints
@@ -46,7 +46,7 @@ class Changes:
         return self.subjects.height - self.rescored
 
 
-def find_changes(sources: Snapshot, model: Model, reusable: Reusable, hashed: bool) -> Changes:
+def find_changes(sources: Snapshot, model: Step, reusable: Reusable, hashed: bool) -> Changes:
     """Without `hashed`, no record is hashed. That is for a night when no result is reusable."""
     listed = {read.source: _listing(sources, model, read, hashed) for read in model.inputs}
     every_listing = pl.concat(rows.drop("patient_id") for rows in listed.values())
@@ -78,7 +78,7 @@ def find_changes(sources: Snapshot, model: Model, reusable: Reusable, hashed: bo
     )
 
 
-def _listing(sources: Snapshot, model: Model, read: Input, hashed: bool) -> pl.DataFrame:
+def _listing(sources: Snapshot, model: Step, read: Input, hashed: bool) -> pl.DataFrame:
     """One source's share of each subject, with as little as will do sent for each."""
     source = read.source
     relation = sources.relations[source]

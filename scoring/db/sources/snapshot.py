@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func,
 
 from scoring.contract.cells.cleaning import Cleaned, settle_repeats
 from scoring.contract.frames import Records
-from scoring.contract.model import Input, Model, combined
+from scoring.contract.model import Input, Step, combined
 from scoring.contract.sources import PATIENTS, Source
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_parts
@@ -78,7 +78,7 @@ class Snapshot:
         parts = self._read(Input(PATIENTS, ("patient_id",)), true(), hashed=False)
         return pl.concat(parts)["patient_id"].drop_nulls()
 
-    def batch(self, model: Model, subjects: list[str]) -> Batch:
+    def batch(self, model: Step, subjects: list[str]) -> Batch:
         """What the model reads of these subjects. Those that no longer exist are left out."""
         key = model.subject_key
         found = {read.source: self._of_subjects(model, read, subjects) for read in model.inputs}
@@ -142,7 +142,7 @@ class Snapshot:
             rows = self.relations[source].rows
             return self.connection_to(source).execute(totals.select_from(rows)).one()
 
-    def _of_subjects(self, model: Model, read: Input, subjects: list[str]) -> pl.DataFrame:
+    def _of_subjects(self, model: Step, read: Input, subjects: list[str]) -> pl.DataFrame:
         relation = self.relations[read.source]
         theirs = relation.holding(model.subject_key, subjects)
         rows = pl.concat(self._read(read, theirs, hashed=True))
@@ -207,7 +207,7 @@ def count_orphans(connection: Connection, rows: FromClause, patients: FromClause
     return connection.execute(orphans).scalar_one()
 
 
-def _fingerprints(model: Model, hashed: Mapping[Source, pl.DataFrame]) -> pl.DataFrame:
+def _fingerprints(model: Step, hashed: Mapping[Source, pl.DataFrame]) -> pl.DataFrame:
     """`own` is the part of a fingerprint that is from the sources that the model learns from."""
     parts = []
     for source, rows in hashed.items():

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import ColumnElement, Double, Integer, case, cast, func, select
 
-from scoring.contract.model import RESULTS, Input, Model
+from scoring.contract.model import RESULTS, Input, Step
 from scoring.contract.sources import OBSERVATIONS, VISITS, Column
 from scoring.db.connection import safe_errors
 from scoring.db.sources.relation import INFINITY, Relation
@@ -46,7 +46,7 @@ class Misfit:
         return f"Convert it to {self.column.unit}."
 
 
-def require_units(sources: Snapshot, model: Model) -> None:
+def require_units(sources: Snapshot, model: Step) -> None:
     found = [misfit for read in model.inputs for misfit in misfits(sources, read)]
     if found:
         raise WrongUnit(" ".join(f"{one.finding} {one.remedy}" for one in found))

@@ -1,7 +1,7 @@
 """One batch of a run: read, score and store. Any thread, process or cluster worker can do it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from threading import Lock
 from uuid import UUID, uuid4
@@ -10,8 +10,9 @@ import polars as pl
 from sqlalchemy import Connection
 
 from scoring.contract.frames import Results
-from scoring.contract.model import Model, Scorer
-from scoring.contract.version import Card, TrainingOptions
+from scoring.contract.model import Model, Scorer, Step
+from scoring.contract.sources import DRUG_MAP
+from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.connection import connect
 from scoring.db.results import fingerprints, runs, work, writing
@@ -44,6 +45,8 @@ class Task:
     as_of: date
     # The most that has been usable in the sources of late.
     high_point: dict[str, int]
+    # The site's own classes for its drug codes.
+    drug_map: pl.DataFrame
     # Tells this run from any other that a worker has seen, in any database.
     token: UUID = field(default_factory=uuid4)
 
@@ -56,17 +59,12 @@ def score_batch(task: Task, number: int) -> Monitor:
 
 def _score(connection: Connection, task: Task, number: int) -> Monitor:
     model = MODELS[task.model].for_options(task.options)
-    with connection.begin():
-        planned = work.subjects_of(connection, task.run_id, number)
-    if planned is None:
+    read = read_batch(connection, task, model, number)
+    if read is None:
         return Monitor({})
-    subjects, listed_size = planned
-
-    with snapshot(Relations(connection, task.settings), model.sources, task.as_of) as sources:
-        batch = sources.batch(model, subjects)
+    subjects, batch = read
+    with connection.begin():
         watched = _with_new_own_records(connection, task, subjects, batch)
-        if batch.size < _INTACT_SHARE * listed_size:
-            guard(task.high_point, count_inputs(sources, model, compare_keys=False))
 
     results = Results()
     failed: list[str] = []
@@ -83,6 +81,22 @@ def _score(connection: Connection, task: Task, number: int) -> Monitor:
             return Monitor({})
         _store(connection, task, subjects, batch, results, failed)
     return monitor
+
+
+def read_batch(
+    connection: Connection, task: Task, step: Step, number: int
+) -> tuple[list[str], Batch] | None:
+    """The batch's subjects and their records, or None if it was done already."""
+    with connection.begin():
+        planned = work.subjects_of(connection, task.run_id, number)
+    if planned is None:
+        return None
+    subjects, listed_size = planned
+    with snapshot(Relations(connection, task.settings), step.sources, task.as_of) as sources:
+        batch = sources.batch(step, subjects)
+        if batch.size < _INTACT_SHARE * listed_size:
+            guard(task.high_point, count_inputs(sources, step, compare_keys=False))
+    return subjects, batch
 
 
 def _with_new_own_records(
@@ -137,8 +151,17 @@ def open_version(connection: Connection, task: Task) -> tuple[Scorer, Card]:
             with connection.begin():
                 artifact = registry.load(connection, model, task.version)
             _opened.clear()
-            _opened[task.token] = (model.load(artifact, task.settings.device), artifact.card)
+            _opened[task.token] = (_scorer_for(task, model, artifact), artifact.card)
         return _opened[task.token]
+
+
+def _scorer_for(task: Task, model: Model, artifact: Artifact) -> Scorer:
+    """It tells who has a condition as the site does today, and as patient_conditions shows."""
+    card = artifact.card
+    options = card.options.model_copy(update={"condition_rule": task.settings.condition_rule})
+    card = card.model_copy(update={"options": options})
+    scorer = model.load(replace(artifact, card=card), task.settings.device)
+    return lambda records: scorer({**records, DRUG_MAP.name: task.drug_map})
 
 
 def check_results(model: Model, subjects: pl.Series, results: Results) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from scoring.contract.model import Input, Model
+from scoring.contract.model import Input, Model, Step
 from scoring.db import registry
 from scoring.db.connection import safe_errors
 from scoring.db.results import fingerprints
@@ -71,7 +71,7 @@ def count_input(sources: Snapshot, read: Input, size: Size, compare_keys: bool) 
     return counts | usable
 
 
-def count_inputs(sources: Snapshot, model: Model, compare_keys: bool) -> dict[str, int]:
+def count_inputs(sources: Snapshot, model: Step, compare_keys: bool) -> dict[str, int]:
     counts: dict[str, int] = {}
     for read in model.guarded_inputs:
         counts |= count_input(sources, read, sources.size(read), compare_keys)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scoring.contract.model import Model
+from scoring.contract.model import Step
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources import high_points
 from scoring.db.sources.changes import Changes, find_changes
@@ -27,7 +27,7 @@ class Survey:
 
 def survey_sources(
     sources: Snapshot,
-    model: Model,
+    model: Step,
     reusable: Reusable,
     any_reusable: bool,
     accept_loss: bool,

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from scoring.contract.model import Model
+from scoring.contract.model import Step
 from scoring.settings import Settings
 
 
@@ -26,7 +26,7 @@ def last_time(line: str, zone: ZoneInfo, now: datetime) -> datetime:
     return time
 
 
-def next_due(settings: Settings, model: Model) -> datetime:
+def next_due(settings: Settings, model: Step) -> datetime:
     """When the run after this one should start. With no schedule set, cron may run it daily."""
     now = datetime.now(UTC)
     if "schedule" not in settings.model_fields_set:

@@ -36,7 +36,9 @@ def do_job(settings: Settings, job: Job, due: datetime) -> int:
 def _run(connection: Connection, settings: Settings, job: Job, due: datetime) -> int:
     from scoring.jobs.nightly.run import RunOptions, run
 
-    summary = run(connection, settings, [job.model], RunOptions(unless_since=due))
+    # What the notes state bears on the other scores. If they are due too, they go first.
+    notes = ["notes"] if settings.schedule.of_model("notes") == job.cron else []
+    summary = run(connection, settings, [*notes, job.model], RunOptions(unless_since=due))
     log_runs(summary)
     return summary.failure_status
 

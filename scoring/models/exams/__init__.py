@@ -20,9 +20,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import DIAGNOSES, OBSERVATION, READINGS, Input, Model, combined
+from scoring.contract.model import CONDITION_EVIDENCE, OBSERVATION, READINGS, Input, Model, combined
 from scoring.contract.outcomes import Outcome
-from scoring.contract.sources import OBSERVATIONS, PATIENTS, VISITS
+from scoring.contract.sources import DRUG_MAP, OBSERVATIONS, PATIENTS, VISITS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -55,18 +55,18 @@ class ExamsModel(Model):
     outcomes = tuple(DISEASES.values())
     subjects = PATIENTS
     learns_from = (VISITS, OBSERVATIONS)
-    inputs = combined(*READINGS, DIAGNOSES, Input(PATIENTS, ("patient_id", "death_date")))
-    training_inputs = OBSERVATION
+    inputs = combined(*READINGS, *CONDITION_EVIDENCE, Input(PATIENTS, ("patient_id", "death_date")))
+    training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
     format = 2
     about: ClassVar = {
         "purpose": "To rank patients for prevention by their risk of new hypertension or diabetes.",
         "population": "Living patients with a physical exam that has two or more measurements.",
-        "exclusions": "Anyone already diagnosed, by an exam's flag or by a claim, and anyone whose "
+        "exclusions": "Anyone in whom the disease is established or suspected, and anyone whose "
         "age is unknown or far outside the training range.",
         "inputs": "Age and sex, and measurements and habits at the last exam and the earlier ones. "
         "Race and clinic are not inputs.",
-        "outcome": "A first diagnosis within {years} years of the exam, by an exam's flag or a "
-        "claim, of {hypertension} or of {diabetes}.",
+        "outcome": "A first diagnosis within {years} years of the exam, by an exam's flag, a "
+        "code or a specific drug, of {hypertension} or of {diabetes}.",
         "limits": "It learns who gets diagnosed, which turns on who is examined. It does not know "
         "of treatment, and its reasons are not causes.",
     }

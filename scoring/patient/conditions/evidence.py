@@ -7,7 +7,7 @@ import polars as pl
 from scoring.contract.conditions import Condition, ConditionRule
 from scoring.contract.frames import Records
 from scoring.patient.diagnoses import STANDS, diagnoses_of, in_set
-from scoring.patient.drugs import DRUG_CLASSES, dated_drugs
+from scoring.patient.drugs import DRUG_CLASSES, prescriptions
 
 # One row for each patient, condition and kind of evidence.
 EVIDENCE = pl.Schema(
@@ -165,8 +165,9 @@ def _drugs(records: Records, conditions: Sequence[Condition]) -> list[pl.DataFra
     if not classes:
         return []
     course_days = (pl.col("end_date") - _DAY).dt.total_days()
+    at_home = records["claims"].filter(pl.col("setting").ne_missing("inpatient"))
     drugs = (
-        dated_drugs(records)
+        prescriptions({**records, "claims": at_home}, records.get("drug_map"))
         .rename({"start_date": "day"})
         .join(pl.DataFrame(classes), on="drug_class")
         .filter((course_days >= _SHORT_COURSE_DAYS).fill_null(True))

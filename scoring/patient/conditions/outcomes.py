@@ -26,6 +26,7 @@ _LATEST_SHARE = 0.25
 
 _DAY, _KIND, _CONDITION = pl.col("day"), pl.col("kind"), pl.col("condition")
 _KEY = ["patient_id", "outcome"]
+_DIAGNOSED_ON = _DAY.filter(_KIND.is_in(DIAGNOSED)).min().alias("diagnosed_on")
 
 
 def eligibility_of(
@@ -33,7 +34,8 @@ def eligibility_of(
 ) -> pl.DataFrame:
     """`patient_id` and `outcome`, with the reason why it is `barred`, or else a `caution` to flag.
 
-    A patient whose record says nothing of an outcome has no row for it.
+    A patient whose record says nothing of an outcome has no row for it. `diagnosed_on` is as in
+    `onsets_of`.
     """
     evidence = _evidence(records, outcomes, options)
     is_tia = TIA.name == _CONDITION
@@ -55,7 +57,9 @@ def eligibility_of(
     worded = evidence.with_columns(
         barred=pl.when(pl.col("counts"), ~is_tia).then(reason), caution=caution
     )
-    return worded.group_by(_KEY).agg(pl.col("barred", "caution").drop_nulls().first())
+    return worded.group_by(_KEY).agg(
+        pl.col("barred", "caution").drop_nulls().first(), _DIAGNOSED_ON
+    )
 
 
 def _first_code_or(words: pl.Expr) -> pl.Expr:
@@ -67,7 +71,7 @@ def _first_code_or(words: pl.Expr) -> pl.Expr:
 def onsets_of(
     records: Records, outcomes: Sequence[Outcome], options: TrainingOptions
 ) -> pl.DataFrame:
-    """`patient_id` and `outcome`, with two days for the labels, and whether it was `coded`.
+    """`patient_id` and `outcome`, with three days for training, and whether it was `coded`.
 
     From `barred_from` on, the patient is no example. It is the day of the first sign that would
     have barred a score, so it never turns on what came later.
@@ -75,6 +79,9 @@ def onsets_of(
     The `onset` is the day of the first diagnosis or specific drug. A suspicion from a note or from
     other drugs is none, and nor is a lone code that lapsed. An onset never waits for its
     confirmation, which only those who stay on could get.
+
+    `diagnosed_on` is the day of the first flag, code or entry, whatever became of it. So it can
+    serve as a feature.
     """
     evidence = _evidence(records, outcomes, options).filter(TIA.name != _CONDITION)
     stood = pl.col("counts") | pl.col("lapsed") | pl.col("refuted")
@@ -85,7 +92,12 @@ def onsets_of(
     return (
         evidence.filter(stood)
         .group_by(_KEY)
-        .agg(barred_from=_DAY.min(), onset=_DAY.filter(is_onset).min(), coded=is_coded.any())
+        .agg(
+            _DIAGNOSED_ON,
+            barred_from=_DAY.min(),
+            onset=_DAY.filter(is_onset).min(),
+            coded=is_coded.any(),
+        )
     )
 
 

@@ -77,7 +77,10 @@ def conditions_of(
 def statuses(evidence: pl.DataFrame) -> pl.DataFrame:
     """`conditions_of`, from the weighed evidence."""
     source = pl.when(_KIND.is_in(_DRUG_KINDS)).then(pl.lit("drugs")).otherwise("source")
-    stronger = {"code": ("inpatient_code",), DRUG: ("specific_drug", "repeated_drugs")}
+    stronger = {
+        "code": ("inpatient_code", "repeated_codes"),
+        DRUG: ("specific_drug", "repeated_drugs"),
+    }
     # Left out of the words where a stronger kind says the same.
     is_implied = pl.any_horizontal(
         (kind == _KIND) & _KIND.is_in(others).any().over(_KEY) for kind, others in stronger.items()

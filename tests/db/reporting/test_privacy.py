@@ -1,5 +1,6 @@
 """Who can read what, what a failure gives away, and forgetting a patient."""
 
+import re
 from dataclasses import replace
 
 import psycopg
@@ -74,7 +75,8 @@ def test_the_job_scores_and_cannot_change_a_source_or_the_record_of_activations(
 
 def test_an_upgrade_keeps_who_may_read_each_view(blank):
     command("upgrade", "0002", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
-    blank.rows(query("roles").as_string().replace("reporting.record_scores,", ""))
+    roles = query("roles").as_string().replace("reporting.record_scores,", "")
+    blank.rows(re.sub(r"GRANT [^;]* ON (ehr.holds|reporting.patient_conditions)[^;]*;", "", roles))
     blank.rows("GRANT SELECT ON reporting.model_card TO PUBLIC")
     grants = (
         "SELECT grantee, table_name, column_name FROM information_schema.column_privileges "
@@ -93,12 +95,18 @@ def test_an_upgrade_keeps_who_may_read_each_view(blank):
 
     # A new column goes with its view, and the new view with the one that it is like.
     added = after - before
-    assert {grant for grant in added if grant[1] != "record_scores"} == {
-        (grantee, "model_card", "code_sets") for grantee in readers("model_card")
+    new_views = ("record_scores", "patient_conditions", "outreach")
+    assert {grant for grant in added if grant[1] not in new_views} == {
+        (grantee, view, column)
+        for view, column in (
+            ("model_card", "code_sets"),
+            ("care_gaps", "guideline"),
+            ("patient_risk", "site_outcomes"),
+        )
+        for grantee in readers(view)
     }
-    assert {grantee for grantee, view, _ in added if view == "record_scores"} == readers(
-        "note_scores"
-    )
+    for new in new_views:
+        assert {grantee for grantee, view, _ in added if view == new} == readers("note_scores")
     for role in ("job", "aggregates"):
         with blank.login(f"nightrounds_{role}") as reader:
             for view in ("current_scores", "all_scores", "patients", "record_facts"):

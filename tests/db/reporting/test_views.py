@@ -18,6 +18,8 @@ GRAINS = {
     "note_mentions": "note_id, start_offset, factor",
     "note_passages": "note_id, rank",
     "note_scores": "note_id",
+    "outreach": "patient_id, outcome, kind",
+    "patient_conditions": "patient_id, condition",
     "patient_factors": "patient_id, factor",
     "patient_risk": "patient_id",
     "population_summary": "outcome, dimension, group_name, category",
@@ -81,7 +83,7 @@ def test_the_wide_view_agrees_with_the_long_ones(busy):
         busy.rows(
             "SELECT DISTINCT ON (1, 2) f.patient_id, factor, status, note_id "
             "FROM reporting.note_factors f JOIN ehr.notes USING (note_id) "
-            "ORDER BY 1, 2, note_date DESC, note_id DESC"
+            "ORDER BY 1, 2, status <> 'present', note_date DESC, note_id DESC"
         )
     )
     unexplained = "SELECT score_id FROM reporting.current_risk EXCEPT SELECT score_id FROM {}"
@@ -123,8 +125,12 @@ def test_each_care_gap_opens_and_closes(scored):
     long_ago = date.today() - timedelta(500)
     scored.rows(f"""
         UPDATE ehr.patients SET birth_date = '1935-01-01' WHERE patient_id = 'p';
-        UPDATE ehr.notes SET text = 'Has CKD and diabetes. Mother is obese.' WHERE note_id = 'n';
-        UPDATE ehr.visits SET systolic_bp = 150 WHERE patient_id = 'p';
+        UPDATE ehr.notes SET text = 'Has CKD and diabetes. Mother is obese.',
+            note_date = '{long_ago}'
+        WHERE note_id = 'n';
+        UPDATE ehr.visits SET systolic_bp = 150,
+            visit_date = date '{long_ago}' - CASE visit_id WHEN 'v1' THEN 90 ELSE 0 END
+        WHERE patient_id = 'p';
         UPDATE ehr.claims SET diagnosis_codes = '{{I48.0, E11.9, I25.10}}',
             start_date = '{long_ago}'
         WHERE claim_id = 'c'
@@ -137,5 +143,10 @@ def test_each_care_gap_opens_and_closes(scored):
     scored.rows(
         "INSERT INTO ehr.claims (claim_id, patient_id, start_date, diagnosis_codes) "
         "VALUES ('d', 'p', current_date - 1, '{N18.3, I10}')"
+    )
+    assert gaps() == {("uncontrolled", "hypertension")}
+    scored.rows(
+        "INSERT INTO ehr.visits (visit_id, patient_id, visit_date, systolic_bp) "
+        "VALUES ('v3', 'p', current_date - 1, 132)"
     )
     assert gaps() == set()

@@ -5,7 +5,7 @@ import json
 import polars as pl
 import pytest
 
-from scoring.contract.facts import CLAIMED, IN_RANGE, STATED, encoded
+from scoring.contract.facts import CLAIMED, STATED, encoded
 
 HIGH_PRESSURE = """
 UPDATE ehr.visits SET systolic_bp = 150 WHERE patient_id = 'p';
@@ -22,13 +22,12 @@ def test_stored_facts_have_their_declared_fields_and_types(scored):
 
     denied = {"status": "absent", "value": None, "record_id": "n", "record_date": "2024-01-01"}
     assert facts == {
-        "hypertension": {"exams_in_range": 2, "last_in_range": "2024-01-01"},
+        "hypertension": None,
         "diabetes": None,
         "stroke": {"coded": ["ckd", "obesity"], "last_visit": "2024-02-01"},
         "cvd": {"diabetes": denied},
     }
     for kind, stored in (
-        (IN_RANGE, facts["hypertension"]),
         (CLAIMED, facts["stroke"]),
         (STATED, facts["cvd"]["diabetes"]),
     ):

@@ -55,9 +55,9 @@ def test_a_second_run_writes_nothing(scored):
         ("UPDATE ehr.visits SET bmi = NULL, waist_cm = 25 WHERE visit_id = 'v1'", "exams"),
         ("DELETE FROM ehr.visits WHERE visit_id = 'v2'", "exams"),
         ("UPDATE ehr.notes SET text = text || ' Smoker.' WHERE note_id = 'n'", "notes"),
-        ("INSERT INTO ehr.claims VALUES ('d', 1, 'p', 'pharmacy', '2024-03-01')", "claims"),
+        ("INSERT INTO ehr.claims VALUES ('d', 1, 'p', 'pharmacy', '2024-03-01')", "claims exams"),
         ("UPDATE ehr.claims SET diagnosis_codes = NULL WHERE claim_id = 'c'", "claims exams"),
-        ("UPDATE ehr.claims SET setting = 'inpatient' WHERE claim_id = 'c'", "claims"),
+        ("UPDATE ehr.claims SET setting = 'inpatient' WHERE claim_id = 'c'", "claims exams"),
         # A void finds its original by the amount, so that bears on who has a diagnosis.
         ("UPDATE ehr.claims SET paid_amount = 5 WHERE claim_id = 'c'", "claims exams"),
         ("UPDATE ehr.claims SET diagnosis_codes = '{I10}' WHERE claim_id = 'c'", "claims exams"),
@@ -155,7 +155,7 @@ def test_a_stay_that_has_not_ended_is_read(scored, end):
     )
     scored.run("claims", "exams", as_of=date(2024, 5, 2), accept_loss=True)
     assert reasons(scored)["stroke"].startswith("earlier cerebrovascular disease")
-    assert reasons(scored)["hypertension"] == "already diagnosed"
+    assert reasons(scored)["hypertension"] == "already diagnosed (inpatient code I10 on 2024-05-01)"
 
 
 def test_a_stay_is_scored_again_on_the_day_it_ends(scored):
@@ -178,7 +178,10 @@ def test_every_run_counts_the_records_that_wait(scored):
     scored.run()
     assert {model: done.remarks for model, done in scored.run().items()} == {
         "claims": {"claims that wait for their date to come": 1},
-        "exams": {"visits that wait for their date to come": 2},
+        "exams": {
+            "claims that wait for their date to come": 1,
+            "visits that wait for their date to come": 2,
+        },
         "notes": {"notes that wait for their date to come": 1},
     }
 
@@ -252,7 +255,7 @@ def test_a_bad_batch_is_not_stored_and_the_next_run_resumes(trained, monkeypatch
         meddle(patch, lose_a_subject)
         summary = run(trained.connection, trained.settings)
 
-    assert [done.model for done in summary.done] == ["exams", "notes"]
+    assert [done.model for done in summary.done] == ["notes", "exams"]
     [(status, error, done)] = trained.rows(
         "SELECT status, error, scored + not_scored FROM nightrounds.runs WHERE model = 'claims'"
     )
@@ -336,6 +339,7 @@ def test_history_is_kept_for_as_long_as_the_setting_says(scored):
 
 def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, monkeypatch):
     trained.rows(PATIENT)
+    trained.run("notes")
     trained.configure(batch_megabytes=0.005)
 
     def edit(model, made):
@@ -354,9 +358,7 @@ def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, mon
 def test_two_runs_of_one_model_never_overlap(trained):
     with connect(trained.settings) as other, runs.job_lock(other, "exams"):
         with other.begin():
-            killed, _ = runs.start(
-                other, "exams", "exams-1", date.today(), False, datetime.now(UTC)
-            )
+            killed = runs.start(other, "exams", "exams-1", date.today(), False, datetime.now(UTC))
         assert "Another job" in run(trained.connection, trained.settings, ["exams"]).failed["exams"]
     trained.run("exams")
     status = trained.value("SELECT status FROM nightrounds.runs WHERE run_id = %s", killed)

@@ -35,6 +35,7 @@ RECORDS = tables(
     ruled out      | 2020-01-01 | outpatient |          | E11.9           |     |
     metformin      | 2020-01-01 | pharmacy   |          |                 | atc | A10BA02
     metformin      | 2020-02-01 | pharmacy   |          |                 | atc | A10BA02
+    in hospital    | 2020-01-01 | inpatient  |          |                 | atc | A10AB01
     one fill       | 2020-01-01 | pharmacy   |          |                 | atc | C09AA03
     two fills      | 2020-01-01 | pharmacy   |          |                 | atc | C09AA03
     two fills      | 2020-02-01 | pharmacy   |          |                 | atc | C09AA03

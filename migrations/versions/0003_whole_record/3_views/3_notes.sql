@@ -70,4 +70,4 @@ JOIN nightrounds.patients p USING (patient_id),
 WHERE s.outcome = 'cvd';
 
 COMMENT ON VIEW reporting.patient_factors IS
-    'One row per patient and factor: its status in the latest note that states it.';
+    'One row per patient and factor: the latest note that affirms it, or else the latest that speaks of it.';

@@ -104,7 +104,7 @@ SELECT
     m.model,
     v.model_version,
     CASE
-        WHEN v.model_version IS NULL THEN 'inactive'
+        WHEN v.model_version IS NULL AND m.model <> 'record' THEN 'inactive'
         WHEN state.status IN ('running', 'failed', 'interrupted') THEN state.status
         WHEN now() > coalesce(success.next_due, v.activated_at + interval '1 day') + interval '2 hours'
             THEN 'missed'
@@ -132,7 +132,7 @@ SELECT
             WHERE r.model_version = v.model_version
         )
     ) AS drifted
-FROM (SELECT DISTINCT model FROM nightrounds.outcomes) AS m
+FROM (SELECT model FROM nightrounds.outcomes UNION SELECT 'record') AS m
 LEFT JOIN nightrounds.model_versions v ON v.model = m.model AND v.status = 'active'
 LEFT JOIN LATERAL (
     SELECT * FROM nightrounds.runs r WHERE r.model = m.model ORDER BY run_id DESC LIMIT 1
@@ -148,7 +148,9 @@ LEFT JOIN LATERAL (
             WHERE l.locktype = 'advisory' AND d.datname = current_database()
                 AND l.classid = hashtext('nightrounds')::oid AND l.objid = hashtext(m.model)::oid
         ) THEN 'interrupted' ELSE latest.status END AS status
-    ) AS state;
+    ) AS state
+WHERE m.model <> 'record' OR state.status IN ('failed', 'interrupted');
 
 COMMENT ON VIEW reporting.run_health IS
-    'One row per model: whether its nights are going well, and its last successful run.';
+    'One row per model: whether its nights are going well, and its last successful run. '
+    'The step that keeps conditions and care gaps has a row too, while it is failing.';

@@ -13,40 +13,33 @@ from scoring.models.common.seeding import at_most
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.onsets import Onsets
 from scoring.models.exams.features import exams_of
-from scoring.patient.diagnoses import dated_diagnoses, first_coded
-from scoring.patient.observation import Observation, contacts_in
+from scoring.patient.conditions import onsets_of
+from scoring.patient.observation import Observation, contacts_of
 from scoring.patient.span import Span, days_still_filling
 
 # Bounds time and memory.
 MAX_PATIENTS = 30_000
-# Claims are the record of a disease if they name it for this share of those who have it.
+# Codes are the record of a disease if they name it for this share of those who have it.
 CODED_SHARE = 0.75
 # Flags that say "no" of fewer patients than this, for each who has the disease, are no answers.
 # They are set when a diagnosis is made, as a code is.
 DENIED_PER_DIAGNOSED = 0.1
 
 
-def first_diagnosed(
-    exams: pl.DataFrame, diagnoses: pl.DataFrame, options: TrainingOptions
-) -> pl.DataFrame:
-    """`{disease}_on`, by an exam's flag or a claim. A later false flag does not undo it."""
-    found = []
-    for disease, outcome in DISEASES.items():
-        flagged = exams.filter(disease)
-        coded = first_coded(diagnoses, options.codes_of(outcome))
-        found.append(flagged.select("patient_id", pl.col("date").alias(f"{disease}_on")))
-        found.append(coded.select("patient_id", pl.col("coded_on").alias(f"{disease}_on")))
-    return pl.concat(found, how="diagonal").group_by("patient_id").min()
-
-
 def with_diagnoses(exams: pl.DataFrame, diagnosed: pl.DataFrame) -> pl.DataFrame:
-    """Add `{disease}_on`, and `{disease}_now`: whether it was diagnosed by the exam, if known."""
-    exams = exams.join(diagnosed, on="patient_id", how="left", maintain_order="left")
-    columns = []
+    """Add `{disease}_now`: whether it was diagnosed by the exam, if that is known.
+
+    `diagnosed` has `patient_id`, `outcome` and `diagnosed_on`.
+    """
     for disease in DISEASES:
-        by_then = pl.col(f"{disease}_on") <= pl.col("date")
-        columns.append(pl.when(by_then).then(True).otherwise(disease).alias(f"{disease}_now"))
-    return exams.with_columns(columns)
+        days = diagnosed.filter(outcome=disease).select("patient_id", "diagnosed_on")
+        now = pl.when(pl.col("diagnosed_on") <= pl.col("date")).then(True).otherwise(disease)
+        exams = (
+            exams.join(days, on="patient_id", how="left", maintain_order="left")
+            .with_columns(now.alias(f"{disease}_now"))
+            .drop("diagnosed_on")
+        )
+    return exams
 
 
 @dataclass(frozen=True)
@@ -82,32 +75,44 @@ def followed_exams(
         chosen = at_most(chosen, MAX_PATIENTS, random)
     exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
     theirs = {
-        name: records[name].join(chosen, on="patient_id", how="semi")
-        for name in ("patients", "coverage", "claims")
+        name: rows.join(chosen, on="patient_id", how="semi") if "patient_id" in rows else rows
+        for name, rows in records.items()
     }
-    diagnoses = dated_diagnoses(theirs["claims"])
-    exams = with_diagnoses(exams, first_diagnosed(exams, diagnoses, options))
+    diagnosed = onsets_of(theirs, list(DISEASES.values()), options)
+    exams = with_diagnoses(exams, diagnosed)
     deaths = theirs["patients"].select("patient_id", "death_date")
-    coded_claims = theirs["claims"].drop_nulls("diagnosis_codes")
-    contacts = contacts_in(theirs["claims"], exams.select("patient_id", visit_date="date"))
+    # An exam is one contact, in whichever table its results are.
+    as_visits = {
+        "visits": exams.select("patient_id", visit_date="date"),
+        "observations": theirs["observations"].clear(),
+    }
+    contacts = contacts_of(theirs | as_visits)
 
     @cache
-    def observation(by_claims: bool) -> Observation:
-        span = _claims_span(coded_claims, options) if by_claims else Span.of(exams["date"])
+    def observation(by_codes: bool) -> Observation:
+        span = _span_of_codes(theirs, options) if by_codes else Span.of(exams["date"])
         return Observation.of(
             theirs["patients"], theirs["coverage"], contacts, span, symptomless=True
         )
 
     onsets = {}
     for disease in DISEASES:
-        own = exams.select("row", "patient_id", "date", flag=disease, onset=f"{disease}_on")
-        own = own.join(deaths, on="patient_id", maintain_order="left")
-        diagnosed = own.drop_nulls("onset")["patient_id"].n_unique()
-        coded = first_coded(diagnoses, options.codes_of(DISEASES[disease])).height
+        found = diagnosed.filter(outcome=disease)
+        own = (
+            exams.select("row", "patient_id", "date", flag=disease)
+            .join(deaths, on="patient_id", maintain_order="left")
+            .join(
+                found.select("patient_id", "barred_from", "onset"),
+                on="patient_id",
+                how="left",
+                maintain_order="left",
+            )
+        )
+        ill = found.drop_nulls("onset")
         denied = own.filter(flag=False)["patient_id"].n_unique()
-        by_claims = coded >= CODED_SHARE * diagnosed > 0
-        recorded_when_made = by_claims or denied < DENIED_PER_DIAGNOSED * diagnosed
-        onsets[disease] = Onsets(own, observation(by_claims), recorded_when_made)
+        by_codes = ill["coded"].sum() >= CODED_SHARE * ill.height > 0
+        recorded_when_made = by_codes or denied < DENIED_PER_DIAGNOSED * ill.height
+        onsets[disease] = Onsets(own, observation(by_codes), recorded_when_made)
     return FollowedExams(exams, onsets, options.horizon_years)
 
 
@@ -117,11 +122,13 @@ def labelled_exams(
     return followed_exams(records, options, random).labelled(random)
 
 
-def _claims_span(claims: pl.DataFrame, options: TrainingOptions) -> Span:
-    """Less the days whose claims are not all in yet."""
-    span = Span.of(claims["start_date"])
+def _span_of_codes(records: Records, options: TrainingOptions) -> Span:
+    """Of the claims and the problem list, less the days whose codes are not all in yet."""
+    billed = records["claims"].drop_nulls("diagnosis_codes")["start_date"]
+    days = pl.concat([billed, records["conditions"]["condition_date"]])
+    span = Span.of(days)
     lag = options.claims_lag_days
-    return span.less(days_still_filling(claims["start_date"], span) if lag is None else lag)
+    return span.less(days_still_filling(days, span) if lag is None else lag)
 
 
 def examples_of(exams: pl.DataFrame, disease: str) -> pl.DataFrame:

@@ -26,8 +26,8 @@ _DAY = pl.col("date")
 _ONSET = pl.col("onset")
 _FLAG = pl.col("flag")
 _DUE = pl.col("due")
-# Not yet diagnosed at the exam.
-_FREE = (_ONSET > _DAY).fill_null(True)
+# Neither diagnosed nor suspected at the exam.
+_FREE = (pl.col("barred_from") > _DAY).fill_null(True)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Onsets:
     """The follow-up of one disease."""
 
     # In order of patient and date: row, patient_id, date, death_date, the exam's `flag`, and the
-    # `onset`, which is the day of the patient's first flag or code.
+    # `barred_from` and `onset` of `patient.conditions.onsets_of`.
     exams: pl.DataFrame
     observation: Observation
     recorded_when_made: bool
@@ -123,7 +123,8 @@ class Onsets:
     @cached_property
     def _answers(self) -> pl.DataFrame:
         """The exams that have a flag, with whether the patient was `ill` by then."""
-        return self.exams.drop_nulls("flag").select("patient_id", "date", ill=~_FREE).sort("date")
+        ill = (_ONSET <= _DAY).fill_null(False)
+        return self.exams.drop_nulls("flag").select("patient_id", "date", ill=ill).sort("date")
 
     def _read_from_records(self, years: int) -> pl.DataFrame:
         """The outcome is a first flag or code while the patient is under observation."""

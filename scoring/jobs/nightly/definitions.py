@@ -1,0 +1,56 @@
+"""What says who has a condition, besides the patient's own records: settings, and the drug map.
+
+No fingerprint covers these. So each run stores a checksum of them, and is full if it has changed.
+"""
+
+import hashlib
+from datetime import date
+
+import polars as pl
+
+from scoring.contract.frames import schema_of
+from scoring.contract.model import Input, Step
+from scoring.contract.record import RECORD
+from scoring.contract.sources import DRUG_MAP, STATEMENTS
+from scoring.contract.version import TrainingOptions
+from scoring.db.sources import high_points
+from scoring.db.sources.relations import Relations
+from scoring.db.sources.snapshot import snapshot
+from scoring.jobs.nightly.shrinkage import guard, highest
+from scoring.settings import Settings
+
+_OF_THE_RECORD = {"condition_rule", "code_sets", "outcomes"}
+
+
+def reads_conditions(step: Step) -> bool:
+    return STATEMENTS in step.sources
+
+
+def options_of(settings: Settings) -> TrainingOptions:
+    """For the patient record."""
+    return TrainingOptions(**{name: getattr(settings, name) for name in _OF_THE_RECORD})
+
+
+def checksum_of(step: Step, settings: Settings, drug_map: pl.DataFrame) -> str:
+    # A version keeps the code sets and outcomes that it was trained with.
+    names = _OF_THE_RECORD if step is RECORD else {"condition_rule"}
+    text = settings.model_dump_json(include=names) + drug_map.write_csv()
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def read_drug_map(relations: Relations, as_of: date, accept_loss: bool) -> pl.DataFrame:
+    """In order. A map that is being reloaded stops the run, as any source does."""
+    settings = relations.settings
+    if settings.omop_schema and DRUG_MAP.name not in settings.sources:
+        # OMOP's drugs are known by their RxNorm codes and names, and its map is slow to make.
+        return schema_of(DRUG_MAP, DRUG_MAP.names).to_frame()
+    with snapshot(relations, [DRUG_MAP], as_of) as sources:
+        parts = [part.records for part in sources.parts(Input(DRUG_MAP, DRUG_MAP.names))]
+    rows = pl.concat(parts).sort(DRUG_MAP.names)
+    counts = {DRUG_MAP.name: rows.height}
+    connection = relations.connection
+    with connection.begin():
+        if not accept_loss:
+            guard(highest(high_points.recent(connection, DRUG_MAP.name)), counts)
+        high_points.remember(connection, DRUG_MAP.name, counts, accept_loss)
+    return rows
