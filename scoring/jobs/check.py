@@ -20,7 +20,7 @@ from scoring.db.sources.snapshot import Snapshot, count_orphans, snapshot
 from scoring.db.sources.units import WrongUnit, misfits
 from scoring.errors import NightroundsError, NotReady
 from scoring.jobs.doubts import Doubt, count_doubts
-from scoring.jobs.training.train import read_training_records
+from scoring.jobs.training.census import take_census
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -206,8 +206,7 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
         yield from _check_outcomes(settings, active)
     instead = "" if active else "A version from elsewhere can still score: see `models import`."
     try:
-        records = read_training_records(connection, settings, model)
-        counts = model.census(records, settings.training_options())
+        counts, one_in = take_census(connection, settings, model)
     except WrongUnit:
         # That has been reported with its source.
         return
@@ -219,6 +218,8 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
             f"{outcome}: {census.eligible:,} eligible patients with a known outcome, "
             f"of whom {census.having:,} had it."
         )
+        if one_in > 1:
+            found += f" These are estimates, from one patient in {one_in:,}."
         if census.shortfall:
             yield Finding("warning", model.name, f"{found} {census.shortfall}", instead)
         else:

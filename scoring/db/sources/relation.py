@@ -99,6 +99,12 @@ class Relation:
     def is_read(self, read: Input, as_of: date) -> ColumnElement[bool]:
         return sa.and_(self.is_due(as_of), self.is_needed(read))
 
+    def is_sampled(self, one_in: int) -> ColumnElement[bool]:
+        """Whether a record is of one patient in so many. They are the same in every source."""
+        if one_in == 1 or "patient_id" not in self.source.names:
+            return sa.true()
+        return sa.func.hashtext(self.rows.c.patient_id.collate("C"), type_=sa.Integer) % one_in == 0
+
     def holding(self, column: str, ids: list[str]) -> ColumnElement[bool]:
         """Whether a record has one of these ids. Those that its type cannot hold are left out."""
         kind = self.id_types.get(column)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-from sqlalchemy import ColumnElement, Double, Integer, case, cast, func, select
+from sqlalchemy import ColumnElement, Double, case, cast, func, select
 
 from scoring.contract.model import RESULTS, Input, Step
 from scoring.contract.sources import OBSERVATIONS, VISITS, Column
@@ -110,8 +110,7 @@ def _count_unusual_results(sources: Snapshot, columns: list[Column]) -> dict[str
 
 
 def _is_sampled(sources: Snapshot, relation: Relation) -> ColumnElement[bool]:
-    one_in = sources.count(relation.source) // _ENOUGH_ROWS + 1
-    return func.hashtext(relation.rows.c.patient_id, type_=Integer) % one_in == 0
+    return relation.is_sampled(one_in=sources.count(relation.source) // _ENOUGH_ROWS + 1)
 
 
 def _as_number(relation: Relation, column: Column) -> ColumnElement[Any]:

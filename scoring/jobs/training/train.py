@@ -78,13 +78,17 @@ def inherited(
     return given.model_copy(update={name: getattr(active.card.options, name) for name in unnamed})
 
 
-def read_training_records(connection: Connection, settings: Settings, model: Model) -> Records:
+def read_training_records(
+    connection: Connection, settings: Settings, model: Model, one_in: int = 1
+) -> Records:
+    """Of every patient, or of one in so many."""
     inputs = (*model.inputs, *model.training_inputs, Input(PATIENTS, PATIENTS.names))
     with snapshot(
         Relations(connection, settings), (read.source for read in inputs), settings.today()
     ) as sources:
         require_units(sources, model)
-        records = sources.records(inputs) if any(map(sources.count, model.learns_from)) else {}
+        has_any = any(map(sources.count, model.learns_from))
+        records = sources.records(inputs, one_in) if has_any else {}
     if not records or all(records[source.name].is_empty() for source in model.learns_from):
         lacking = " or ".join(source.name for source in model.learns_from)
         raise NotReady(

@@ -1,0 +1,13 @@
+from scoring.jobs.training import census
+from scoring.models import MODELS
+
+
+def test_a_large_site_is_counted_from_a_sample_of_whole_patients(busy, monkeypatch):
+    whole, one_in = census.take_census(busy.connection, busy.settings, MODELS["exams"])
+    assert one_in == 1
+    monkeypatch.setattr(census, "MOST_ROWS", 20_000)
+    sampled, one_in = census.take_census(busy.connection, busy.settings, MODELS["exams"])
+    assert one_in > 2
+    # Had rows been sampled and not patients, few would have their exams and their follow-up.
+    assert 0.7 < sampled["diabetes"].eligible / whole["diabetes"].eligible < 1.3
+    assert sampled != whole
