@@ -1,6 +1,7 @@
 """Conditions, medications and observations in the database: ours, and a site's own."""
 
 import pytest
+from doc_pages import follow
 
 from scoring.contract.model import DRUGS, READINGS
 from scoring.db.sources.relations import Relations
@@ -87,3 +88,11 @@ def test_a_run_stops_when_one_test_can_no_longer_be_read(scored, change, message
     scored.rows(f"UPDATE ehr.observations SET {change} WHERE code = '2160-0'")
     summary = run(scored.connection, scored.settings, ["exams"], RunOptions())
     assert message in str(summary.failed["exams"])
+
+
+def test_the_page_on_results_can_be_followed(empty, tmp_path):
+    follow("observations.md", tmp_path, on=empty)
+    [exam] = readings_of(records_in(empty)).exams.to_dicts()
+    assert (str(exam["visit_date"]), exam["smoking"]) == ("2025-03-05", "former")
+    values = [exam[name] for name in ("systolic_bp", "weight_kg", "hba1c_pct", "glucose_mg_dl")]
+    assert values == pytest.approx([138, 80, 6.0, 115], rel=0.005)
