@@ -21,9 +21,9 @@ def is_empty(connection: Connection) -> bool:
     return not connection.scalar(sa.select(fhir_resources.select().exists()))
 
 
-def named(connection: Connection, names: Sequence[str]) -> Sequence[sa.Row[Any]]:
+def named(connection: Connection, names: pl.Series) -> Sequence[sa.Row[Any]]:
     """The entries with these references or aliases, without their bodies. Days are text."""
-    if not names:
+    if names.is_empty():
         return []
     wanted = array_of(names)
     owners = sa.select(fhir_aliases.c.reference).where(fhir_aliases.c.alias == sa.any_(wanted))

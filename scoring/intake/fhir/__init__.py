@@ -2,7 +2,8 @@
 
 files       which files are FHIR, and their order
 texts       a file's JSON texts, within the limits
-batches     those texts as resources, a bounded batch at a time
+versions    a text as resources, with bundles unpacked
+batches     a bounded number of resources, with the names that they refer to
 resources/  each type that we read, and the rows that it gives
 ledger      what is remembered of each resource, since others refer to it
 changes     a batch as rows to write and rows to remove

@@ -1,9 +1,10 @@
 """The text in a document's attachments. Markup is kept, since the notes model reads it."""
 
-import binascii
 from collections.abc import Sequence
 from email.message import Message
 from functools import lru_cache
+
+import pybase64
 
 from scoring.intake.fhir.datatypes import Attachment, Fault
 from scoring.intake.fhir.reading import Remark
@@ -18,14 +19,16 @@ _READABLE = (
     "text/rtf",
     "application/rtf",
 )
-_WHITE_SPACE = str.maketrans("", "", " \t\r\n")
 
 
 def text_of(attachments: Sequence[Attachment], charset: str) -> str:
     """Attachments of different types are one document, so only the plainest type is read."""
-    for wanted in _READABLE:
-        chosen = (one for one in attachments if _parsed(one.content_type)[0] == wanted)
-        text = "\n\n".join(dict.fromkeys(_decoded(one, charset) for one in chosen if one.data))
+    by_type: dict[str, list[Attachment]] = {}
+    for one in attachments:
+        by_type.setdefault(_parsed(one.content_type)[0], []).append(one)
+    for wanted in filter(by_type.__contains__, _READABLE):
+        parts = [_decoded(one, charset) for one in by_type[wanted] if one.data]
+        text = "\n\n".join(dict.fromkeys(parts))
         if len(text) > MAX_CELL_CHARACTERS:
             raise Fault(f"its text is longer than {MAX_CELL_CHARACTERS:,} characters")
         if text and not text.isspace():
@@ -52,7 +55,7 @@ def _parsed(content_type: str) -> tuple[str, str | None]:
 def _decoded(attachment: Attachment, charset: str) -> str:
     declared = _parsed(attachment.content_type)[1]
     try:
-        data = binascii.a2b_base64(attachment.data.translate(_WHITE_SPACE), strict_mode=True)
+        data = pybase64.b64decode("".join(attachment.data.split()), validate=True)
     except ValueError:
         raise Fault("an attachment's data is not base64") from None
     try:

@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import msgspec
 import polars as pl
 
 from scoring.contract.sources import Source
-from scoring.intake.fhir.batches import Batch, Version
+from scoring.intake.fhir.batches import Batch
 from scoring.intake.fhir.datatypes import Fault
 from scoring.intake.fhir.dates import seconds_of
 from scoring.intake.fhir.ledger import Entry
 from scoring.intake.fhir.reading import Reading, Remark
-from scoring.intake.fhir.resources import RANKS, TYPES
+from scoring.intake.fhir.resources import TYPES
 from scoring.intake.fhir.rows import Key, PatientRow, Row, frame_of
+from scoring.intake.fhir.texts import FAULTS
+from scoring.intake.fhir.versions import Version
 
 # A deletion with no time of its own comes just after the version that it deletes.
 _A_MOMENT = 1e-5
@@ -32,7 +35,7 @@ class _Outcome(msgspec.Struct, gc=False):
 
 @dataclass
 class Changes:
-    entries: list[Entry] = field(default_factory=list)
+    entries: dict[str, Entry] = field(default_factory=dict)
     # The entries that these replace, each with its successor.
     replaced: list[tuple[Entry, Entry]] = field(default_factory=list)
     rows: dict[Source, pl.DataFrame] = field(default_factory=dict)
@@ -42,34 +45,26 @@ class Changes:
 
 def changes_of(batch: Batch, reading: Reading) -> Changes:
     outcomes: dict[str, _Outcome] = {}
-    # The sort is stable, so the versions of one resource keep their order.
-    for version in sorted(batch.versions, key=_rank):
+    for version in chain(*batch.by_type.values()):
         try:
             _apply(version, reading, outcomes)
-        except Fault as fault:
-            raise version.place.refusal(str(fault)) from None
-        except (msgspec.ValidationError, UnicodeDecodeError):
-            raise version.place.refusal("a resource that it contains is not of R4") from None
+        except FAULTS as fault:
+            raise version.place.refusal_for(fault) from None
 
     changes = Changes()
     rows: dict[type[Row], list[Row]] = defaultdict(list)
-    for outcome in outcomes.values():
-        changes.entries.append(outcome.entry)
+    for reference, outcome in outcomes.items():
+        changes.entries[reference] = outcome.entry
         for row in outcome.rows:
             rows[type(row)].append(row)
         if outcome.stored:
             changes.replaced.append((outcome.stored, outcome.entry))
-        if outcome.stored or not outcome.rows:
+        if outcome.stored or outcome.version.kind == "Patient":
             _remove_leftovers(outcome, changes)
     changes.rows = {kind.source: _frame(theirs, outcomes) for kind, theirs in rows.items()}
     if changes.entries:
-        changes.ledger = _frame(changes.entries, outcomes)
+        changes.ledger = _frame(list(changes.entries.values()), outcomes)
     return changes
-
-
-def _rank(version: Version) -> int:
-    resource = version.resource
-    return RANKS[type(resource) if resource else TYPES[version.reference.partition("/")[0]]]
 
 
 def _apply(version: Version, reading: Reading, outcomes: dict[str, _Outcome]) -> None:
@@ -106,7 +101,7 @@ def _apply(version: Version, reading: Reading, outcomes: dict[str, _Outcome]) ->
     reading.known.add(entry)
     for replaced in resource.replaces() if resource and rows else ():
         if replaced != reference:
-            _apply(Version(replaced, version.place, None), reading, outcomes)
+            _apply(Version(version.kind, replaced, version.place, None), reading, outcomes)
             withdrawn = reading.known.entries[replaced]
             withdrawn.updated, withdrawn.patient_id = _FOR_GOOD, entry.patient_id
 
@@ -116,13 +111,8 @@ def _refuse_a_clash(first: _Outcome, second: _Outcome) -> None:
     place = first.version.place
     is_one_export = place.path.parent == second.version.place.path.parent
     is_undecided = first.version.last_updated == second.version.last_updated
-    if (
-        is_one_export
-        and is_undecided
-        and first.rows
-        and second.rows
-        and _who(first) != _who(second)
-    ):
+    both_stand = first.rows and second.rows
+    if is_one_export and is_undecided and both_stand and _who(first) != _who(second):
         raise Fault(
             f"it has the type and id of a resource at {place.path}, line {place.line}, and is "
             "about another patient. If it is a later version, import it afterwards"
@@ -136,10 +126,10 @@ def _who(outcome: _Outcome) -> str | None:
 
 def _remove_leftovers(outcome: _Outcome, changes: Changes) -> None:
     """Such as a component or a claim line that the new version no longer has."""
-    reference = outcome.entry.reference
+    reference, kind_name = outcome.entry.reference, outcome.version.kind
     # A patient's row may have come from a table, and so have no entry.
-    before = 1 if reference.startswith("Patient/") else outcome.stored and outcome.stored.parts
-    for kind in TYPES[reference.partition("/")[0]].gives if before else ():
+    before = 1 if kind_name == "Patient" else outcome.stored and outcome.stored.parts
+    for kind in TYPES[kind_name].gives if before else ():
         now = sum(isinstance(row, kind) for row in outcome.rows)
         numbers = range(now + 1, (before or 0) + 1)
         changes.removed[kind.source] += [kind.key(reference, number) for number in numbers]

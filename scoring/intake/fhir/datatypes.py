@@ -20,17 +20,6 @@ class Coding(Element):
     display: str = ""
 
 
-class CodeableConcept(Element):
-    coding: tuple[Coding, ...] = ()
-    text: str = ""
-
-    def codes(self) -> set[str]:
-        return {coding.code for coding in self.coding}
-
-    def words(self) -> str | None:
-        return self.text or next((c.display for c in self.coding if c.display), None)
-
-
 class Identifier(Element):
     system: str = ""
     value: str = ""

@@ -3,6 +3,7 @@
 import re
 from calendar import monthrange
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from scoring.intake.fhir.datatypes import Fault
@@ -22,8 +23,10 @@ class Calendar:
 
     def __init__(self, zone: ZoneInfo | None) -> None:
         self.zone = zone
+        # The records of one visit share a few times.
+        self.first_day = lru_cache(maxsize=10_000)(self._first_day)
 
-    def first_day(self, text: str) -> str | None:
+    def _first_day(self, text: str) -> str | None:
         """A partial date gives its earliest day, so that what has happened never lies ahead."""
         if len(text) < len("2020-03-04"):
             return _completed(text, month="01")
@@ -41,7 +44,7 @@ class Calendar:
 
     def birthday(self, text: str) -> str | None:
         """A bare year gives 1 July, which is never more than half a year out."""
-        return _completed(text, month="07") if len(text) == 4 else Calendar(None).first_day(text)
+        return _completed(text, month="07") if len(text) == 4 else self.first_day(text[:10])
 
 
 def seconds_of(instant: str) -> float:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from scoring.intake.fhir.resources import Heading, rank_of
+from scoring.intake.fhir.resources import RANKS
+from scoring.intake.fhir.resources.base import type_of
 from scoring.intake.fhir.texts import texts_of
 from scoring.intake.tables.files import FHIR_ENDINGS, unreadable
 
@@ -35,7 +36,8 @@ def find_fhir(paths: list[Path]) -> Found:
         for file in _candidates(path):
             kind = _first_type(file)
             if kind is not None:
-                by_folder.setdefault(file.parent, {})[file] = rank_of(kind)
+                # Bundles, and the types that we skip, come last.
+                by_folder.setdefault(file.parent, {})[file] = RANKS.get(kind, len(RANKS))
     files = [file for ranks in by_folder.values() for file in sorted(ranks, key=ranks.__getitem__)]
     subfolders = {folder for folder in by_folder if folder.parent in paths and folder not in paths}
     return Found(files, {*files, *subfolders})
@@ -59,9 +61,9 @@ def _first_type(path: Path) -> str | None:
         for _, text in islice(texts, _LINES_TO_TELL):
             is_empty = False
             try:
-                if kind := msgspec.json.decode(text, type=Heading).resource_type:
+                if kind := type_of(text):
                     return kind
-            except (msgspec.DecodeError, UnicodeDecodeError):
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 is_meant = "ndjson" in path.name.lower() or b"resourceType" in text
                 return "" if is_meant else None
     return "" if is_empty else None

@@ -1,8 +1,11 @@
 """What is remembered of each resource, from one batch and from one import to the next."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import msgspec
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -38,47 +41,64 @@ class Entry(msgspec.Struct, gc=False):
 
 
 class Known:
-    """The entries that one batch can refer to. A later one replaces an earlier."""
+    """The entries that one batch can refer to, by their references."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self.entries: dict[str, Entry] = {}
-        self._owners: dict[str, set[str]] = {}
-        for entry in entries:
-            self.add(entry)
+    def __init__(self, entries: dict[str, Entry]) -> None:
+        self.entries = entries
+        # Most batches ask for no alias, so this is made when one does.
+        self._owners: dict[str, set[str]] | None = None
 
     def add(self, entry: Entry) -> None:
         self.entries[entry.reference] = entry
-        if entry.aliases:
-            for alias in entry.aliases.split():
-                self._owners.setdefault(alias, set()).add(entry.reference)
+        if self._owners is not None:
+            _index(self._owners, entry)
 
     def named(self, name: str) -> list[Entry]:
         """Several resources may share an alias, and one may have lost it since."""
         if name in self.entries:
             return [self.entries[name]]
-        owners = (self.entries[owner] for owner in sorted(self._owners.get(name, ())))
-        return [entry for entry in owners if name in (entry.aliases or "")]
+        if self._owners is None:
+            self._owners = {}
+            for entry in self.entries.values():
+                _index(self._owners, entry)
+        owners = [self.entries[owner] for owner in sorted(self._owners.get(name, ()))]
+        return [entry for entry in owners if name in (entry.aliases or "").split()]
 
 
-class Seen:
-    """Which names a first import may have stored. It spares asking the database for the others.
+def _index(owners: dict[str, set[str]], entry: Entry) -> None:
+    for alias in entry.aliases.split() if entry.aliases else ():
+        owners.setdefault(alias, set()).add(entry.reference)
 
-    It is a Bloom filter with one hash: its size is fixed, and it never misses a name.
-    """
 
-    _SIZE = 2**26
+class Memory:
+    """What this import has stored, within a fixed size. It saves asking the database."""
 
-    def __init__(self) -> None:
-        self._marks = bytearray(self._SIZE)
+    _LENDERS = ("Patient/", "Encounter/", "Condition/", "Medication/")
+    _MOST_LENDERS = 400_000
+    _MARKS = 2**26
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        marks, size = self._marks, self._SIZE
-        for entry in entries:
-            marks[hash(entry.reference) % size] = 1
-            if entry.aliases:
-                for alias in entry.aliases.split():
-                    marks[hash(alias) % size] = 1
+    def __init__(self, is_first_import: bool) -> None:
+        self._lenders: dict[str, Entry] = {}
+        # A Bloom filter with one hash. In a first import, a name with no mark is not stored.
+        self._marks = np.zeros(self._MARKS, bool) if is_first_import else None
 
-    def among(self, names: Iterable[str]) -> list[str]:
-        marks, size = self._marks, self._SIZE
-        return [name for name in names if marks[hash(name) % size]]
+    def add(self, entries: Mapping[str, Entry], names: pl.Series) -> None:
+        """`names` are their references and aliases."""
+        if len(self._lenders) > self._MOST_LENDERS:
+            self._lenders.clear()
+        for name, entry in entries.items():
+            if name.startswith(self._LENDERS):
+                self._lenders[name] = entry
+        if self._marks is not None:
+            self._marks[self._places(names)] = True
+
+    def recall(self, names: set[str]) -> tuple[dict[str, Entry], pl.Series]:
+        """The entries that are at hand, and the other names that may be stored."""
+        at_hand = {name: self._lenders[name] for name in names & self._lenders.keys()}
+        others = pl.Series(list(names.difference(at_hand)), dtype=pl.String)
+        if self._marks is not None:
+            others = others.filter(self._marks[self._places(others)])
+        return at_hand, others
+
+    def _places(self, names: pl.Series) -> NDArray[np.uint64]:
+        return (names.hash() % self._MARKS).to_numpy()

@@ -110,9 +110,9 @@ class Reading:
 
     def _look_up(self, name: str) -> Entry:
         own = self.entry
-        if found := self.known.named(name):
-            own.links = f"{own.links} {found[0].reference}" if own.links else found[0].reference
-            return found[0]
+        if found := self.known.entries.get(name) or next(iter(self.known.named(name)), None):
+            own.links = f"{own.links} {found.reference}" if own.links else found.reference
+            return found
         if name and not name.startswith("#"):
             own.lacks = f"{own.lacks} {name}" if own.lacks else name
         return _NOTHING

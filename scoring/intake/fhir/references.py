@@ -5,8 +5,9 @@ stands for an identifier.
 """
 
 from collections.abc import Mapping
-from hashlib import blake2b
 from urllib.parse import unquote
+
+from xxhash import xxh3_128_hexdigest
 
 from scoring.intake.fhir.datatypes import Identifier, Reference
 
@@ -44,8 +45,8 @@ def plain(url: str) -> str:
 
 
 def alias(kind: str, *parts: str) -> str:
-    """A digest, so that it is short and no identifier is stored as it is."""
-    return f"{kind}?{blake2b('|'.join(parts).encode(), digest_size=16).hexdigest()}"
+    """A digest, so that it is short and has no space in it."""
+    return f"{kind}?{xxh3_128_hexdigest('|'.join(parts).encode())}"
 
 
 def by_urn(kind: str, urn: str) -> str:

@@ -55,7 +55,7 @@ def import_fhir(
 
 
 def _notices(connection: Connection, loader: Loader) -> Iterator[str]:
-    if skipped := loader.unpacker.skipped:
+    if skipped := loader.skipped:
         yield f"Resources of types that are not read: {_listed(skipped)}."
     by_remark: dict[Remark, dict[str, int]] = defaultdict(dict)
     for (remark, kind), count in loader.remarks.items():

@@ -4,12 +4,12 @@ The result does not depend on how resources are dealt among files and imports. O
 before what it refers to is read again when that comes, or changes.
 """
 
+import gc
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import starmap
 from pathlib import Path
 
 import polars as pl
@@ -18,9 +18,9 @@ from sqlalchemy import Connection
 from scoring.contract.sources import SOURCES, Source
 from scoring.db.fhir import ledger
 from scoring.db.fhir.records import Records
-from scoring.intake.fhir.batches import Batch, Unpacker
+from scoring.intake.fhir.batches import Batch, batch_again, batches_of
 from scoring.intake.fhir.changes import Changes, changes_of
-from scoring.intake.fhir.ledger import Entry, Known, Seen
+from scoring.intake.fhir.ledger import Entry, Known, Memory
 from scoring.intake.fhir.reading import Options, Reading, Remark
 
 # The longest chain of references: from a statement to its order, to a mixture, to an ingredient.
@@ -32,11 +32,11 @@ class Loader:
         self.connection = connection
         self.options = options
         self.records = Records(connection)
-        self.unpacker = Unpacker(options.charset)
+        self.skipped = Counter[str]()
         self.remarks = Counter[tuple[Remark, str]]()
         # Rows whose date has not come.
         self.ahead = Counter[Source]()
-        self._seen = Seen() if ledger.is_empty(connection) else None
+        self._memory = Memory(is_first_import=ledger.is_empty(connection))
         # What must be followed up, once all files are read.
         self._changed: set[str] = set()
         self._covered: set[str] = set()
@@ -44,8 +44,8 @@ class Loader:
         self._has_merges = False
 
     def load(self, paths: list[Path], progress: Callable[[float], None]) -> None:
-        with _sharing_the_interpreter():
-            self._store_all(self.unpacker.batches(paths, progress))
+        with _hurrying():
+            self._store_all(batches_of(paths, self.options.charset, self.skipped, progress))
         stale = ledger.Stale(self.connection)
         for _ in range(_ROUNDS):
             changed, self._changed = self._changed, set()
@@ -55,7 +55,7 @@ class Loader:
                 if rows:
                     self.records.counts[SOURCES[name]]["changed"] += rows
             for bodies in stale.bodies():
-                batch = self.unpacker.batch_of(bodies, paths[0])
+                batch = batch_again(bodies, self.options.charset, paths[0])
                 known = Known(self._fetch(batch.names))
                 self._store(changes_of(batch, Reading(known, self.options)))
         if self._has_merges:
@@ -69,15 +69,15 @@ class Loader:
         A batch's entries are fetched before the batch ahead of it is stored, so that one's are
         handed on in memory.
         """
-        waiting: deque[tuple[Batch, Future[list[Entry]]]] = deque()
+        waiting: deque[tuple[Batch, Future[dict[str, Entry]]]] = deque()
         storing: Future[None] | None = None
-        latest: list[Entry] = []
+        latest: dict[str, Entry] = {}
 
         def convert() -> None:
             nonlocal storing, latest
             batch, fetching = waiting.popleft()
             try:
-                known = Known([*fetching.result(), *latest])
+                known = Known(fetching.result() | latest)
             except Exception:
                 # After a failure, Postgres refuses the fetch too. The first error is the cause.
                 if storing:
@@ -100,9 +100,9 @@ class Loader:
         if storing:
             storing.result()
 
-    def _fetch(self, names: set[str]) -> list[Entry]:
-        wanted = self._seen.among(names) if self._seen else list(names)
-        return list(starmap(Entry, ledger.named(self.connection, wanted)))
+    def _fetch(self, names: set[str]) -> dict[str, Entry]:
+        at_hand, others = self._memory.recall(names)
+        return {row[0]: Entry(*row) for row in ledger.named(self.connection, others)} | at_hand
 
     def _take_note(self, reading: Reading, changes: Changes) -> None:
         self.remarks += reading.remarks
@@ -120,8 +120,8 @@ class Loader:
         for source, rows in changes.rows.items():
             self.records.write(source, rows, likely_new=not changes.replaced)
 
-        if self._seen:
-            self._seen.add(changes.entries)
+        aliases = changes.ledger["aliases"].drop_nulls().str.split(" ").explode()
+        self._memory.add(changes.entries, pl.concat([changes.ledger["reference"], aliases]))
         for old, new in changes.replaced:
             if old.lent() != new.lent():
                 self._changed.add(old.reference)
@@ -152,11 +152,15 @@ def _last_successor(patient: str, merged: dict[str, str]) -> str:
 
 
 @contextmanager
-def _sharing_the_interpreter() -> Iterator[None]:
-    """Or the thread that feeds Postgres waits 5 ms at each step, and Postgres runs dry."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(0.0001)
+def _hurrying() -> Iterator[None]:
+    """The thread that feeds Postgres would wait 5 ms for its turn at each step, and Postgres would
+    run dry. The collector would walk each batch many times, in search of cycles that it has not.
+    """
+    usual_interval, usual_thresholds = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(0.0002)
+    gc.set_threshold(200_000)
     try:
         yield
     finally:
-        sys.setswitchinterval(usual)
+        sys.setswitchinterval(usual_interval)
+        gc.set_threshold(*usual_thresholds)

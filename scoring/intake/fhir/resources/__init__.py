@@ -31,19 +31,7 @@ _IN_ORDER: tuple[type[Resource], ...] = (
     ExplanationOfBenefit,
 )
 TYPES = {kind.__name__: kind for kind in _IN_ORDER}
-RANKS = {kind: rank for rank, kind in enumerate(_IN_ORDER)}
-
-
-def rank_of(name: str) -> int:
-    """Bundles and the types that we skip come last."""
-    return RANKS[TYPES[name]] if name in TYPES else len(RANKS)
-
-
-class Heading(Element):
-    """What any resource has."""
-
-    resource_type: str = ""
-    id: str = ""
+RANKS = {name: rank for rank, name in enumerate(TYPES)}
 
 
 class Request(Element):

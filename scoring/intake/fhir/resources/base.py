@@ -26,13 +26,13 @@ class Resource(Element, tag_field="resourceType", tag=True, kw_only=True):
         """Every reference that `read` follows, so that a batch's can be fetched together."""
         return ()
 
-    def originals(self, charset: str) -> list[str]:
+    def originals(self, charset: str) -> Sequence[str]:
         """The aliases of any resource that holds the same event, and is stored in its place."""
-        return []
+        return ()
 
-    def replaces(self) -> list[str]:
+    def replaces(self) -> Sequence[str]:
         """The resources that are withdrawn if this one gives rows."""
-        return []
+        return ()
 
     def is_void(self) -> bool:
         return self.status in self.void_statuses
@@ -46,10 +46,14 @@ class _Typed(Element):
     resource_type: str = ""
 
 
+def type_of(text: bytes | msgspec.Raw) -> str:
+    return msgspec.json.decode(text, type=_Typed).resource_type
+
+
 Wanted = TypeVar("Wanted", bound=Resource)
 
 
 def contained_of(contained: tuple[msgspec.Raw, ...], kind: type[Wanted]) -> Iterator[Wanted]:
     for text in contained:
-        if msgspec.json.decode(text, type=_Typed).resource_type == kind.__name__:
+        if type_of(text) == kind.__name__:
             yield msgspec.json.decode(text, type=kind)

@@ -1,7 +1,16 @@
 """The elements of an ExplanationOfBenefit, and what they say of its payment and its setting."""
 
+from functools import lru_cache
+
 from scoring.contract.billing import SETTING_OF_BILL_TYPE, SETTING_OF_PLACE
-from scoring.intake.fhir.datatypes import CodeableConcept, Element, Period, Reference
+from scoring.intake.fhir.concepts import (
+    ABSENT,
+    CACHED,
+    CodeableConcept,
+    Concept,
+    concept,
+)
+from scoring.intake.fhir.datatypes import Element, Period, Reference
 
 # What the payer paid. The first of these that a line has is taken, and its parts are added.
 _PAID = (
@@ -27,74 +36,78 @@ class Money(Element):
 
 
 class Adjudication(Element):
-    category: CodeableConcept | None = None
+    category: CodeableConcept = ABSENT
     amount: Money | None = None
 
 
 class Payment(Element):
-    type: CodeableConcept | None = None
+    type: CodeableConcept = ABSENT
     amount: Money | None = None
 
 
 class SupportingInfo(Element):
-    category: CodeableConcept | None = None
-    code: CodeableConcept | None = None
+    category: CodeableConcept = ABSENT
+    code: CodeableConcept = ABSENT
 
 
 class Diagnosis(Element):
     sequence: int = 0
-    diagnosis_codeable_concept: CodeableConcept | None = None
+    diagnosis_codeable_concept: CodeableConcept = ABSENT
     diagnosis_reference: Reference | None = None
 
 
 class Item(Element):
     diagnosis_sequence: tuple[int, ...] = ()
-    product_or_service: CodeableConcept | None = None
+    product_or_service: CodeableConcept = ABSENT
     serviced_date: str = ""
     serviced_period: Period | None = None
-    location_codeable_concept: CodeableConcept | None = None
+    location_codeable_concept: CodeableConcept = ABSENT
     encounter: tuple[Reference, ...] = ()
     adjudication: tuple[Adjudication, ...] = ()
     # The names of the first two before R4, which Medicare still sends.
     diagnosis_link_id: tuple[int, ...] = ()
-    service: CodeableConcept | None = None
+    service: CodeableConcept = ABSENT
 
-    def is_for(self, diagnosis: Diagnosis) -> bool:
-        return diagnosis.sequence in (self.diagnosis_sequence or self.diagnosis_link_id)
+    def diagnoses(self) -> tuple[int, ...]:
+        return self.diagnosis_sequence or self.diagnosis_link_id
 
 
 def paid_in(adjudications: tuple[Adjudication, ...]) -> float | None:
     amounts: dict[str, float] = {}
     for one in adjudications:
-        if one.category and one.amount and one.amount.value is not None:
-            for coding in one.category.coding:
-                # Medicare's codes are URLs.
-                category = coding.code.rpartition("/")[2]
-                if category in _PAID_CATEGORIES:
-                    amounts.setdefault(category, one.amount.value)
+        for category in _paid_categories(concept(one.category)):
+            if one.amount and one.amount.value is not None:
+                amounts.setdefault(category, one.amount.value)
     for categories in _PAID if amounts else ():
         if found := [amounts[category] for category in categories if category in amounts]:
             return sum(found)
     return None
 
 
-def stated_setting(kinds: set[str], information: tuple[SupportingInfo, ...]) -> str | None:
-    """From the claim's type, or from its type of bill."""
-    for setting, known in _STATED_SETTINGS.items():
-        if kinds & known:
-            return setting
+@lru_cache(maxsize=CACHED)
+def _paid_categories(category: Concept) -> set[str]:
+    # Medicare's codes are URLs.
+    return {code.rpartition("/")[2] for code in category.codes} & _PAID_CATEGORIES
+
+
+@lru_cache(maxsize=CACHED)
+def setting_of_type(kind: Concept, subtype: Concept) -> str | None:
+    kinds = {code.lower() for code in kind.codes | subtype.codes}
+    return next((setting for setting, known in _STATED_SETTINGS.items() if kinds & known), None)
+
+
+def setting_of_bill(information: tuple[SupportingInfo, ...]) -> str | None:
     for fact in information:
-        if fact.category and fact.code and "typeofbill" in fact.category.codes():
-            for code in fact.code.codes():
+        if "typeofbill" in concept(fact.category).codes:
+            for code in concept(fact.code).codes:
                 return SETTING_OF_BILL_TYPE.get(code.removeprefix("0")[:2], "other")
     return None
 
 
-def usual_setting(kinds: set[str], items: tuple[Item, ...]) -> str:
-    """From the place of service, where neither the claim nor an Encounter says more."""
-    places = (item.location_codeable_concept for item in items)
-    for place in filter(None, places):
-        for coding in place.coding:
-            if setting := SETTING_OF_PLACE.get(coding.code):
-                return setting
-    return "outpatient" if kinds & {"professional", "carrier"} else "other"
+def setting_of_place(kind: Concept, items: tuple[Item, ...]) -> str:
+    """For when neither the claim nor an Encounter says more."""
+    for item in items:
+        for coding in concept(item.location_codeable_concept).codings:
+            if coding.code.isdigit():
+                return SETTING_OF_PLACE.get(coding.code, "other")
+    return "outpatient" if kind.codes & {"professional", "CARRIER"} else "other"

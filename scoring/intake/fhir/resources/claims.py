@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable
 
-from scoring.intake.fhir.code_systems import DIAGNOSES, DRUGS, best_codes
-from scoring.intake.fhir.datatypes import CodeableConcept, Period, Reference
+from scoring.intake.fhir.concepts import (
+    ABSENT,
+    DRUGS,
+    CodeableConcept,
+    concept,
+)
+from scoring.intake.fhir.datatypes import Period, Reference
 from scoring.intake.fhir.reading import Reading
 from scoring.intake.fhir.resources.base import Link, Resource
 from scoring.intake.fhir.resources.claim_parts import (
@@ -13,8 +18,9 @@ from scoring.intake.fhir.resources.claim_parts import (
     Payment,
     SupportingInfo,
     paid_in,
-    stated_setting,
-    usual_setting,
+    setting_of_bill,
+    setting_of_place,
+    setting_of_type,
 )
 from scoring.intake.fhir.rows import ClaimRow, Row
 
@@ -47,8 +53,8 @@ class ExplanationOfBenefit(Resource):
     gives = (ClaimRow,)
     void_statuses = ("entered-in-error", "draft")
 
-    type: CodeableConcept | None = None
-    sub_type: CodeableConcept | None = None
+    type: CodeableConcept = ABSENT
+    sub_type: CodeableConcept = ABSENT
     use: str = "claim"
     patient: Reference | None = None
     billable_period: Period | None = None
@@ -61,8 +67,8 @@ class ExplanationOfBenefit(Resource):
     payment: Payment | None = None
 
     def links(self) -> Iterable[Link]:
-        yield from ((self.patient, "Patient"), (self._encounter(), "Encounter"))
-        yield from ((diagnosis.diagnosis_reference, "Condition") for diagnosis in self.diagnosis)
+        conditions = [(one.diagnosis_reference, "Condition") for one in self.diagnosis]
+        return [(self.patient, "Patient"), (self._encounter(), "Encounter"), *conditions]
 
     def is_void(self) -> bool:
         """A preauthorization or a predetermination is about care that has not been given."""
@@ -73,27 +79,24 @@ class ExplanationOfBenefit(Resource):
         if not patient:
             return []
         items = self.item or (Item(),)
-        setting = self._setting(reading)
+        reference, setting, status = reading.entry.reference, self._setting(reading), self._status()
+        diagnoses = self._diagnoses(items, reading)
         rows: list[ClaimRow] = []
-        for item, paid in zip(items, self._payments(items), strict=True):
-            period = self._period(item, setting)
-            start = reading.required_day(period.start, None)
+        for item, paid, by_system in zip(items, self._payments(items), diagnoses, strict=True):
+            began, ended = self._period(item, setting)
+            start, end = reading.required_day(began, None), reading.last_day(ended)
             if not start:
                 return []
-            end = reading.last_day(period.end)
-            drug_system, drugs = best_codes(item.product_or_service or item.service, DRUGS)
-            for extra, (system, codes) in enumerate(self._diagnoses(item, items, reading).items()):
-                number, status = len(rows) + 1, self._status()
-                row = ClaimRow(
-                    reading.entry.reference, number, patient, setting, start, end, status
-                )
-                row.diagnosis_system, row.diagnosis_codes = system, " ".join(codes) or None
-                # A line has one system of diagnoses. Any other gets a line with nothing else.
-                if not extra:
-                    row.paid_amount = paid and round(paid, _DECIMALS)
-                    if drug_system in DRUGS:
-                        row.drug_system, row.drug_codes = drug_system, " ".join(drugs)
+            first = len(rows)
+            # A line has one system of diagnoses. Any other gets a line with nothing else.
+            for system, codes in by_system.items() or [(None, None)]:
+                row = ClaimRow(reference, len(rows) + 1, patient, setting, start, end, status)
+                row.diagnosis_system, row.diagnosis_codes = system, codes
                 rows.append(row)
+            rows[first].paid_amount = paid and round(paid, _DECIMALS)
+            system, drugs = concept(item.product_or_service or item.service).drugs
+            if system in DRUGS:
+                rows[first].drug_system, rows[first].drug_codes = system, " ".join(drugs)
         return rows
 
     def _encounter(self) -> Reference | None:
@@ -103,51 +106,50 @@ class ExplanationOfBenefit(Resource):
         return None
 
     def _setting(self, reading: Reading) -> str:
-        kinds = {code.lower() for one in (self.type, self.sub_type) if one for code in one.codes()}
-        if stated := stated_setting(kinds, self.supporting_info):
+        kind = concept(self.type)
+        stated = setting_of_type(kind, concept(self.sub_type))
+        if stated := stated or setting_of_bill(self.supporting_info):
             return stated
         if setting := reading.setting(self._encounter()):
             return _CLAIM_SETTINGS.get(setting, setting)
-        return usual_setting(kinds, self.item)
+        return setting_of_place(kind, self.item)
 
-    def _period(self, item: Item, setting: str) -> Period:
+    def _period(self, item: Item, setting: str) -> tuple[str, str]:
         """A stay's lines are each dated by one day of it, and the stay is what we need."""
-        if item.serviced_period and item.serviced_period.start:
-            return item.serviced_period
-        billed = (
-            self.billable_period if self.billable_period and self.billable_period.start else None
-        )
-        if item.serviced_date and not (billed and setting == "inpatient"):
-            return Period(start=item.serviced_date, end=item.serviced_date)
-        return billed or Period(start=self.created)
+        served, billed = item.serviced_period, self.billable_period
+        if served and served.start:
+            return served.start, served.end
+        if billed and billed.start and (setting == "inpatient" or not item.serviced_date):
+            return billed.start, billed.end
+        return item.serviced_date or self.created, item.serviced_date
 
     def _status(self) -> str:
         if self.status == "cancelled":
             return "reversed"
-        payment = self.payment.type.codes() if self.payment and self.payment.type else set()
-        return "denied" if "denied" in payment or self.outcome == "error" else "paid"
+        is_denied = self.payment and "denied" in concept(self.payment.type).codes
+        return "denied" if is_denied or self.outcome == "error" else "paid"
 
     def _payments(self, items: tuple[Item, ...]) -> list[float | None]:
         """Each line's. Where the lines do not add up to the claim's, the first line has it all."""
-        lines = [paid_in(item.adjudication) for item in items]
         stated = self.payment.amount.value if self.payment and self.payment.amount else None
         whole = paid_in(self.total) if stated is None else stated
-        if whole is None or (any(lines) and abs(sum(filter(None, lines)) - whole) < 0.01):
-            return lines
+        if whole is None or len(items) > 1:
+            lines = [paid_in(item.adjudication) for item in items]
+            if whole is None or (any(lines) and abs(sum(filter(None, lines)) - whole) < 0.01):
+                return lines
         return [whole, *[None] * (len(items) - 1)]
 
-    def _diagnoses(
-        self, item: Item, items: tuple[Item, ...], reading: Reading
-    ) -> dict[str | None, list[str]]:
-        """The line's codes by system. The first line also has those that no line points to."""
-        by_system: dict[str | None, list[str]] = {}
+    def _diagnoses(self, items: tuple[Item, ...], reading: Reading) -> list[dict[str | None, str]]:
+        """Each line's codes by system. The first line also has those that no line points to."""
+        lines: list[dict[str | None, str]] = [{} for _ in items]
         for diagnosis in self.diagnosis:
-            is_left_over = item is items[0] and not any(one.is_for(diagnosis) for one in items)
-            if item.is_for(diagnosis) or is_left_over:
-                system, codes = best_codes(diagnosis.diagnosis_codeable_concept, DIAGNOSES)
-                if not codes and diagnosis.diagnosis_reference:
-                    condition = reading.borrow(diagnosis.diagnosis_reference.reference)
-                    system, codes = condition.code_system, (condition.code or "").split()
-                if codes:
-                    by_system.setdefault(system, []).extend(codes)
-        return by_system or {None: []}
+            system, listed = concept(diagnosis.diagnosis_codeable_concept).diagnoses
+            codes = " ".join(listed)
+            if not codes and diagnosis.diagnosis_reference:
+                condition = reading.borrow(diagnosis.diagnosis_reference.reference)
+                system, codes = condition.code_system, condition.code or ""
+            pairs = zip(lines, items, strict=True)
+            theirs = [line for line, item in pairs if diagnosis.sequence in item.diagnoses()]
+            for line in (theirs or lines[:1]) if codes else ():
+                line[system] = f"{line[system]} {codes}" if system in line else codes
+        return lines

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
-from scoring.intake.fhir.code_systems import DIAGNOSES, best_codes
-from scoring.intake.fhir.datatypes import (
+from scoring.intake.fhir.concepts import (
+    ABSENT,
     CodeableConcept,
+    concept,
+)
+from scoring.intake.fhir.datatypes import (
     Extension,
     Period,
     Reference,
@@ -22,10 +25,10 @@ class Condition(Resource):
     gives = (ConditionRow,)
 
     extension: tuple[Extension, ...] = ()
-    clinical_status: CodeableConcept | None = None
-    verification_status: CodeableConcept | None = None
+    clinical_status: CodeableConcept = ABSENT
+    verification_status: CodeableConcept = ABSENT
     category: tuple[CodeableConcept, ...] = ()
-    code: CodeableConcept | None = None
+    code: CodeableConcept = ABSENT
     subject: Reference | None = None
     encounter: Reference | None = None
     onset_date_time: str = ""
@@ -44,7 +47,7 @@ class Condition(Resource):
         patient = reading.patient(self.subject)
         if not patient:
             return []
-        system, codes = best_codes(self.code, DIAGNOSES)
+        system, codes = concept(self.code).diagnoses
         if not codes:
             reading.remark(Remark.NO_CODE)
             return []
@@ -54,7 +57,7 @@ class Condition(Resource):
             entry.code_system, entry.code = system, " ".join(codes)
         day = self._day(reading)
         # An entry of the problem list is about the patient, whichever visit it was made in.
-        is_problem = any("problem-list-item" in category.codes() for category in self.category)
+        is_problem = any("problem-list-item" in concept(one).codes for one in self.category)
         setting = None if is_problem else reading.setting(self.encounter)
         return [
             ConditionRow(row_id(entry.reference, n), patient, day, system, code, status, setting)
@@ -84,5 +87,6 @@ class Condition(Resource):
         )
 
 
-def _codes(concept: CodeableConcept | None) -> set[str]:
-    return concept.codes() or {concept.text.lower()} if concept else set()
+def _codes(status: CodeableConcept) -> set[str]:
+    read = concept(status)
+    return read.codes or ({read.text.lower()} if read.text else set())

@@ -1,13 +1,19 @@
 """MedicationRequest, MedicationStatement, and the Medication that either may refer to."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
-from scoring.intake.fhir.code_systems import DRUGS, best_codes
-from scoring.intake.fhir.datatypes import (
+from scoring.intake.fhir.concepts import (
+    ABSENT,
+    CACHED,
     CodeableConcept,
+    Concept,
+    concept,
+)
+from scoring.intake.fhir.datatypes import (
     Coding,
     Element,
     Identifier,
@@ -30,12 +36,11 @@ class Drug(NamedTuple):
     name: str | None = None
 
 
-def _drug_of(concept: CodeableConcept | None) -> Drug:
-    if not concept:
-        return Drug()
-    system, codes = best_codes(concept, DRUGS)
-    best = (coding.display for coding in concept.coding if coding.code in codes)
-    name = concept.text or next(best, "") or _listed_name(concept.coding) or concept.words()
+@lru_cache(maxsize=CACHED)
+def _drug_of(drug: Concept) -> Drug:
+    system, codes = drug.drugs
+    best = (coding.display for coding in drug.codings if coding.code in codes)
+    name = drug.text or next(best, "") or _listed_name(drug.codings) or drug.words
     return Drug(system, codes[0] if codes else None, name)
 
 
@@ -48,13 +53,13 @@ def _listed_name(codes: Iterable[Coding | Identifier]) -> str | None:
 
 
 class Ingredient(Element):
-    item_codeable_concept: CodeableConcept | None = None
+    item_codeable_concept: CodeableConcept = ABSENT
     item_reference: Reference | None = None
 
 
 class Medication(Resource):
     identifier: tuple[Identifier, ...] = ()
-    code: CodeableConcept | None = None
+    code: CodeableConcept = ABSENT
     ingredient: tuple[Ingredient, ...] = ()
 
     def links(self) -> Iterable[Link]:
@@ -68,7 +73,7 @@ class Medication(Resource):
 
     def drug(self, reading: Reading) -> Drug:
         """One with no name, such as an infusion that is mixed to order, takes its ingredients'."""
-        system, code, name = _drug_of(self.code)
+        system, code, name = _drug_of(concept(self.code))
         name = name or _listed_name(self.identifier)
         if not name:
             names = (_ingredient_name(part, reading) for part in self.ingredient)
@@ -83,7 +88,7 @@ def _ingredient_name(part: Ingredient, reading: Reading) -> str | None:
         # Mixtures of mixtures could name each other for ever.
         is_simple = ingredient and not (ingredient.links or ingredient.lacks)
         return (ingredient and is_simple and ingredient.name) or item.display or None
-    return _drug_of(part.item_codeable_concept).name
+    return _drug_of(concept(part.item_codeable_concept)).name
 
 
 class Repeat(Element):
@@ -109,7 +114,7 @@ class _Use(Resource):
 
     contained: tuple[msgspec.Raw, ...] = ()
     subject: Reference | None = None
-    medication_codeable_concept: CodeableConcept | None = None
+    medication_codeable_concept: CodeableConcept = ABSENT
     medication_reference: Reference | None = None
 
     def _rows(
@@ -138,7 +143,7 @@ class _Use(Resource):
     def _drug(self, reading: Reading) -> Drug:
         reference = self.medication_reference
         if not reference:
-            return _drug_of(self.medication_codeable_concept)
+            return _drug_of(concept(self.medication_codeable_concept))
         if reference.reference.startswith("#"):
             contained = contained_of(self.contained, Medication)
             drugs = (one.drug(reading) for one in contained if one.id == reference.reference[1:])
@@ -150,7 +155,7 @@ class _Use(Resource):
 
     def _event(self, start: str) -> str:
         """The same drug for the same patient, from the same day."""
-        drug = _drug_of(self.medication_codeable_concept)
+        drug = _drug_of(concept(self.medication_codeable_concept))
         if reference := self.medication_reference:
             is_contained = reference.reference.startswith("#")
             drug = Drug(code=reference.reference + b"".join(self.contained).decode() * is_contained)
@@ -181,8 +186,10 @@ class MedicationRequest(_Use):
         return self._rows(reading, period, self.encounter)
 
     def _period(self) -> Period:
-        repeats = (dosage.timing.repeat for dosage in self.dosage_instruction if dosage.timing)
-        periods = [repeat.bounds_period for repeat in repeats if repeat and repeat.bounds_period]
+        periods = []
+        for dosage in self.dosage_instruction:
+            if dosage.timing and dosage.timing.repeat and dosage.timing.repeat.bounds_period:
+                periods.append(dosage.timing.repeat.bounds_period)
         if not periods and self.dispense_request and self.dispense_request.validity_period:
             periods = [self.dispense_request.validity_period]
         if not periods:

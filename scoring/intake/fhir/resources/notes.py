@@ -5,7 +5,12 @@ from collections.abc import Iterable
 import msgspec
 
 from scoring.intake.fhir.attachments import text_of, why_no_text
-from scoring.intake.fhir.datatypes import Attachment, CodeableConcept, Element, Period, Reference
+from scoring.intake.fhir.concepts import (
+    ABSENT,
+    CodeableConcept,
+    concept,
+)
+from scoring.intake.fhir.datatypes import Attachment, Element, Period, Reference
 from scoring.intake.fhir.reading import Reading
 from scoring.intake.fhir.references import alias
 from scoring.intake.fhir.resources.base import Link, Resource, contained_of
@@ -20,12 +25,10 @@ def _events(
     if not subject or not text:
         return []
     note = alias("", subject.reference, text.strip())
-    occasions = {encounter.reference if encounter else "", *(time[:10] for time in times)}
+    occasions = {time[:10] for time in times}
+    if encounter:
+        occasions.add(encounter.reference)
     return [alias("event", note, occasion) for occasion in sorted(occasions) if occasion]
-
-
-def _title(kind: CodeableConcept | None) -> str | None:
-    return kind.words() if kind else None
 
 
 class Content(Element):
@@ -48,7 +51,7 @@ class DocumentReference(Resource):
     gives = (NoteRow,)
 
     doc_status: str = ""
-    type: CodeableConcept | None = None
+    type: CodeableConcept = ABSENT
     subject: Reference | None = None
     date: str = ""
     relates_to: tuple[Relation, ...] = ()
@@ -56,13 +59,16 @@ class DocumentReference(Resource):
     context: Context | None = None
 
     def links(self) -> Iterable[Link]:
-        yield from ((self.subject, "Patient"), (self._encounter(), "Encounter"))
-        yield from ((relation.target, "DocumentReference") for relation in self.relates_to)
+        targets = [(relation.target, "DocumentReference") for relation in self.relates_to]
+        return [(self.subject, "Patient"), (self._encounter(), "Encounter"), *targets]
 
     def replaces(self) -> list[str]:
-        targets = (one.target for one in self.relates_to if one.code == "replaces")
-        names = (target.reference for target in targets if target)
-        return [name for name in names if name.startswith("DocumentReference/")]
+        return [
+            one.target.reference
+            for one in self.relates_to
+            if one.code == "replaces" and one.target
+            if one.target.reference.startswith("DocumentReference/")
+        ]
 
     def is_void(self) -> bool:
         return "entered-in-error" in (self.status, self.doc_status)
@@ -85,7 +91,7 @@ class DocumentReference(Resource):
         entry.aliases = (
             " ".join(_events(self.subject, text, self._encounter(), time, began)) or None
         )
-        return [NoteRow(entry.reference, patient, day, _title(self.type), text)]
+        return [NoteRow(entry.reference, patient, day, concept(self.type).words, text)]
 
     def _encounter(self) -> Reference | None:
         return self.context.encounter[0] if self.context and self.context.encounter else None
@@ -98,7 +104,7 @@ class DiagnosticReport(Resource):
     void_statuses = ("entered-in-error", "cancelled")
 
     contained: tuple[msgspec.Raw, ...] = ()
-    code: CodeableConcept | None = None
+    code: CodeableConcept = ABSENT
     subject: Reference | None = None
     encounter: Reference | None = None
     effective_date_time: str = ""
@@ -132,7 +138,7 @@ class DiagnosticReport(Resource):
             result_day = reading.first_day(result.time()) or day
             rows += result.rows(reference, patient, result_day, setting, earlier=len(rows))
         if text and not reading.repeats(self._events(attached)):
-            rows.append(NoteRow(reference, patient, day, _title(self.code), text))
+            rows.append(NoteRow(reference, patient, day, concept(self.code).words, text))
         return rows
 
     def _time(self) -> str:

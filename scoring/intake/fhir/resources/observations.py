@@ -1,12 +1,19 @@
 """Observation. Its own value and that of each component are rows, as they were reported."""
 
 from collections.abc import Iterable
-from decimal import Decimal
+from functools import lru_cache
 
 from scoring.contract.observation_codes import MEANINGS, SMOKING_ANSWERS
-from scoring.intake.fhir.code_systems import RESULTS, best_codes, system_named
-from scoring.intake.fhir.datatypes import (
+from scoring.intake.fhir.concepts import (
+    ABSENT,
+    CACHED,
+    RESULTS,
     CodeableConcept,
+    Concept,
+    concept,
+    system_named,
+)
+from scoring.intake.fhir.datatypes import (
     Element,
     Period,
     Quantity,
@@ -26,9 +33,9 @@ Value = tuple[str | None, str | None]
 
 
 class Component(Element):
-    code: CodeableConcept | None = None
+    code: CodeableConcept = ABSENT
     value_quantity: Quantity | None = None
-    value_codeable_concept: CodeableConcept | None = None
+    value_codeable_concept: CodeableConcept = ABSENT
     value_string: str = ""
     value_boolean: bool | None = None
     value_integer: int | None = None
@@ -49,9 +56,9 @@ class Observation(Resource):
     issued: str = ""
     component: tuple[Component, ...] = ()
     # As in a component.
-    code: CodeableConcept | None = None
+    code: CodeableConcept = ABSENT
     value_quantity: Quantity | None = None
-    value_codeable_concept: CodeableConcept | None = None
+    value_codeable_concept: CodeableConcept = ABSENT
     value_string: str = ""
     value_boolean: bool | None = None
     value_integer: int | None = None
@@ -63,10 +70,8 @@ class Observation(Resource):
         return ((self.subject, "Patient"), (self.encounter, "Encounter"))
 
     def originals(self, charset: str) -> list[str]:
-        for coding in self.code.coding if self.code else ():
-            if coding.code in _PRESSURES and not self.component:
-                return [self._event(coding.code, _value_of(self)[0])]
-        return []
+        code = None if self.component else _code_of(concept(self.code))[1]
+        return [self._event(code, _value_of(self)[0])] if code in _PRESSURES else []
 
     def read(self, reading: Reading) -> list[ObservationRow]:
         patient = reading.patient(self.subject)
@@ -98,36 +103,33 @@ class Observation(Resource):
         rows: list[ObservationRow] = []
         parts: tuple[Observation | Component, ...] = (self, *self.component)
         for part in parts:
-            system, code = _code_of(part.code)
+            system, code = _code_of(concept(part.code))
             value, unit = _value_of(part)
             if code and (value or _is_its_own_answer(part, code)):
                 key = row_id(reference, earlier + len(rows) + 1)
                 rows.append(ObservationRow(key, patient, day, system, code, value, unit, setting))
         return rows
 
-    def _event(self, code: str, value: str | None) -> str:
+    def _event(self, code: str | None, value: str | None) -> str:
         subject = self.subject.reference if self.subject else ""
-        return alias("event", subject, self.time(), code, (value or "").removesuffix(".0"))
+        return alias("event", subject, self.time(), code or "", (value or "").removesuffix(".0"))
 
 
-def _code_of(concept: CodeableConcept | None) -> tuple[str | None, str | None]:
+@lru_cache(maxsize=CACHED)
+def _code_of(asked: Concept) -> tuple[str | None, str | None]:
     """The first coding that we understand, or else the best. A site can map mere words too."""
-    if not concept:
-        return None, None
-    if len(concept.coding) == 1 and concept.coding[0].code:
-        return system_named(concept.coding[0].system), concept.coding[0].code
-    for coding in concept.coding:
+    for coding in asked.codings:
         if coding.code in MEANINGS and system_named(coding.system) in RESULTS:
             return system_named(coding.system), coding.code
-    system, codes = best_codes(concept, RESULTS)
-    return system, codes[0] if codes else concept.words()
+    system, codes = asked.best(RESULTS)
+    return system, codes[0] if codes else asked.words
 
 
 def _value_of(part: Observation | Component) -> Value:
     if part.value_quantity:
         return _measured(part.value_quantity, part.value_quantity.comparator)
     if part.value_codeable_concept:
-        return _answer(part.value_codeable_concept), None
+        return _answer(concept(part.value_codeable_concept)), None
     if part.value_range:
         return _between(part.value_range)
     if part.value_boolean is not None:
@@ -142,13 +144,11 @@ def _measured(quantity: Quantity, comparator: str) -> Value:
         return None, None
     is_ucum = quantity.code and system_named(quantity.system) == "ucum"
     unit = quantity.code if is_ucum else quantity.unit or quantity.code or None
-    return comparator + _digits(quantity.value), unit
-
-
-def _digits(number: Decimal) -> str:
-    """1.2e2 is written out, unless that would be absurdly long."""
-    text = str(number)
-    return f"{number:f}" if "E" in text and abs(number.adjusted()) < 20 else text
+    digits = str(quantity.value)
+    # 1.2e2 is written out, unless that would be absurdly long.
+    if "E" in digits and abs(quantity.value.adjusted()) < 20:
+        digits = f"{quantity.value:f}"
+    return comparator + digits, unit
 
 
 def _between(bounds: Range) -> Value:
@@ -159,11 +159,12 @@ def _between(bounds: Range) -> Value:
     return (f">={low}", unit) if low else (high and f"<={high}", high_unit)
 
 
-def _answer(concept: CodeableConcept) -> str | None:
+@lru_cache(maxsize=CACHED)
+def _answer(answer: Concept) -> str | None:
     """A code that we understand is surer than its words. Any other is less use than they are."""
-    codes = [coding.code for coding in concept.coding if coding.code]
+    codes = [coding.code for coding in answer.codings if coding.code]
     known = [code for code in codes if code in _KNOWN_ANSWERS]
-    return next(iter(known), None) or concept.words() or next(iter(codes), None)
+    return next(iter(known), None) or answer.words or next(iter(codes), None)
 
 
 def _is_its_own_answer(part: Observation | Component, code: str) -> bool:
