@@ -1,6 +1,6 @@
 """Rows into a CSV, Parquet or Excel file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +11,8 @@ from scoring.contract.cells.spreadsheets import as_text
 from scoring.errors import NightroundsError
 from scoring.report.excel import write_excel
 from scoring.report.parquet import write_parquet
+
+Writer = Callable[[Path, Iterable[pl.DataFrame]], None]
 
 
 @contextmanager
@@ -27,10 +29,10 @@ def replacing(path: Path) -> Iterator[Path]:
         raise NightroundsError(f"{path} cannot be written. {error.strerror}.") from None
 
 
-def write_rows(path: Path, parts: Iterable[pl.DataFrame]) -> int:
-    """There is at least one part. Gives the number of rows."""
+def write_rows(path: Path, parts: Iterable[pl.DataFrame], write: Writer | None = None) -> int:
+    """There is at least one part. Gives the number of rows. The ending chooses the usual writer."""
     writers = {".csv": _write_csv, ".parquet": write_parquet, ".xlsx": write_excel}
-    write = writers.get(path.suffix.lower())
+    write = write or writers.get(path.suffix.lower())
     if write is None:
         raise NightroundsError("Name a file that ends in .csv, .parquet or .xlsx.")
     heights = []

@@ -31,13 +31,17 @@ class _Outcome(msgspec.Struct, gc=False):
     rows: Sequence[Row]
     # As the ledger has it.
     stored: Entry | None
+    # Whether others may have drawn something else from an earlier version.
+    lends_anew: bool = False
 
 
 @dataclass
 class Changes:
     entries: dict[str, Entry] = field(default_factory=dict)
-    # The entries that these replace, each with its successor.
-    replaced: list[tuple[Entry, Entry]] = field(default_factory=list)
+    # The stored entries that these replace.
+    replaced: list[Entry] = field(default_factory=list)
+    # The resources whose dependants must be read again.
+    lending_anew: list[str] = field(default_factory=list)
     rows: dict[Source, pl.DataFrame] = field(default_factory=dict)
     removed: dict[Source, list[Key]] = field(default_factory=lambda: defaultdict(list))
     ledger: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -58,7 +62,9 @@ def changes_of(batch: Batch, reading: Reading) -> Changes:
         for row in outcome.rows:
             rows[type(row)].append(row)
         if outcome.stored:
-            changes.replaced.append((outcome.stored, outcome.entry))
+            changes.replaced.append(outcome.stored)
+        if outcome.lends_anew:
+            changes.lending_anew.append(reference)
         if outcome.stored or outcome.version.kind == "Patient":
             _remove_leftovers(outcome, changes)
     changes.rows = {kind.source: _frame(theirs, outcomes) for kind, theirs in rows.items()}
@@ -94,9 +100,12 @@ def _apply(version: Version, reading: Reading, outcomes: dict[str, _Outcome]) ->
             entry.aliases = " ".join(dict.fromkeys(aliases))
 
     outcome = _Outcome(version, entry, rows, earlier)
-    if twice := earlier and outcomes.get(reference):
-        _refuse_a_clash(twice, outcome)
-        outcome.stored = twice.stored
+    if earlier:
+        outcome.lends_anew = earlier.lent() != entry.lent()
+        if twice := outcomes.get(reference):
+            _refuse_a_clash(twice, outcome)
+            outcome.stored = twice.stored
+            outcome.lends_anew |= twice.lends_anew
     outcomes[reference] = outcome
     reading.known.add(entry)
     for replaced in resource.replaces() if resource and rows else ():

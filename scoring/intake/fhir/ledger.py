@@ -37,7 +37,7 @@ class Entry(msgspec.Struct, gc=False):
 
     def lent(self) -> tuple[object, ...]:
         codes = (self.code_system, self.code, self.name)
-        return (self.parts is None, self.aliases, self.first_day, self.setting, *codes)
+        return (bool(self.parts), self.aliases, self.first_day, self.setting, *codes)
 
 
 class Known:

@@ -63,20 +63,24 @@ class Reading:
             patient = (owners and owners[0].patient_id) or name.removeprefix("Patient/")
             if not 0 < len(patient) <= MAX_ID_CHARACTERS:
                 raise Fault(f"its patient's id is not of 1 to {MAX_ID_CHARACTERS} characters")
-        elif name.startswith("Patient?"):
-            return self._patient_by_identifier(name)
+        elif subject and name.startswith("Patient?"):
+            return self._patient_by_identifier(subject)
         else:
             self.remark(Remark.NO_PATIENT)
             return None
         self.entry.patient_id = patient
         return patient
 
-    def _patient_by_identifier(self, name: str) -> str | None:
-        self.borrow(name)
-        if len({entry.patient_id for entry in self.known.named(name)}) > 1:
+    def _patient_by_identifier(self, subject: Reference) -> str | None:
+        """Once found it stays found, as on a server, though the patient's identifiers change."""
+        found = self.known.named(subject.reference)
+        if not found:
+            self.borrow(subject.reference)
+            return None
+        if len({entry.patient_id for entry in found}) > 1:
             raise Fault("it names its patient by an identifier that several patients have")
-        self.entry.patient_id = next((one.patient_id for one in self.known.named(name)), None)
-        return self.entry.patient_id
+        subject.reference = found[0].reference
+        return self.patient(subject)
 
     def setting(self, encounter: Reference | None) -> str | None:
         return self._look_up(encounter.reference).setting if encounter else None

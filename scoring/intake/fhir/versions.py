@@ -104,7 +104,7 @@ def _type_to_skip(text: Text, place: Place, error: Exception) -> str:
     if isinstance(error, RecursionError):
         raise place.refusal("it is nested too deep, by about 1,000 levels or more")
     if kind in TYPES or kind == "Bundle":
-        raise place.refusal(f"this is not an R4 {kind}. {error}")
+        raise place.refusal(f"this is not an R4 {kind}. {str(error).rstrip('.')}")
     if not _is_type(kind):
         raise place.refusal("this is not a FHIR resource, which is an object with a resourceType")
     return kind

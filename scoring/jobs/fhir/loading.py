@@ -113,7 +113,7 @@ class Loader:
     def _store(self, changes: Changes) -> None:
         if not changes.entries:
             return
-        ledger.remove(self.connection, [old.reference for old, _ in changes.replaced])
+        ledger.remove(self.connection, [old.reference for old in changes.replaced])
         ledger.add(self.connection, changes.ledger)
         for source, keys in changes.removed.items():
             self.records.remove(source, keys)
@@ -122,9 +122,8 @@ class Loader:
 
         aliases = changes.ledger["aliases"].drop_nulls().str.split(" ").explode()
         self._memory.add(changes.entries, pl.concat([changes.ledger["reference"], aliases]))
-        for old, new in changes.replaced:
-            if old.lent() != new.lent():
-                self._changed.add(old.reference)
+        self._changed.update(changes.lending_anew)
+        for old in changes.replaced:
             if old.reference.startswith("Coverage/") and old.patient_id and old.first_day:
                 self._old_coverage.add((old.patient_id, old.first_day))
                 self._covered.add(old.patient_id)

@@ -1,0 +1,219 @@
+"""However resources are dealt among files and imports, the tables end the same."""
+
+import random
+from datetime import date
+from itertools import count
+
+import pytest
+from calling import call
+from doc_pages import follow
+from fhir_files import (
+    ICD10,
+    LOINC,
+    RXNORM,
+    attachment,
+    claim,
+    coded,
+    condition,
+    coverage,
+    deletion,
+    document,
+    encounter,
+    medication,
+    observation,
+    order,
+    patient,
+    pressures,
+    quantity,
+    ref,
+    report,
+    statement,
+    status,
+    write,
+)
+from support import refusal
+
+from scoring.intake.fhir import batches
+
+TABLES = ("patients", "coverage", "notes", "claims", "conditions", "medications", "observations")
+OLD, NEW = {"updated": "2021-01-01"}, {"updated": "2022-01-01"}
+IN_E = {"encounter": ref("Encounter/e")}
+MRN = [{"system": "mrn", "value": "7"}]
+TEXT = attachment("Smokes.")
+
+
+def of_drug(name):
+    return {"medicationCodeableConcept": None, "medicationReference": ref(name)}
+
+
+def billed(lines, **elements):
+    diagnosis = [{"sequence": 1, "diagnosisReference": ref("Condition/undated")}]
+    items = [{"encounter": [ref("Encounter/e")]}] * lines
+    return claim("bill", diagnosis=diagnosis, item=items, **elements)
+
+
+# Each resource's versions, oldest first.
+HISTORIES = [
+    [patient("p", identifier=MRN)],
+    [patient("twin", **OLD), patient("twin", link=[{"type": "replaced-by", "other": ref("Patient/p")}], **NEW)],
+    [encounter("e", "EMER", **OLD), encounter("e", "IMP", period={"start": "2019-07-09"}, **NEW)],
+    [encounter("visit", "AMB", identifier=MRN)],
+    [medication("m", **OLD), medication("m", code=coded(RXNORM, "5856", text="insulin"), **NEW)],
+    [medication("mix", code=None, ingredient=[{"itemReference": ref("Medication/m")}])],
+    [order("plain", **of_drug("Medication/m"))],
+    [order("mixed", **of_drug("Medication/mix"))],
+    [statement("said", basedOn=[ref("MedicationRequest/mixed")])],
+    [condition("undated", onsetDateTime=None, code=coded(ICD10, "I63.9"), **IN_E)],
+    [condition("wrong", **OLD), condition("wrong", verificationStatus=status("entered-in-error"), **NEW)],
+    [condition("by-mrn", subject=ref("Patient?identifier=mrn|7"))],
+    [condition("twins", subject=ref("Patient/twin"))],
+    [pressures("panel", 150, 95, **IN_E, **OLD), pressures("panel", 151, **IN_E, **NEW)],
+    [observation("alone", code=coded(LOINC, "8480-6"), valueQuantity=quantity(150, "mm[Hg]"))],
+    [observation("weight", encounter=ref("Encounter?identifier=mrn|7"))],
+    [billed(3, **OLD), billed(2, **NEW)],
+    [document("d", TEXT, **OLD), document("d", TEXT, status="entered-in-error", **NEW)],
+    [report("r", presentedForm=[TEXT])],
+    [document("draft", attachment("Has diabetes."))],
+    [document("final", attachment("No diabetes."), relatesTo=[{"code": "replaces", "target": ref("DocumentReference/draft")}])],
+    [coverage("a", period={"start": "2020-01-01", "end": "2020"})],
+    [coverage("b", **OLD), coverage("b", period={"start": "2021-02-03"}, **NEW)],
+    [coverage("c", beneficiary=ref("Patient/twin"), period={"start": "2020-01-01", "end": "2020-03"})],
+]
+
+
+@pytest.fixture
+def send(empty, tmp_path):
+    """Imports resources as an export of their own."""
+    numbers = count()
+    return lambda *resources: empty.load(
+        write(tmp_path / str(next(numbers)) / "any.ndjson", resources).parent
+    )
+
+
+def contents(database):
+    return {table: database.rows(f"SELECT * FROM ehr.{table} ORDER BY 1, 2") for table in TABLES}
+
+
+def clear(database):
+    database.rows(
+        "DELETE FROM nightrounds.fhir_resources; DELETE FROM nightrounds.fhir_aliases; "
+        + "; ".join(f"DELETE FROM ehr.{table}" for table in TABLES)
+    )
+
+
+def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, monkeypatch):
+    send(*(versions[-1] for versions in HISTORIES))
+    expected = contents(empty)
+    assert [row[0] for row in expected["patients"]] == ["p"]
+    assert expected["coverage"] == [
+        ("p", date(2020, 1, 1), date(2020, 12, 31)),
+        ("p", date(2021, 2, 3), None),
+    ]
+    assert [row[4] for row in expected["notes"]] == ["Smokes.", "No diabetes."]
+    assert [row[-1] for row in expected["medications"]] == ["insulin", "insulin"]
+    assert empty.rows("SELECT setting, diagnosis_codes FROM ehr.claims ORDER BY line_number") == [
+        ("inpatient", ["I63.9"]),
+        ("inpatient", None),
+    ]
+    assert [(*row[1:3], row[-1]) for row in expected["conditions"]] == [
+        ("p", date(2020, 3, 4), None),
+        ("p", date(2020, 3, 4), None),
+        ("p", date(2019, 7, 9), "inpatient"),
+    ]
+    assert [(row[5], row[-1]) for row in expected["observations"]] == [
+        ("150", None),
+        ("151", "inpatient"),
+        ("80", "outpatient"),
+    ]
+
+    for seed in range(int(__import__("os").environ.get("SEEDS", 4))):
+        chance = random.Random(seed)
+        resources = [one for versions in HISTORIES for one in versions]
+        chance.shuffle(resources)
+        monkeypatch.setattr(batches, "BYTES_PER_BATCH", chance.choice([3000, 1_000_000]))
+        clear(empty)
+        imports = chance.randint(1, 4)
+        for first in range(imports):
+            send(*resources[first::imports])
+        assert contents(empty) == expected, seed
+
+
+def test_a_second_import_changes_nothing(send):
+    resources = [versions[-1] for versions in HISTORIES]
+    first = send(*resources).files.values()
+    again = send(*resources).files.values()
+    assert [(0, 0, one.added) for one in first] == [
+        (a.added, a.changed, a.unchanged) for a in again
+    ]
+
+
+def test_a_deletion_removes_every_row_and_an_old_export_does_not_undo_it(empty, send, tmp_path):
+    resources = [patient("p", **OLD), pressures("o", 150, 95, **OLD), billed(2, **OLD)]
+    resources += [coverage("c", **OLD), document("d", TEXT, **OLD)]
+    send(*resources)
+    gone = deletion("Goal/1", *(f"{one['resourceType']}/{one['id']}" for one in resources))
+    write(tmp_path / "later/deleted/Bundle.ndjson", [gone])
+
+    [removed] = empty.load(tmp_path / "later").notices
+    assert "claims (2), coverage (1), notes (1), observations (2), patients (1)" in removed
+    assert "older than the version already imported" in send(*resources).notices[0]
+    assert not any(contents(empty).values())
+
+    send(patient("p", **NEW))
+    assert empty.rows("SELECT patient_id FROM ehr.patients") == [("p",)]
+
+
+def test_an_update_keeps_what_only_the_sites_tables_gave(empty, send):
+    send(patient("p"), document("d", TEXT))
+    empty.rows("UPDATE ehr.patients SET clinic = 'North'; UPDATE ehr.notes SET cvd = true")
+    send(patient("p", gender="male"), document("d", attachment("Had a stent.")))
+    assert empty.rows("SELECT sex, clinic, text, cvd FROM ehr.patients, ehr.notes") == [
+        ("male", "North", "Had a stent.", True)
+    ]
+
+
+def test_notices_tell_of_missing_references_and_future_dates(send):
+    resources = (
+        patient("p"),
+        order("r", **of_drug("Medication/m")),
+        condition("c", onsetDateTime="2180"),
+    )
+    waiting, ahead = send(*resources).notices
+    assert "whose Medication is in no import so far: 1." in waiting
+    assert "dated in the future: conditions (1)" in ahead
+    assert send(medication("m")).notices == []
+
+
+def test_a_fault_in_the_last_file_stores_nothing(empty, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "BYTES_PER_BATCH", 1)
+    (tmp_path / "patients.csv").write_text("patient_id\nq\n")
+    write(tmp_path / "b.ndjson", map(patient, "abc"))
+    write(tmp_path / "a.ndjson", [condition("c"), condition("d", onsetDateTime="soon")])
+
+    message = refusal(call("import", ".", on=empty, cwd=tmp_path))
+
+    assert "a.ndjson, line 2: a date is not valid" in message
+    assert not any(contents(empty).values())
+    assert empty.value("SELECT count(*) FROM nightrounds.fhir_resources") == 0
+
+
+def test_a_manifest_is_skipped_in_a_folder_and_refused_by_name(empty, tmp_path):
+    manifest = write(tmp_path / "manifest.json", [{"output": [{"type": "Patient"}]}])
+    write(tmp_path / "1.ndjson", [patient("p")])
+    assert empty.load(tmp_path).notices == [f"Skipped {manifest}: not a source file."]
+    assert "is not FHIR" in refusal(call("import", manifest, on=empty))
+
+
+def test_forget_erases_what_the_ledger_holds_of_a_patient(empty, send):
+    send(patient("q"), *(versions[-1] for versions in HISTORIES))
+    send(deletion("Patient/p"))
+
+    assert call("forget", "p", on=empty).returncode == 0
+
+    ledger = empty.rows("SELECT reference FROM nightrounds.fhir_resources ORDER BY 1")
+    assert ledger == [("Medication/m",), ("Medication/mix",), ("Patient/q",)]
+    assert empty.rows("SELECT * FROM nightrounds.fhir_aliases") == []
+
+
+def test_the_docs_page_gives_what_it_shows(empty, tmp_path):
+    follow("fhir.md", tmp_path, on=empty)
