@@ -13,9 +13,7 @@ def export(
     view: Annotated[str, typer.Argument(help="A view in schema reporting, such as patient_risk.")],
     out: Annotated[
         Path | None,
-        typer.Option(
-            help="A .csv, .parquet, .xlsx or FHIR .ndjson file. VIEW.csv unless set."
-        ),
+        typer.Option(help="A .csv, .parquet, .xlsx or FHIR .ndjson file. VIEW.csv unless set."),
     ] = None,
 ) -> None:
     """Write a view to a file that only you can read."""

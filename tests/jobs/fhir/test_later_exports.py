@@ -55,7 +55,10 @@ def billed(lines, **elements):
 # Each resource's versions, oldest first.
 HISTORIES = [
     [patient("p", identifier=MRN)],
-    [patient("twin", **OLD), patient("twin", link=[{"type": "replaced-by", "other": ref("Patient/p")}], **NEW)],
+    [
+        patient("twin", **OLD),
+        patient("twin", link=[{"type": "replaced-by", "other": ref("Patient/p")}], **NEW),
+    ],
     [encounter("e", "EMER", **OLD), encounter("e", "IMP", period={"start": "2019-07-09"}, **NEW)],
     [encounter("visit", "AMB", identifier=MRN)],
     [medication("m", **OLD), medication("m", code=coded(RXNORM, "5856", text="insulin"), **NEW)],
@@ -64,7 +67,10 @@ HISTORIES = [
     [order("mixed", **of_drug("Medication/mix"))],
     [statement("said", basedOn=[ref("MedicationRequest/mixed")])],
     [condition("undated", onsetDateTime=None, code=coded(ICD10, "I63.9"), **IN_E)],
-    [condition("wrong", **OLD), condition("wrong", verificationStatus=status("entered-in-error"), **NEW)],
+    [
+        condition("wrong", **OLD),
+        condition("wrong", verificationStatus=status("entered-in-error"), **NEW),
+    ],
     [condition("by-mrn", subject=ref("Patient?identifier=mrn|7"))],
     [condition("twins", subject=ref("Patient/twin"))],
     [pressures("panel", 150, 95, **IN_E, **OLD), pressures("panel", 151, **IN_E, **NEW)],
@@ -74,10 +80,20 @@ HISTORIES = [
     [document("d", TEXT, **OLD), document("d", TEXT, status="entered-in-error", **NEW)],
     [report("r", presentedForm=[TEXT])],
     [document("draft", attachment("Has diabetes."))],
-    [document("final", attachment("No diabetes."), relatesTo=[{"code": "replaces", "target": ref("DocumentReference/draft")}])],
+    [
+        document(
+            "final",
+            attachment("No diabetes."),
+            relatesTo=[{"code": "replaces", "target": ref("DocumentReference/draft")}],
+        )
+    ],
     [coverage("a", period={"start": "2020-01-01", "end": "2020"})],
     [coverage("b", **OLD), coverage("b", period={"start": "2021-02-03"}, **NEW)],
-    [coverage("c", beneficiary=ref("Patient/twin"), period={"start": "2020-01-01", "end": "2020-03"})],
+    [
+        coverage(
+            "c", beneficiary=ref("Patient/twin"), period={"start": "2020-01-01", "end": "2020-03"}
+        )
+    ],
 ]
 
 
@@ -126,7 +142,7 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         ("80", "outpatient"),
     ]
 
-    for seed in range(int(__import__("os").environ.get("SEEDS", 4))):
+    for seed in range(4):
         chance = random.Random(seed)
         resources = [one for versions in HISTORIES for one in versions]
         chance.shuffle(resources)
@@ -205,7 +221,7 @@ def test_a_manifest_is_skipped_in_a_folder_and_refused_by_name(empty, tmp_path):
 
 
 def test_forget_erases_what_the_ledger_holds_of_a_patient(empty, send):
-    send(patient("q"), *(versions[-1] for versions in HISTORIES))
+    send(patient("q"), *(one for versions in HISTORIES for one in versions))
     send(deletion("Patient/p"))
 
     assert call("forget", "p", on=empty).returncode == 0
