@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from psycopg import ClientCursor
+from psycopg.postgres import types
 from sqlalchemy import (
     ClauseElement,
     Column,
@@ -42,6 +43,14 @@ def as_sql(connection: Connection, statement: ClauseElement) -> str:
 def qualified_name(connection: Connection, table: TableClause) -> str:
     """The name of one of our own tables, as SQL."""
     return connection.dialect.identifier_preparer.format_table(table)
+
+
+def type_name(oid: Any) -> str:
+    """Postgres's name for the type of a result's column."""
+    known = types.get(oid)
+    if known is None:
+        return "a type of its own"
+    return known.name if oid == known.oid else f"{known.name}[]"
 
 
 def lock_until_commit(connection: Connection, name: str) -> None:

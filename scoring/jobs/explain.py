@@ -28,6 +28,7 @@ class Explanation:
     earlier_scores: list[Row]
     # Each with the `words` of the note that state it.
     factors: list[Row]
+    conditions: list[Row]
     care_gaps: list[Row]
 
 
@@ -60,6 +61,7 @@ def explain(connection: Connection, patient_id: str) -> Explanation:
                 factor | {"words": _words_for(factor, mentions)}
                 for factor in rows("patient_factors", "factor")
             ],
+            conditions=rows("patient_conditions", "status, condition"),
             care_gaps=rows("care_gaps", "gap, condition"),
         )
 

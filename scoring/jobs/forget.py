@@ -4,6 +4,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.record import RECORD
 from scoring.contract.sources import PATIENTS, SOURCES
+from scoring.db import holds
 from scoring.db.results import runs, writing
 from scoring.db.sources import sources_in_use
 from scoring.db.sources.relations import Relations
@@ -30,4 +31,5 @@ def forget(connection: Connection, settings: Settings, patient: str) -> tuple[in
                 "them again. Remove them from the source first. Nothing was erased."
             )
         with connection.begin():
-            return writing.erase_patient(connection, patient), holding
+            erased = writing.erase_patient(connection, patient) + holds.erase(connection, patient)
+    return erased, holding

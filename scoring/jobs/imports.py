@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from scoring.contract.progress import Progress, silent
-from scoring.contract.sources import Source
+from scoring.contract.sources import HOLDS, Source
 from scoring.contract.tuva import ELIGIBILITY, TUVA_TABLES
-from scoring.db import bulk
+from scoring.db import bulk, holds
 from scoring.db.demo import is_demo, lock_for_loading
 from scoring.db.schema import source_tables
 from scoring.db.sources import sources_in_use, staging
@@ -49,8 +49,10 @@ def import_files(
     staged: dict[SourceFile, staging.Staged] = {}
     with connection.begin():
         lock_for_loading(connection)
-        sources_in_use.require_same(connection, settings)
-        _refuse_a_demo(connection)
+        # Holds are no records of the hospital's, and their writer may read nothing else.
+        if fhir.files or set(files_by_source) != {HOLDS}:
+            sources_in_use.require_same(connection, settings)
+            _refuse_a_demo(connection)
         for number, file in enumerate(files):
             reader = TableReader(file)
             is_tuvas = file.source.name in TUVA_TABLES
@@ -98,6 +100,9 @@ def _why_skipped(path: Path) -> str:
 
 
 def _notices(connection: Connection, settings: Settings, source: Source) -> list[str]:
+    if source == HOLDS:
+        strays = holds.count_of_unknown_patients(connection)
+        return [f"Holds that match no patient's id: {strays:,}."] if strays else []
     if settings.reads_in_place(source.name):
         return [f"The settings name another source for {source.name}, so these rows are not read."]
     if settings.source_database_url:

@@ -28,6 +28,7 @@ def explain(patient: PatientId) -> None:
     for row in found.not_scored:
         heading(f"{row['outcome']}: no score ({row['reason']})")
     _show_history(found.earlier_scores, settings.zone)
+    _show_section("Conditions", found.conditions, ("condition", "status", "since", "evidence"))
     factor_columns = ("factor", "status", "value", "note_id", "note_date", "words")
     _show_section("In the notes", found.factors, factor_columns)
     _show_section("Care gaps", found.care_gaps, ("gap", "condition", "evidence", "evidence_date"))

@@ -6,7 +6,7 @@ from scoring.cli.terminal import notify, say
 
 
 def forget(patient: PatientId) -> None:
-    """Erase the scores, history and note excerpts of a patient who has left the source."""
+    """Erase the scores, history, note excerpts and holds of a patient who has left the source."""
     from scoring.jobs.forget import forget
 
     with session() as (connection, settings):

@@ -12,6 +12,7 @@ import psycopg
 from psycopg.postgres import types
 from psycopg.types.string import TextLoader
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from scoring.db.connection import driver
 from scoring.errors import NightroundsError
@@ -41,22 +42,29 @@ def asking(connection: Connection, query: str) -> Iterator[Answer]:
     """On the driver, which alone can insist on one statement and give the values unparsed."""
     if not _QUERY.match(query):
         raise NightroundsError(_QUERIES_ONLY)
-    raw = driver(connection)
-    with connection.begin() as transaction:
-        raw.execute("SET TRANSACTION READ ONLY")
-        cursor = raw.cursor()
+    with reading_only(connection):
+        cursor = driver(connection).cursor()
         for kind in types:
             cursor.adapters.register_loader(kind.oid, TextLoader)
             cursor.adapters.register_loader(kind.array_oid, TextLoader)
         # A stream takes one statement only, so "COMMIT; DELETE ..." cannot get out.
         rows: _Rows = cursor.stream(query.encode(), size=ROWS_PER_PART)  # type: ignore[assignment]
+        with closing(rows):
+            yield _answer(cursor, rows)
+
+
+@contextmanager
+def reading_only(connection: Connection) -> Iterator[None]:
+    """A transaction for a user's own SQL. It keeps nothing, and says what is wrong with the SQL."""
+    with connection.begin() as transaction:
+        driver(connection).execute("SET TRANSACTION READ ONLY")
         try:
-            with closing(rows):
-                yield _answer(cursor, rows)
-        except psycopg.Error as error:
-            if error.sqlstate is None:
+            yield
+        except (psycopg.Error, DBAPIError) as error:
+            cause = getattr(error, "orig", error)
+            if not isinstance(cause, psycopg.Error) or cause.sqlstate is None:
                 raise
-            raise NightroundsError(_explain(error)) from None
+            raise NightroundsError(_explain(cause)) from None
         finally:
             transaction.rollback()
 

@@ -6,14 +6,13 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from psycopg.postgres import types
 from sqlalchemy import ColumnElement, Connection, Subquery
 
 from scoring.contract.site import SiteMapping
 from scoring.contract.sources import Column, Source
 from scoring.db.files import statement
 from scoring.db.sources.relation import WHOLE_NUMBER_TYPES, Relation, native_name
-from scoring.db.statements import execute_sql, verbatim
+from scoring.db.statements import execute_sql, type_name, verbatim
 from scoring.errors import NightroundsError
 
 _DATE_TYPES = {"date", "timestamp", "timestamptz"}
@@ -95,14 +94,7 @@ def column_types(connection: Connection, query: str) -> dict[str, str]:
     # The limit is a parameter, and with a parameter Postgres takes one statement only.
     no_rows = sa.select(sa.text("*")).select_from(_subquery(query, ())).limit(0)
     with connection.execute(no_rows) as result:
-        return {name: _type_name(oid) for name, oid, *_ in result.cursor.description}
-
-
-def _type_name(oid: Any) -> str:
-    known = types.get(oid)
-    if known is None:
-        return "a type of its own"
-    return known.name if oid == known.oid else f"{known.name}[]"
+        return {name: type_name(oid) for name, oid, *_ in result.cursor.description}
 
 
 def _their_name(

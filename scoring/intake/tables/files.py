@@ -7,11 +7,11 @@ from typing import Any, Literal, Self
 
 from scoring.contract.cells.values import Style
 from scoring.contract.site import NO_MAPPING, SiteMapping
-from scoring.contract.sources import SOURCES, Source
+from scoring.contract.sources import EHR_TABLES, Source
 from scoring.contract.tuva import PERSON_ID, TUVA_TABLES
 from scoring.errors import NightroundsError
 
-_TABLES = SOURCES | TUVA_TABLES
+_TABLES = EHR_TABLES | TUVA_TABLES
 ENDINGS = ("csv", "csv.gz", "tsv", "tsv.gz", "xlsx", "parquet")
 FHIR_ENDINGS = tuple(f".{name}{gz}" for name in ("ndjson", "jsonl", "json") for gz in ("", ".gz"))
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst")

@@ -1,32 +1,49 @@
 """Whatever happens to the sources, the views equal a rebuild from nothing."""
 
+import json
+from dataclasses import replace
+
 import psycopg
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
-from nights import assert_everyone_is_accounted_for, assert_same, rebuilt, views
+from nights import assert_everyone_is_accounted_for, assert_same, reasons, rebuilt, views
 
 from scoring.db import registry
 from scoring.jobs.training.versions import activate, retire
 from scoring.models import MODELS
 
 PATIENTS = st.sampled_from(["p", "new", "demo-0000001", "demo-0000002", "demo-0000003"])
-TABLES = st.sampled_from(["patients", "visits", "notes", "claims"])
+RECORDS = ["visits", "notes", "claims", "conditions", "medications", "observations"]
+TABLES = st.sampled_from(["patients", "coverage", *RECORDS])
 NAMES = st.sampled_from(list(MODELS))
 INSERTS = {
     "patients": "(patient_id, birth_date) VALUES ('{patient}', '1950-01-01')",
     "visits": "(visit_id, patient_id, visit_date, systolic_bp, bmi) "
     "VALUES ('{n}', '{patient}', '2025-01-01'::date + {n}, 120 + {n}, 30)",
     "notes": "(note_id, patient_id, note_date, text) "
-    "VALUES ('{n}', '{patient}', '2025-01-01'::date + {n}, 'Had a stroke. Smoker. Has CKD.')",
+    "VALUES ('{n}', '{patient}', '2025-01-01'::date + {n}, 'Had a stroke. Smoker. Has diabetes.')",
     "claims": "(claim_id, patient_id, start_date, diagnosis_codes) "
     "VALUES ('{n}', '{patient}', '2025-01-01'::date + {n}, '{{I48.0, E11.9}}')",
+    "coverage": "VALUES ('{patient}', '2010-01-01', '2025-01-01'::date + {n})",
+    "conditions": "(condition_id, patient_id, condition_date, code) "
+    "VALUES ('{n}', '{patient}', '2025-01-01'::date + {n}, (ARRAY['I10', 'Z51.5'])[1 + {n} % 2])",
+    "medications": "(medication_id, patient_id, start_date, name) "
+    "VALUES ('{n}', '{patient}', '2025-01-01'::date + {n}, 'insulin glargine')",
+    "observations": "(observation_id, patient_id, observation_date, code, value, unit) "
+    "VALUES ('{n}', '{patient}', current_date - {n}, '4548-4', 6 + {n} / 10, '%')",
 }
 EDITS = {
     "patients": "death_date = CASE WHEN death_date IS NULL THEN date '2025-06-01' END",
     "visits": "systolic_bp = systolic_bp + 9",
-    "notes": "text = 'Denies diabetes. ' || left(text, 60)",
+    "notes": "text = CASE WHEN text LIKE 'Denies%' THEN 'Had a stroke. Has hypertension.' "
+    "ELSE 'Denies diabetes. ' || left(text, 60) END",
     "claims": "status = CASE status WHEN 'paid' THEN 'reversed' ELSE 'paid' END",
+    "coverage": "end_date = CASE WHEN end_date IS NULL THEN date '2025-06-01' END",
+    "conditions": "status = CASE status WHEN 'active' THEN 'refuted' ELSE 'active' END",
+    "medications": "name = CASE name WHEN 'glipizide' THEN 'aspirin' ELSE 'glipizide' END",
+    "observations": "setting = CASE WHEN setting IS NULL THEN 'inpatient' END",
 }
 
 
@@ -56,7 +73,7 @@ class Nights(RuleBasedStateMachine):
 
     @rule(old=PATIENTS, new=PATIENTS)
     def merge(self, old, new):
-        for table in ("visits", "notes", "claims"):
+        for table in RECORDS:
             self.change(f"UPDATE ehr.{table} SET patient_id = '{new}' WHERE patient_id = '{old}'")
         self.change(f"DELETE FROM ehr.patients WHERE patient_id = '{old}'")
 
@@ -82,7 +99,7 @@ class Nights(RuleBasedStateMachine):
             "ORDER BY md5(copy::text)"
         )
 
-    @rule(table=st.sampled_from(["visits", "notes", "claims"]), patient=PATIENTS)
+    @rule(table=st.sampled_from(RECORDS), patient=PATIENTS)
     def swap(self, table, patient):
         self.commit()
         self.change(
@@ -95,6 +112,10 @@ class Nights(RuleBasedStateMachine):
     @rule(name=NAMES, number=st.integers(1, 2), withdrawing=st.booleans())
     def change_the_model(self, name, number, withdrawing):
         (retire if withdrawing else activate)(self.database.connection, f"{name}-{number}")
+
+    @rule(suspected_by=st.sampled_from([["code"], ["code", "note"]]))
+    def change_the_rule(self, suspected_by):
+        self.database.configure(condition_rule={"suspected_by": suspected_by})
 
     @rule(name=NAMES)
     def run_one_model(self, name):
@@ -110,6 +131,7 @@ class Nights(RuleBasedStateMachine):
         self.database.run(accept_loss=True)
         assert_everyone_is_accounted_for(self.database)
         with self.database.copy() as copy:
+            copy.configure(condition_rule=self.database.settings.condition_rule)
             assert_same(views(self.database), rebuilt(copy))
 
     def teardown(self):
@@ -119,8 +141,31 @@ class Nights(RuleBasedStateMachine):
             self.lease.__exit__(None, None, None)
 
 
-def test_the_views_always_equal_a_rebuild(scored, other_version):
-    for name in MODELS:
+@pytest.fixture
+def blind_to_strokes(scored, artifacts):
+    """notes-2, whose lexicon misspells the word."""
+    notes = artifacts["notes"]
+    lexicon = json.loads(json.dumps(notes.state["lexicon"]).replace("stroke", "strike"))
+    blind = replace(notes, state=notes.state | {"lexicon": lexicon})
+    with scored.connection.begin():
+        registry.register(scored.connection, MODELS["notes"], blind, False)
+
+
+def test_a_note_bars_a_score_for_as_long_as_it_is_read_so(scored, blind_to_strokes):
+    def barred():
+        scored.run()
+        return {outcome for outcome, reason in reasons(scored).items() if "note n " in reason}
+
+    scored.rows("UPDATE ehr.notes SET text = 'Had a stroke. Has diabetes.' WHERE note_id = 'n'")
+    assert barred() == {"stroke", "diabetes"}
+    activate(scored.connection, "notes-2")
+    assert barred() == {"diabetes"}
+    scored.rows("DELETE FROM ehr.notes WHERE note_id = 'n'")
+    assert barred() == set()
+
+
+def test_the_views_always_equal_a_rebuild(scored, other_version, blind_to_strokes):
+    for name in ("claims", "exams"):
         other_version(scored, name)
     limits = settings(max_examples=6, stateful_step_count=20)
     run_state_machine_as_test(lambda: Nights(scored), settings=limits)
