@@ -15,6 +15,7 @@ from psycopg.conninfo import make_conninfo
 from scoring.db.connection import connect
 from scoring.jobs.training.train import read_training_records
 from scoring.models import MODELS
+from scoring.patient.measurements.results import read_results
 from scoring.settings import Settings
 
 TYPES = {"_id": "bigint", "_date": "date", "_of_birth": "integer", "_separation": "integer"}
@@ -75,13 +76,14 @@ def main(data):
 
         with connect(Settings(**job)) as connection:
             records = read_training_records(connection, Settings(**job), MODELS["exams"])
+        results = read_results(records["observations"])
         agree = {}
         for name, concept in MEASURED.items():
             by_hand = site.query(
                 "SELECT person_id::text, measurement_date, value_as_number::float8 "
                 f"FROM cdm.measurement WHERE measurement_concept_id = {concept}"
             )
-            ours = records["visits"]["patient_id", "visit_date", name].drop_nulls()
+            ours = results.filter(about=name)["patient_id", "visit_date", "number"]
             agree[name] = by_hand.height, sorted(by_hand.rows()) == sorted(ours.rows())
         for outcome, condition in EXCLUDED.items():
             by_hand = site.query(

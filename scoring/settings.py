@@ -87,7 +87,8 @@ class Settings(BaseSettings):
 
     def reads_from_omop(self, source: str) -> bool:
         """OMOP has no table for what a site's unmapped codes mean, so that stays ours."""
-        return bool(self.omop_schema) and source != "observation_map"
+        elsewhere = self.own_source(source) or self.reads_from_tuva(source)
+        return bool(self.omop_schema) and source != "observation_map" and not elsewhere
 
     def training_options(self) -> TrainingOptions:
         shared = set(TrainingOptions.model_fields) - {"lexicon"}

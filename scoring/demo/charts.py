@@ -12,7 +12,7 @@ _LISTED_SHARE = 0.9
 _DAYS_OF_AN_ORDER = 365
 _DAYS_OF_A_COURSE = 10
 # Each ATC code's ingredient, and that ingredient's code in RxNorm.
-_INGREDIENTS = {
+INGREDIENTS = {
     "C09AA03": ("lisinopril", "29046"),
     "A10BA02": ("metformin", "6809"),
     "C10AA05": ("atorvastatin", "83367"),
@@ -55,8 +55,8 @@ def make_medications(claims: pl.DataFrame, random: np.random.Generator) -> pl.Da
     is_long_term = atc.is_in([disease.drug for disease in DISEASES.values() if disease.drug])
     days = pl.when(is_long_term).then(_DAYS_OF_AN_ORDER).otherwise(_DAYS_OF_A_COURSE)
     is_coded = Chance(random, orders.height).of(0.7)
-    names = {code: name for code, (name, _) in _INGREDIENTS.items()}
-    rxnorm = {code: number for code, (_, number) in _INGREDIENTS.items()}
+    names = {code: name for code, (name, _) in INGREDIENTS.items()}
+    rxnorm = {code: number for code, (_, number) in INGREDIENTS.items()}
     return orders.select(
         "patient_id",
         start,

@@ -17,6 +17,7 @@ def make_observations(
 ) -> pl.DataFrame:
     drawn = records["visits"].drop_nulls("glucose_mg_dl").select("patient_id", date="visit_date")
     stays = records["claims"].filter(setting="inpatient", line_number=1)
+    stays = stays.remove(status="reversed")
     parts = [
         *_blood_tests(drawn.join(people, on="patient_id", maintain_order="left"), random),
         *_in_a_stay(stays.select("patient_id", date="start_date"), random),

@@ -17,9 +17,11 @@ from scoring.db.connection import safe_errors
 from scoring.db.sources import inspection, results, sources_in_use
 from scoring.db.sources.relations import Relations, UnusableSource
 from scoring.db.sources.snapshot import Snapshot, count_orphans, snapshot
+from scoring.db.sources.standards import omop
 from scoring.db.sources.units import WrongUnit, misfits
 from scoring.errors import NightroundsError, NotReady
 from scoring.jobs.doubts import Doubt, count_doubts
+from scoring.jobs.omop_usage import describe_usage
 from scoring.jobs.training.census import take_census
 from scoring.models import MODELS
 from scoring.settings import Settings
@@ -67,6 +69,9 @@ def check(connection: Connection, settings: Settings, progress: Progress = silen
         if PATIENTS in broken:
             # Every other source is checked against this one.
             return findings
+    if settings.omop_schema and not broken:
+        progress("Checking what is used of OMOP", None)
+        findings += _check_omop(relations, settings.omop_schema)
     if other_sources:
         return findings
 
@@ -118,6 +123,20 @@ def _check_source_database(relations: Relations) -> Finding:
     return Finding("ok", subject, found)
 
 
+def _check_omop(relations: Relations, schema: str) -> Iterator[Finding]:
+    try:
+        with relations.source_connection() as theirs, safe_errors("OMOP"), theirs.begin():
+            usage = omop.usage(theirs, schema)
+    except NightroundsError as error:
+        yield Finding("warning", schema, f"What is used of it could not be counted. {error}")
+        return
+    for table, words, is_doubtful in describe_usage(usage):
+        if is_doubtful:
+            yield Finding("warning", f"{schema}.{table}", words, "Map more of them to concepts.")
+        else:
+            yield Finding("ok", f"{schema}.{table}", words)
+
+
 def _check_source(relations: Relations, source: Source, today: date) -> list[Finding]:
     try:
         with safe_errors(source.name), snapshot(relations, [source], date.max) as sources:
@@ -139,6 +158,9 @@ def _check_rows(sources: Snapshot, source: Source, today: date) -> Iterator[Find
         return
     absent = f" It lacks {', '.join(relation.absent)}." if relation.absent and rows else ""
     yield Finding("ok", name, f"{rows:,} rows in {place}.{absent}")
+    if relation.remote and (unread := inspection.count_ours(sources, source)):
+        finding = f"Rows of our own ehr.{name}, which are not read: {unread:,}."
+        yield Finding("warning", name, finding, "Put them in the source database if they count.")
     for (finding, remedy), count in _count_faults(sources, source, today).items():
         if count:
             yield Finding("warning", name, f"{finding[0].upper()}{finding[1:]}: {count:,}.", remedy)

@@ -1,12 +1,7 @@
 -- One line for each visit, condition, drug and cost. Those of one visit make one claim.
-WITH known (code) AS ({snomed}
-), nearest AS MATERIALIZED (
-    -- For each SNOMED condition, the closest ancestor that defines one of our diseases.
-    SELECT DISTINCT ON (a.descendant_concept_id) a.descendant_concept_id, c.concept_code
-    FROM known
-    JOIN {concept} c ON c.vocabulary_id = 'SNOMED' AND c.concept_code = known.code
-    JOIN {concept_ancestor} a ON a.ancestor_concept_id = c.concept_id
-    ORDER BY a.descendant_concept_id, a.min_levels_of_separation, c.concept_code
+WITH listed (code) AS ({snomed}
+), nearest AS MATERIALIZED ({nearest_diseases}
+), settings AS MATERIALIZED ({care_settings}
 ), events AS NOT MATERIALIZED (
     SELECT
         person_id, visit_occurrence_id, NULL AS own_id, visit_start_date AS day,
@@ -15,19 +10,40 @@ WITH known (code) AS ({snomed}
     FROM {visit_occurrence} v
 
     UNION ALL
-    -- The code as it was billed, if that was ICD. Otherwise the standard concept.
     SELECT
-        o.person_id, o.visit_occurrence_id, 'condition ' || o.condition_occurrence_id,
-        o.condition_start_date, NULL,
-        CASE WHEN billed.vocabulary_id = 'ICD9CM' THEN 'icd9cm'
-            WHEN billed.concept_id IS NOT NULL THEN 'icd10cm'
-            ELSE lower(c.vocabulary_id) END,
-        coalesce(billed.concept_code, nearest.concept_code, c.concept_code), NULL, NULL
-    FROM {condition_occurrence} o
-    LEFT JOIN {concept} billed ON billed.concept_id = o.condition_source_concept_id
-        AND billed.vocabulary_id IN ('ICD9CM', 'ICD10CM', 'ICD10', 'ICD10CN')
-    LEFT JOIN {concept} c ON c.concept_id = nullif(o.condition_concept_id, 0)
-    LEFT JOIN nearest ON nearest.descendant_concept_id = o.condition_concept_id
+        person_id, visit_occurrence_id, 'condition ' || condition_occurrence_id,
+        condition_start_date, NULL, code_system, CASE WHEN status <> 'suspected' THEN code END,
+        NULL, NULL
+    FROM (
+        SELECT
+            o.person_id, o.visit_occurrence_id, o.condition_occurrence_id, o.condition_start_date,
+            o.code_system, o.code, o.status
+        FROM ({coded_conditions}) o
+        JOIN {visit_occurrence} v ON v.visit_occurrence_id = o.visit_occurrence_id
+
+        UNION ALL
+        -- A diagnosis with no visit belongs to the stay that it is dated in. An entry on the
+        -- problem list does not: an old stroke is often listed on admission.
+        (
+            SELECT DISTINCT ON (o.person_id, o.condition_occurrence_id)
+                o.person_id, stay.visit_occurrence_id, o.condition_occurrence_id,
+                o.condition_start_date, o.code_system, o.code, o.status
+            FROM ({coded_conditions}) o
+            LEFT JOIN {visit_occurrence} stay ON stay.person_id = o.person_id
+                AND o.origin <> 'listed'
+                AND o.condition_start_date BETWEEN stay.visit_start_date
+                    AND coalesce(stay.visit_end_date, stay.visit_start_date)
+                AND stay.visit_concept_id IN (
+                    SELECT concept_id FROM settings WHERE setting = 'inpatient'
+                )
+            WHERE NOT EXISTS (
+                SELECT FROM {visit_occurrence} v WHERE v.visit_occurrence_id = o.visit_occurrence_id
+            )
+            ORDER BY
+                o.person_id, o.condition_occurrence_id,
+                stay.visit_start_date DESC, stay.visit_occurrence_id
+        )
+    ) diagnoses
 
     UNION ALL
     SELECT
@@ -39,30 +55,18 @@ WITH known (code) AS ({snomed}
 
     UNION ALL
     SELECT
-        v.person_id, v.visit_occurrence_id, NULL, v.visit_start_date,
+        e.person_id, e.visit_occurrence_id, e.domain || ' ' || e.id, e.day,
         coalesce(k.total_paid, k.paid_by_payer, k.total_cost)::numeric, NULL, NULL, NULL, NULL
-    FROM {cost} k JOIN {visit_occurrence} v ON v.visit_occurrence_id = k.cost_event_id
-    WHERE k.cost_domain_id = 'Visit'
-
-    UNION ALL
-    SELECT
-        d.person_id, d.visit_occurrence_id, 'drug ' || d.drug_exposure_id,
-        d.drug_exposure_start_date,
-        coalesce(k.total_paid, k.paid_by_payer, k.total_cost)::numeric, NULL, NULL, NULL, NULL
-    FROM {cost} k JOIN {drug_exposure} d ON d.drug_exposure_id = k.cost_event_id
-    WHERE k.cost_domain_id = 'Drug'
+    FROM {cost} k
+    JOIN ({costed_events}) e ON e.id = k.cost_event_id AND e.domain = lower(k.cost_domain_id)
 )
 SELECT
     coalesce('visit ' || v.visit_occurrence_id, e.own_id) AS claim_id,
     e.person_id AS patient_id,
     CASE
-        -- Inpatient, emergency and inpatient, inpatient hospital, intensive care.
-        WHEN v.visit_concept_id IN (9201, 262, 8717, 32037) THEN 'inpatient'
-        -- Outpatient, emergency, outpatient hospital, office.
-        WHEN v.visit_concept_id IN (9202, 9203, 8756, 581477) THEN 'outpatient'
-        WHEN v.visit_concept_id = 581458 THEN 'pharmacy'
+        WHEN settings.setting = 'emergency' THEN 'outpatient'
         WHEN v.visit_occurrence_id IS NULL AND e.own_id LIKE 'drug %' THEN 'pharmacy'
-        ELSE 'other'
+        ELSE coalesce(settings.setting, 'other')
     END AS setting,
     coalesce(v.visit_start_date, e.day) AS start_date,
     v.visit_end_date AS end_date,
@@ -73,3 +77,4 @@ SELECT
     e.drug_codes
 FROM events e
 LEFT JOIN {visit_occurrence} v ON v.visit_occurrence_id = e.visit_occurrence_id
+LEFT JOIN settings ON settings.concept_id = v.visit_concept_id

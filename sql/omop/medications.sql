@@ -1,2 +1,12 @@
-SELECT '' AS medication_id, '' AS patient_id, current_date AS start_date, '' AS code
-WHERE false
+-- A drug that was mapped to no concept may still be known by its name.
+SELECT
+    d.drug_exposure_id AS medication_id,
+    d.person_id AS patient_id,
+    d.drug_exposure_start_date AS start_date,
+    d.drug_exposure_end_date AS end_date,
+    lower(c.vocabulary_id) AS code_system,
+    c.concept_code AS code,
+    coalesce(c.concept_name, d.drug_source_value) AS name
+FROM {drug_exposure} d
+LEFT JOIN {concept} c
+    ON c.concept_id = coalesce(nullif(d.drug_concept_id, 0), nullif(d.drug_source_concept_id, 0))

@@ -1,4 +1,5 @@
--- A birth with no month is put in July, and one with no day on the first.
+-- A birth with no month is put in July, and one with no day on the first. Of several
+-- deaths the last counts, as the Themis conventions say.
 SELECT
     p.person_id AS patient_id,
     CASE WHEN p.year_of_birth BETWEEN 1 AND 9999 THEN
@@ -15,7 +16,7 @@ SELECT
     site.care_site_name AS clinic,
     provider.provider_name AS clinician
 FROM {person} p
-LEFT JOIN (SELECT person_id, min(death_date) AS death_date FROM {death} d GROUP BY 1) d
+LEFT JOIN (SELECT person_id, max(death_date) AS death_date FROM {death} d GROUP BY 1) d
     USING (person_id)
 LEFT JOIN {concept} race ON race.concept_id = nullif(p.race_concept_id, 0)
 LEFT JOIN {care_site} site ON site.care_site_id = p.care_site_id

@@ -25,8 +25,8 @@ measurements.MEASUREMENTS += (
 
 
 def main(url, folder):
-    from scoring.contract.model import Input
-    from scoring.contract.sources import VISITS
+    from scoring.contract.model import RESULTS
+    from scoring.contract.sources import OBSERVATIONS, VISITS
     from scoring.db.connection import connect
     from scoring.db.sources.relations import Relations
     from scoring.db.sources.snapshot import snapshot
@@ -35,6 +35,7 @@ def main(url, folder):
     from scoring.intake.tables.reader import TableReader
     from scoring.models import MODELS
     from scoring.models.exams.features import ATTRIBUTES
+    from scoring.patient.measurements.results import read_results
     from scoring.settings import Settings
 
     name = "pulse_pressure_mmhg"
@@ -53,14 +54,14 @@ def main(url, folder):
     )
     with connect(settings) as connection:
         relations = Relations(connection, settings)
-        with snapshot(relations, [VISITS], settings.today()) as sources:
-            [part] = sources.parts(Input(VISITS, VISITS.names))
+        with snapshot(relations, [OBSERVATIONS], settings.today()) as sources:
+            [part] = sources.parts(RESULTS)
     found = {
         "header": imported("Pulse pressure (kPa)", "6"),
         "cell": imported(name, "8 kPa"),
         "pulse's header": imported("pulse_pressure_bpm", "6"),
         "pulse's cell": imported(name, "60 bpm"),
-        "omop": part.records.sort("visit_id")[name].to_list(),
+        "omop": read_results(part.records).filter(about=name)["number"].sort().to_list(),
         "input": any(name in read.columns for read in MODELS["exams"].inputs),
         "attribute": name in ATTRIBUTES,
         "limit": measurements.diagnostic_limits()["hypertension"][name],

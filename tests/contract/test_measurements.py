@@ -14,7 +14,7 @@ OMOP = """
 CREATE SCHEMA cdm;
 CREATE TABLE cdm.person AS SELECT 1 AS person_id;
 CREATE TABLE cdm.concept AS
-    SELECT 7 AS concept_id, 'LOINC' AS vocabulary_id, '0000-1' AS concept_code;
+    SELECT 7 AS concept_id, 'LOINC' AS vocabulary_id, '0000-1' AS concept_code, '' AS concept_name;
 CREATE TABLE cdm.measurement AS
     SELECT *, 1 AS person_id, 7 AS measurement_concept_id, 0 AS unit_concept_id,
         date '2020-01-01' AS measurement_date
@@ -35,7 +35,7 @@ def test_one_entry_is_enough_for_a_new_measurement(empty, tmp_path):
         "cell": [{"pulse_pressure_mmhg": 60}],
         "pulse's header": [],
         "pulse's cell": "the value is not a number in mmHg, or with a unit that converts to it.",
-        "omop": [30, 50, None],
+        "omop": [None, 30, 50],
         "input": True,
         "attribute": True,
         "limit": 90,

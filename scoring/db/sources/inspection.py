@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from scoring.contract.sources import Source
-from scoring.db.schema import scores
+from scoring.db.schema import scores, source_tables
 from scoring.db.sources.snapshot import Snapshot
 from scoring.db.statements import as_sql, execute_sql
 
@@ -29,6 +29,12 @@ def last_replayed(connection: Connection) -> tuple[bool, datetime | None]:
     asked = select(func.pg_is_in_recovery(), func.pg_last_xact_replay_timestamp())
     is_standby, replayed = connection.execute(asked).one()
     return is_standby, replayed
+
+
+def count_ours(sources: Snapshot, source: Source) -> int:
+    """The rows of our own table for it, wherever it is read from."""
+    counted = select(func.count()).select_from(source_tables[source.name])
+    return sources.connection.execute(counted).scalar_one()
 
 
 def count_repeated_keys(sources: Snapshot, source: Source) -> int:

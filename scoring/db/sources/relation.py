@@ -36,6 +36,7 @@ class Relation:
     id_types: dict[str, str] = field(default_factory=dict)
     # Whether it is in the source database, where no table of ours can be joined to it.
     remote: bool = False
+    from_omop: bool = False
 
     @property
     def keyed(self) -> bool:

@@ -76,7 +76,8 @@ class Relations:
         # A standby has no unlogged tables, and calls that "not supported".
         except (ProgrammingError, NotSupportedError) as error:
             raise _unusable(source, cast(psycopg.Error, error.orig)) from None
-        return replace(found, remote=theirs is not self.connection)
+        from_omop = self.settings.reads_from_omop(source.name)
+        return replace(found, remote=theirs is not self.connection, from_omop=from_omop)
 
     def _query(self, theirs: Connection, source: Source) -> str | None:
         """None if the source is our own table."""

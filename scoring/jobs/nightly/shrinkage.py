@@ -10,6 +10,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from scoring.contract.model import Input, Model, Step
+from scoring.contract.sources import VISITS
 from scoring.db import registry
 from scoring.db.connection import safe_errors
 from scoring.db.results import fingerprints
@@ -40,6 +41,20 @@ def highest(history: Sequence[Mapping[str, int]]) -> dict[str, int]:
     """The high point of each count."""
     names = {name for counts in history for name in counts}
     return {name: max(counts.get(name, 0) for counts in history) for name in names}
+
+
+def recent_counts(sources: Snapshot, reader: str) -> list[dict[str, int]]:
+    """The oldest first. An earlier release counted OMOP's observations as visits."""
+    recent = high_points.recent(sources.connection, reader)
+    visits = sources.relations.get(VISITS)
+    if not (visits and visits.from_omop):
+        return recent
+    return [counts if "observations" in counts else _as_observations(counts) for counts in recent]
+
+
+def _as_observations(counts: dict[str, int]) -> dict[str, int]:
+    others = {name: count for name, count in counts.items() if not name.startswith("visits")}
+    return others | {"observations": counts.get("visits", 0)}
 
 
 def guard(before: Mapping[str, int], now: Mapping[str, int]) -> None:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from scoring.contract.model import Step
 from scoring.db.results.fingerprints import Reusable
-from scoring.db.sources import high_points
 from scoring.db.sources.changes import Changes, find_changes
 from scoring.db.sources.snapshot import Size, Snapshot
 from scoring.db.sources.units import require_units
-from scoring.jobs.nightly.shrinkage import count_input, guard, highest
+from scoring.jobs.nightly.shrinkage import count_input, guard, highest, recent_counts
 
 # Keys that clash change their subjects, so where few changed, few records were lost that way.
 _FEW_CHANGED = 0.05
@@ -35,7 +34,7 @@ def survey_sources(
 ) -> Survey:
     """`load_libraries` is called once scoring looks likely, so they load while Postgres works."""
     subjects = model.subjects.name
-    recent = [] if accept_loss else high_points.recent(sources.connection, model.name)
+    recent = [] if accept_loss else recent_counts(sources, model.name)
     last_counts = recent[-1] if recent else {}
     high_point = highest(recent)
 

@@ -9,6 +9,7 @@ import psycopg
 import pytest
 from calling import call
 from distributed import LocalCluster
+from doc_pages import follow
 from nights import assert_same, touched, views
 from psycopg.conninfo import make_conninfo
 from support import Database, refusal, until
@@ -16,7 +17,6 @@ from warehouse import SOURCES, WAREHOUSE
 
 from scoring.db.embedded.programs import programs_for
 from scoring.db.embedded.server import EmbeddedServer
-from scoring.jobs.check import check
 from scoring.jobs.nightly.run import RunOptions, run
 from scoring.settings import Settings
 
@@ -87,10 +87,12 @@ def test_a_second_server_and_its_standby_give_the_same_results(scored, servers):
         assert touched(scored.run(full=True, dask=cluster.scheduler_address))["exams"] == 61
     assert_same(views(scored), expected)
 
-    findings = check(scored.connection, scored.settings)
-    assert [found for found in findings if found.level == "problem"] == []
-    assert any(found.finding.startswith("It is a standby") for found in findings)
     assert "in the source database postgres" in refusal(call("run", on=scored), status=3)
+
+
+def test_the_page_can_be_followed(scored, servers, tmp_path):
+    url = as_reader(servers[1])
+    follow("another-server.md", tmp_path, on=scored, NIGHTROUNDS_SOURCE_DATABASE_URL=url)
 
 
 def test_the_patients_may_be_on_one_server_and_their_records_on_the_other(scored, servers):

@@ -1,110 +1,104 @@
 """Our sources as queries on an OMOP CDM 5.3 or 5.4 schema.
 
-Each is a template in sql/omop/. A {name} in it is one of the lists below, or a table of the CDM.
+Each is a template in sql/omop/. A {name} in it is a list from the contract, a table of the CDM, or
+another template, which is most often one of sql/omop/parts/.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from string import Formatter
 
-import sqlalchemy as sa
+import polars as pl
 from psycopg import sql
 from sqlalchemy import Connection
 
-from scoring.contract.measurements import MEASUREMENTS
-from scoring.contract.snomed import SNOMED_TO_ICD10
+from scoring.contract.observation_codes import KNOWN_CODES, LOINC, MEANINGS, SMOKING_ANSWERS, SNOMED
+from scoring.contract.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
+from scoring.db.bulk import read_frame
 from scoring.db.files import query
+from scoring.db.sources.standards.omop_tables import REQUIRED_TABLES, TABLES, OmopColumn
+from scoring.db.sources.standards.templates import columns_of, values
+from scoring.db.statements import verbatim
 from scoring.errors import NightroundsError
 
-# A site may lack any of these tables, which then counts as empty. Here are the columns that we
-# read of each, by type. Any other table is required.
-_OPTIONAL_TABLES = {
-    "death": {"integer": "person_id", "date": "death_date"},
-    "care_site": {"integer": "care_site_id", "text": "care_site_name"},
-    "provider": {"integer": "provider_id", "text": "provider_name"},
-    "observation_period": {
-        "integer": "person_id",
-        "date": "observation_period_start_date observation_period_end_date",
-    },
-    "measurement": {
-        "integer": "measurement_id person_id measurement_concept_id unit_concept_id",
-        "date": "measurement_date",
-        "numeric": "value_as_number",
-        "text": "unit_source_value",
-    },
-    "observation": {
-        "integer": "observation_id person_id observation_concept_id value_as_concept_id",
-        "date": "observation_date",
-        "numeric": "value_as_number",
-        "text": "value_as_string",
-    },
-    "note": {"integer": "note_id person_id", "date": "note_date", "text": "note_title note_text"},
-    "visit_occurrence": {
-        "integer": "visit_occurrence_id person_id visit_concept_id",
-        "date": "visit_start_date visit_end_date",
-    },
-    "condition_occurrence": {
-        "integer": "condition_occurrence_id person_id visit_occurrence_id "
-        "condition_concept_id condition_source_concept_id",
-        "date": "condition_start_date",
-    },
-    "drug_exposure": {
-        "integer": "drug_exposure_id person_id visit_occurrence_id "
-        "drug_concept_id drug_source_concept_id",
-        "date": "drug_exposure_start_date",
-    },
-    "cost": {
-        "integer": "cost_event_id",
-        "numeric": "total_paid paid_by_payer total_cost",
-        "text": "cost_domain_id",
-    },
-    "concept_ancestor": {
-        "integer": "ancestor_concept_id descendant_concept_id min_levels_of_separation"
-    },
-}
-# The columns of `visits` that are answers to questions, and no measurements.
-_ANSWERS = ("smoking", "exercise", "drinking", "hypertension", "diabetes")
+# How often one drinks, and on how many days one exercises. The query puts their answers in words.
+_HABIT_QUESTIONS = ((LOINC, "68518-0"), (LOINC, "68516-4"))
+_WHOLE_QUERIES = ("visits", "conditions", "observations")
+USAGE = pl.Schema(
+    {
+        "table": pl.String,
+        "concept_id": pl.Int64,
+        "concept": pl.String,
+        "rows": pl.Int64,
+        "used": pl.Int64,
+    }
+)
 
 
 def select(connection: Connection, schema: str, source: str) -> str:
     """The source's query on this schema."""
-    template = query(f"omop/{source}")
-    parts = _lists()
-    for _, name, *_ in Formatter().parse(template.as_string()):
-        if name and name not in parts:
-            parts[name] = _table(connection, schema, name)
-    return template.format(**parts).as_string()
+
+    @cache
+    def part(name: str) -> sql.Composable:
+        if name in _LISTS:
+            return _written_list(name)
+        if name in TABLES:
+            return _table(connection, schema, name)
+        return filled(name if name in _WHOLE_QUERIES else f"parts/{name}")
+
+    def filled(path: str) -> sql.Composable:
+        template = query(f"omop/{path}")
+        names = {name for _, name, *_ in Formatter().parse(template.as_string()) if name}
+        return template.format(**{name: part(name) for name in names})
+
+    return filled(source).as_string()
 
 
-def _lists() -> dict[str, sql.Composable]:
-    """What the queries need to know from the contract."""
-    loinc = []
-    units = []
-    for entry in MEASUREMENTS:
-        loinc += [(code, entry.name) for code in entry.loinc]
-        units += [(entry.name, unit, *conversion) for unit, conversion in entry.conversions.items()]
-    attributes = [entry.name for entry in MEASUREMENTS] + list(_ANSWERS)
-    pivot = sql.SQL("CASE attribute WHEN {} THEN value END AS {}")
-    columns = [pivot.format(name, sql.Identifier(name)) for name in attributes]
-    return {
-        "loinc": _values(loinc),
-        "units": _values(units),
-        "snomed": _values((code,) for code in SNOMED_TO_ICD10),
-        "measures": sql.SQL(", ").join(columns),
-    }
+def usage(connection: Connection, schema: str) -> pl.DataFrame:
+    """USAGE: for each table and concept, how many rows there are, and how many give us anything."""
+    return read_frame(connection, verbatim(select(connection, schema, "usage")).columns(), USAGE)
 
 
-def _values(rows: Iterable[tuple[object, ...]]) -> sql.Composable:
-    listed = (sql.SQL("({})").format(sql.SQL(", ").join(map(sql.Literal, row))) for row in rows)
-    return sql.SQL("VALUES ") + sql.SQL(", ").join(listed)
+def _listed(codes: Iterable[str]) -> sql.Composable:
+    return sql.SQL(", ").join(map(sql.Literal, codes))
+
+
+def _result_codes() -> sql.Composable:
+    known = [(one.system, one.code) for one in MEANINGS.values() if one.system in (LOINC, SNOMED)]
+    return values(dict.fromkeys([*known, *_HABIT_QUESTIONS]))
+
+
+_LISTS: dict[str, Callable[[], sql.Composable]] = {
+    "snomed": lambda: values((code,) for code in SNOMED_TO_ICD10),
+    "wider_snomed": lambda: values((code,) for code in wider_snomed_to_icd10()),
+    "result_codes": _result_codes,
+    "known_codes": lambda: _listed(KNOWN_CODES),
+    # Those that say something without a value, as "ex-smoker" does.
+    "statement_codes": lambda: _listed(one.code for one in MEANINGS.values() if one.answer),
+    "smoking_answers": lambda: _listed(" ".join(map(" ".join, SMOKING_ANSWERS.values())).split()),
+}
+
+
+@cache
+def _written_list(name: str) -> sql.SQL:
+    """Once in a process, since each batch of a run makes its queries anew."""
+    return sql.SQL(_LISTS[name]().as_string())
 
 
 def _table(connection: Connection, schema: str, name: str) -> sql.Composable:
+    """A table that the site lacks is empty, and an optional column that it lacks is NULL."""
     table = sql.Identifier(schema, name)
-    if connection.scalar(sa.select(sa.func.to_regclass(table.as_string()))):
-        return table
-    if name not in _OPTIONAL_TABLES:
+    theirs = columns_of(connection, schema, name)
+    if theirs is None and name in REQUIRED_TABLES:
         raise NightroundsError(f"There is no table {schema}.{name}. Check omop_schema.")
-    nulls = []
-    for kind, columns in _OPTIONAL_TABLES[name].items():
-        nulls += [f"NULL::{kind} AS {column}" for column in columns.split()]
-    return sql.SQL(f"(SELECT {', '.join(nulls)} WHERE false)")
+    if theirs is None:
+        # In a union, a person_id of another type would keep Postgres from using any index on it.
+        nulls = _nulls(column for column in TABLES[name] if column.name != "person_id")
+        empty = sql.SQL("(SELECT person_id, {} FROM {} WHERE false)")
+        return empty.format(nulls, sql.Identifier(schema, "person"))
+    lacking = [column for column in TABLES[name] if column.optional and column.name not in theirs]
+    return sql.SQL("(SELECT *, {} FROM {})").format(_nulls(lacking), table) if lacking else table
+
+
+def _nulls(columns: Iterable[OmopColumn]) -> sql.Composable:
+    return sql.SQL(", ".join(f"NULL::{column.kind} AS {column.name}" for column in columns))

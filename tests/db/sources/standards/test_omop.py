@@ -1,107 +1,136 @@
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 import pytest
+from doc_pages import follow
 from nights import assert_same, reasons, views
 from support import TODAY, hospital, read_sources
 
-from scoring.contract.code_sets import CodeSets
 from scoring.db.demo import OMOP_SCHEMA, create_omop
+from scoring.db.sources import high_points
 from scoring.demo.omop import as_omop
 from scoring.jobs.nightly.run import run
-from scoring.patient.diagnoses import dated_diagnoses, first_coded
+from scoring.patient.measurements import readings_of
 
-CDM = """
-CREATE SCHEMA cdm;
-SET search_path = cdm;
-CREATE TABLE concept (concept_id, vocabulary_id, concept_code, concept_name) AS VALUES
-    (3025315, 'LOINC', '29463-7', 'Body weight'), (3004501, 'LOINC', '2345-7', 'Glucose'),
-    (3020891, 'LOINC', '8310-5', 'Body temperature'), (3004249, 'LOINC', '8480-6', 'Systolic'),
-    (8739, 'UCUM', '[lb_us]', ''), (8753, 'UCUM', 'mmol/L', ''), (9289, 'UCUM', '[degF]', ''),
-    (320128, 'SNOMED', '59621000', 'Essential hypertension'),
-    (201826, 'SNOMED', '44054006', 'Type 2 diabetes'),
-    (443454, 'SNOMED', '432504007', 'Cerebral infarction'),
-    (4329847, 'SNOMED', '22298006', 'Myocardial infarction'),
-    (1, 'SNOMED', '1', 'A kind of cerebral infarction'),
-    (1545958, 'RxNorm', '83367', 'atorvastatin'), (2, 'ATC', 'C10AA05', ''),
-    (8527, 'Race', '5', 'White');
-CREATE TABLE concept_ancestor (ancestor_concept_id, descendant_concept_id, min_levels_of_separation)
-AS VALUES (443454, 1, 2), (2, 1545958, 1);
-CREATE TABLE person (person_id, gender_concept_id, year_of_birth, month_of_birth, day_of_birth,
-    race_concept_id, race_source_value, care_site_id, provider_id)
-AS VALUES (1, 8532, 1950, NULL::int, NULL::int, 8527, 'w', 0, 0),
-    (2, 8507, 1960, 2, 29, 0, NULL, 0, 0);
-CREATE TABLE death (person_id, death_date) AS VALUES (2, date '2024-05-05');
-CREATE TABLE measurement (measurement_id, person_id, measurement_concept_id, measurement_date,
-    value_as_number, unit_concept_id, unit_source_value) AS VALUES
-    (1, 1, 3025315, date '2020-01-01', 220, 8739, NULL),
-    (2, 1, 3004501, '2020-01-01', 5.5, 8753, NULL), (3, 1, 3020891, '2020-01-01', 98.6, 9289, NULL),
-    (4, 1, 3004249, '2020-01-01', 130, 0, 'mm Hg'),
-    (5, 2, 3025315, '2020-01-01', 12, 0, 'stone');
-CREATE TABLE visit_occurrence (visit_occurrence_id, person_id, visit_concept_id, visit_start_date,
-    visit_end_date) AS VALUES (10, 1, 9201, date '2021-01-01', date '2021-01-09');
-CREATE TABLE condition_occurrence (condition_occurrence_id, person_id, condition_concept_id,
-    condition_source_concept_id, condition_start_date, visit_occurrence_id) AS VALUES
-    (1, 1, 1, 0, date '2021-01-02', 10), (2, 1, 320128, 0, '2019-01-01', NULL),
-    (3, 2, 201826, 0, '2018-01-01', NULL), (4, 2, 4329847, 0, '2018-06-01', NULL);
-CREATE TABLE drug_exposure (drug_exposure_id, person_id, drug_concept_id, drug_source_concept_id,
-    drug_exposure_start_date, visit_occurrence_id)
-AS VALUES (10, 1, 1545958, 0, date '2021-02-01', NULL::int);
-CREATE TABLE cost (cost_event_id, cost_domain_id, total_paid, paid_by_payer, total_cost)
-AS VALUES (10, 'Visit', 900, 800, 1000), (10, 'Drug', NULL, 12.5, 20);
-"""
+CDM = Path(__file__).with_name("cdm.sql").read_text()
 
 
-def test_values_worked_by_hand(empty):
-    empty.rows(CDM)
-    empty.configure(omop_schema="cdm")
-    records = read_sources(empty)
+def with_cdm(database, more=""):
+    database.rows(CDM + more)
+    database.configure(omop_schema="cdm")
+    return database
 
-    assert records["patients"].sort("patient_id")[:, :5].rows() == [
+
+@pytest.fixture(scope="module")
+def cdm(empty_template):
+    with empty_template.copy() as database:
+        yield with_cdm(database)
+
+
+@pytest.fixture(scope="module")
+def records(cdm):
+    return read_sources(cdm)
+
+
+def test_patients_and_drugs(records):
+    assert records["patients"].sort("patient_id")[:2, :5].rows() == [
         ("1", date(1950, 7, 1), "female", None, "White"),
         ("2", date(1960, 2, 29), "male", date(2024, 5, 5), None),
     ]
-    exams = records["visits"].group_by("patient_id").max().sort("patient_id")
-    assert exams["weight_kg", "glucose_mg_dl", "temperature_c", "systolic_bp"].rows() == [
-        pytest.approx((99.79, 99.09, 37, 130), abs=0.01),
-        (None, None, None, None),
-    ]
-    claims = records["claims"].group_by("claim_id", "setting", "end_date")
-    assert claims.agg(pl.sum("paid_amount")).sort("claim_id").tail(2).rows() == [
-        ("drug 10", "pharmacy", None, 12.5),
-        ("visit 10", "inpatient", date(2021, 1, 9), 900),
+    assert records["medications"].sort("patient_id")["end_date", "code", "name"].rows() == [
+        (date(2021, 3, 1), "83367", "atorvastatin"),
+        (None, None, "Metformin 500 mg"),
     ]
     assert records["drug_map"].rows() == [("rxnorm", "83367", "C10AA")]
-    diagnoses = dated_diagnoses(records["claims"])
-    assert {
-        name: sorted(first_coded(diagnoses, getattr(CodeSets(), name))["patient_id"])
-        for name in ("hypertension", "diabetes", "cvd", "cerebrovascular", "stroke")
-    } == {
-        "hypertension": ["1"],
-        "diabetes": ["2"],
-        "cvd": ["1", "2"],
-        "cerebrovascular": ["1"],
-        "stroke": ["1"],
-    }
+
+
+def test_results_are_read_by_their_unit_or_else_by_their_code(records):
+    exams = readings_of(records).exams
+    first = exams.filter(visit_date=date(2020, 1, 1))
+    names = ("weight_kg", "random_glucose_mg_dl", "glucose_mg_dl", "hba1c_pct", "systolic_bp")
+    assert first[names].rows() == [
+        pytest.approx((99.79, 99.09, None, 5.6, 130), abs=0.01),
+        # A weight in stones, and an HbA1c of "<6.5".
+        (None, None, None, None, None),
+        pytest.approx((None, None, 90.08, 5.99, 120), abs=0.01),
+    ]
+    assert first["temperature_c"][0] == pytest.approx(37)
+    # The pressure of 190 was taken in the emergency room.
+    assert exams["systolic_bp"].max() == 130
+
+
+def test_smoking_in_the_vocabularys_own_concepts(records):
+    exams = readings_of(records).exams.drop_nulls("smoking")
+    answers = exams.filter(pl.col("visit_date").dt.year() != 2022)
+    assert answers.select("patient_id", pl.col("visit_date").dt.year(), "smoking").rows() == [
+        *(("1", 2020, "current"), ("2", 2020, "former")),
+        *(("3", 2020, "never"), ("3", 2021, "current"), ("3", 2023, "former")),
+    ]
+
+
+def test_the_chart_and_the_history_are_conditions_and_a_bill_is_not(records):
+    conditions = records["conditions"].sort("patient_id", "condition_date")
+    assert conditions["patient_id", "code", "status", "setting"].rows() == [
+        ("1", "432504007", "active", None),
+        ("1", "59621000", "active", None),
+        ("2", "22298006", "resolved", "inpatient"),
+        ("2", "Z51.5", "active", None),
+        ("3", "44054006", "history", None),
+        ("3", "432504007", "history", None),
+        ("3", "275526006", "history", None),
+        ("3", "59621000", "suspected", "emergency"),
+    ]
+
+
+def test_a_stay_has_its_diagnoses_and_its_procedures_costs(records):
+    claims = records["claims"].group_by("claim_id", "setting")
+    codes = pl.col("diagnosis_codes").list.first().drop_nulls()
+    assert claims.agg(pl.sum("paid_amount"), codes).sort("claim_id").rows() == [
+        ("condition 2", "other", 0, ["59621000"]),
+        ("condition 3", "other", 0, ["E11.9"]),
+        ("drug 10", "pharmacy", 12.5, []),
+        ("drug 11", "pharmacy", 0, []),
+        ("procedure 11", "other", 70, []),
+        ("visit 10", "inpatient", 950, ["432504007"]),
+        ("visit 11", "inpatient", 0, ["22298006"]),
+        ("visit 12", "outpatient", 0, []),
+        ("visit 13", "other", 0, []),
+    ]
+
+
+def test_check_says_what_is_used_as_the_page_shows(cdm, tmp_path):
+    [checked] = follow("omop.md", tmp_path, on=cdm)
+    said = " ".join(checked.stdout.split())
+    assert "cdm.observation 83% of 12 rows are used." in said
+    assert "cdm.cost 80% of 5 rows are used." in said
 
 
 def test_a_number_too_large_for_a_float_is_read_as_missing(empty):
-    empty.rows(CDM + "UPDATE measurement SET value_as_number = 1e400 WHERE measurement_id = 1")
-    empty.configure(omop_schema="cdm")
-    visits = read_sources(empty)["visits"]
-    assert (visits["weight_kg"].count(), visits["systolic_bp"].count()) == (0, 1)
+    with_cdm(empty, "UPDATE measurement SET value_as_number = 1e400 WHERE measurement_id = 1")
+    exams = readings_of(read_sources(empty)).exams
+    assert (exams["weight_kg"].count(), exams["systolic_bp"].count()) == (0, 2)
 
 
-def test_conditions_in_snomed_alone_exclude_a_patient(trained):
-    trained.rows(CDM)
-    trained.configure(omop_schema="cdm")
-    done = trained.run()
-    assert reasons(trained, "1") == {
-        "hypertension": "already diagnosed",
-        "stroke": "earlier cerebrovascular disease (I639)",
-        "cvd": "no notes as of the last run",
-    }
-    assert done["exams"].remarks == {"visits.weight_kg values not understood, read as missing": 1}
+def test_conditions_and_history_in_snomed_alone_exclude_a_patient(trained):
+    done = with_cdm(trained).run()
+    assert reasons(trained, "1")["hypertension"].startswith("already diagnosed")
+    assert reasons(trained, "1")["stroke"].startswith("earlier cerebrovascular disease")
+    assert reasons(trained, "3")["diabetes"].startswith("already diagnosed")
+    unread = "weight_kg results in a unit that is not understood, read as missing"
+    assert done["exams"].remarks[unread] == 1
+
+
+@pytest.mark.parametrize(("visits", "stops"), [(19, False), (100, True)])
+def test_what_an_earlier_release_counted_as_visits_is_looked_for_in_observations(
+    trained, visits, stops
+):
+    with_cdm(trained)
+    with trained.connection.begin():
+        counts = {"visits": visits, "visits of known patients": visits}
+        high_points.remember(trained.connection, "exams", counts)
+    failed = run(trained.connection, trained.settings, ["exams"]).failed
+    assert ("of 100 observations have vanished" in failed["exams"]) if stops else not failed
 
 
 def test_the_synthetic_hospital_scores_the_same_in_omop_form(trained):
@@ -125,6 +154,6 @@ def test_the_synthetic_hospital_scores_the_same_in_omop_form(trained):
     )
     trained.rows(f"UPDATE {OMOP_SCHEMA}.drug_exposure SET drug_concept_id = -1")
     failed = run(trained.connection, trained.settings).failed
-    assert "usable values of visits." in failed["exams"]
+    assert "usable values of" in failed["exams"]
     assert "claims.drug_codes" in failed["claims"]
     assert_same(views(trained), expected)

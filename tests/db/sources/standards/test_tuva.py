@@ -2,6 +2,7 @@ from datetime import date
 
 import polars as pl
 import pytest
+from doc_pages import follow
 from support import read_sources
 
 from scoring.errors import NightroundsError
@@ -94,6 +95,10 @@ def test_values_worked_by_hand(empty, tmp_path, route, form):
     claims = records["claims"].sort("claim_id", "line_number")
     assert claims.drop("patient_id", "^.*_date$", "^drug_.*$").rows() == CLAIMS
     assert claims.row(2)[-2:] == ("ndc", ["00071015523"])
+
+
+def test_the_page_can_be_followed(empty, tmp_path):
+    follow("tuva.md", tmp_path, on=empty)
 
 
 def test_a_later_file_keeps_what_it_does_not_mention(empty, tmp_path):
