@@ -21,6 +21,7 @@ from pydantic import (
 )
 
 from scoring.contract.code_sets import CodeSet
+from scoring.contract.conditions import CEREBROVASCULAR, TIA
 from scoring.contract.outcomes import Outcome
 
 # What a code, or the start of one, looks like in each system, and an example.
@@ -36,6 +37,8 @@ def _check_name(name: str) -> str:
             "a name is up to 40 small letters, digits and underscores, and starts with a letter, "
             "such as heart_failure"
         )
+    if name in (CEREBROVASCULAR.name, TIA.name):
+        raise ValueError("the exclusions of stroke go by that name. Choose another name")
     return name
 
 
@@ -43,7 +46,7 @@ class SiteOutcome(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)] = ""
-    codes: CodeSet
+    codes: CodeSet = CodeSet(icd9cm=(), icd10cm=())
 
     @field_validator("codes", mode="before")
     @classmethod
@@ -53,6 +56,8 @@ class SiteOutcome(BaseModel):
             return codes
         if not isinstance(codes, dict):
             raise ValueError('name the system, as in codes.icd10cm = ["I50"]')
+        if unknown := set(codes) - set(_SHAPES):
+            raise ValueError(f"there is no system {min(unknown)}. Choose from {', '.join(_SHAPES)}")
         for system, (shape, example) in _SHAPES.items():
             listed = codes.get(system, ())
             if not isinstance(listed, list | tuple) or not all(type(c) is str for c in listed):
@@ -89,7 +94,7 @@ SiteOutcomes = dict[Annotated[str, AfterValidator(_check_name)], SiteOutcome]
 def differences(wanted: SiteOutcomes, trained: SiteOutcomes) -> list[str]:
     """How the outcomes in the settings differ from those of a version, in words."""
     found = [f"{name} is new" for name in wanted if name not in trained]
-    for name, outcome in trained.items():
+    for name, outcome in sorted(trained.items()):
         if name not in wanted:
             found.append(f"{name} is gone")
         elif wanted[name].codes != outcome.codes:

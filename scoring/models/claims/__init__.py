@@ -1,4 +1,4 @@
-"""Risk of ischemic stroke from insurance claims."""
+"""Risk of ischemic stroke, and of a site's own outcomes, from the whole record."""
 
 from __future__ import annotations
 
@@ -6,9 +6,17 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import OBSERVATION, Input, Model
+from scoring.contract.model import CONDITION_EVIDENCE, OBSERVATION, READINGS, Input, Model, combined
 from scoring.contract.outcomes import Outcome
-from scoring.contract.sources import CLAIMS, DRUG_MAP, PATIENTS
+from scoring.contract.sources import (
+    CLAIMS,
+    CONDITIONS,
+    DRUG_MAP,
+    MEDICATIONS,
+    OBSERVATIONS,
+    PATIENTS,
+    VISITS,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,31 +33,38 @@ STROKE = Outcome(
     wording="ischemic stroke",
     codes=CodeSets().stroke,
     cut_points="site",
+    published="Framingham stroke profile",
 )
 
 
 class ClaimsModel(Model):
     name = "claims"
     outcomes = (STROKE,)
+    takes_site_outcomes = True
     subjects = PATIENTS
-    learns_from = (CLAIMS,)
-    inputs = (
+    learns_from = (CLAIMS, CONDITIONS, MEDICATIONS, VISITS, OBSERVATIONS)
+    inputs = combined(
         Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
         Input(CLAIMS, tuple(name for name in CLAIMS.names if name != "line_number")),
+        *READINGS,
+        *CONDITION_EVIDENCE,
     )
     training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
-    format = 3
+    format = 4
     older_formats = (2,)
     about: ClassVar = {
         "purpose": "To rank patients for prevention by their risk of a first stay for {stroke}.",
-        "population": "Living patients with a claim.",
-        "exclusions": "Anyone with an earlier code of the outcome or of {cerebrovascular}, whose "
-        "codes are all in systems that it has not learned, or whose age is unknown or far outside "
-        "the training range. A patient with {past_stroke} is scored, with a flag.",
-        "inputs": "Age and sex, and up to three years of claims: counts, costs, diagnosis "
-        "categories and drug classes. Race and clinic are not inputs.",
-        "outcome": "A hospital stay for {stroke} within {years} years of the last claim.",
-        "limits": "Claims show the care that was billed, so the risk of someone with little access "
+        "population": "Living patients with a claim, a condition, a medication or a reading.",
+        "exclusions": "Anyone whose record shows the outcome already, or for stroke any "
+        "{cerebrovascular}. Also anyone whose codes are all in systems that it has not learned, or "
+        "whose age is unknown or far outside the training range. A patient with a TIA is scored, "
+        "with a flag.",
+        "inputs": "Age and sex; known risk factors, however old; the latest pressure, smoking "
+        "status, BMI, lipids, glucose, HbA1c and eGFR; and up to three years of diagnoses, drugs, "
+        "and counts and costs of any claims. Race and clinic are not inputs.",
+        "outcome": "A hospital stay for {stroke}, or a new entry of it among the conditions, "
+        "within {years} years of the latest record.",
+        "limits": "Records show the care that was given, so the risk of someone with little access "
         "to care may be too low. Its reasons are not causes.",
     }
 
@@ -62,6 +77,14 @@ class ClaimsModel(Model):
         from scoring.models.claims import scorer
 
         return scorer.Scorer
+
+    def published_scorer(self, options: TrainingOptions) -> Scorer | None:
+        from scoring.models.claims.starter.equation import LONGEST_HORIZON
+        from scoring.models.claims.starter.published import as_published
+
+        return (
+            self.load(as_published(options)) if options.horizon_years <= LONGEST_HORIZON else None
+        )
 
     def upgrade(self, artifact: Artifact, stored_format: int) -> Artifact:
         from scoring.models.claims.upgrade import from_format_2

@@ -10,8 +10,12 @@ class Hyperparameters(BaseModel, frozen=True):
     hidden: int = 64
     # Logarithms of counts and costs, or one costly stay presses everyone else against zero.
     logarithms: bool = True
-    # The paper reads outpatient claims and their prescriptions alone.
+    # The paper reads outpatient claims and their prescriptions alone, and takes its index dates
+    # from outpatient visits.
     inpatient: bool = True
+    # Conditions, medications and readings too, with index dates from every year, and a linear
+    # part beside the network. The paper has claims, one year and the network.
+    whole_record: bool = True
     # One network for each training fold, with their logits averaged.
     members: int = 4
     # A new undersample at every step, so that in time all of the stroke-free are seen.
@@ -25,6 +29,7 @@ BY_METHOD = {
         hidden=300,
         logarithms=False,
         inpatient=False,
+        whole_record=False,
         members=1,
         resampled=False,
         weight_decay=0,

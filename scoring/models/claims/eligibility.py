@@ -1,76 +1,80 @@
-"""What each patient's claims say of whether they can be scored, and of what to flag."""
+"""Whether each patient can be scored for an outcome, and what to flag."""
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSets
-from scoring.models.claims.cohort.strokes import first_cerebrovascular
-from scoring.models.claims.facts import CONDITIONS
-from scoring.models.claims.features.definitions import PAST_STROKE
+from scoring.models.claims.features.definitions import CLAIMS_IN_A_YEAR, Reading
 from scoring.models.claims.features.lines import CodedLines
-from scoring.models.claims.state import State
+from scoring.models.claims.features.matrix import FeatureMatrix
+from scoring.models.claims.features.risk_factors import READINGS
+from scoring.models.claims.state import Learned
 from scoring.models.common.scores import DECEASED
 from scoring.patient.ages import age_on, age_reason
-from scoring.patient.diagnoses import UNKNOWN_SYSTEM, in_set
-
-_IS_DIAGNOSIS = pl.col("kind") == "diagnosis"
+from scoring.patient.diagnoses import UNKNOWN_SYSTEM
 
 
-def assessed(
-    patients: pl.DataFrame, coded: CodedLines, state: State, code_sets: CodeSets
-) -> pl.DataFrame:
-    """The patients with their dates, their traits, their `age`, and any `reason` for no score."""
-    reason = (
-        DECEASED.when(pl.col("index_date").is_null())
-        .then(pl.lit("no claims"))
-        .when(pl.col("excluding_code").is_not_null())
-        .then(pl.format("earlier cerebrovascular disease ({})", "excluding_code"))
-        # This is null for a patient with no codes at all, who is scored.
-        .when(~pl.col("has_learned_system"))
-        .then(pl.lit("all codes are in systems that the model has not learned"))
-        .otherwise(age_reason(state.ages))
+def dated(patients: pl.DataFrame, days: pl.DataFrame, coded: CodedLines) -> pl.DataFrame:
+    """The patients with their `index_date` and `age`, and the `families` of their codes."""
+    last_days = days.group_by("patient_id").agg(index_date=pl.col("day").max())
+    is_unknown = (pl.col("kind") == "diagnosis") & (pl.col("system") == UNKNOWN_SYSTEM)
+    systems = (
+        coded.by_patient("family", is_unknown.alias("is_unknown"))
+        .group_by("patient_id")
+        .agg(families=pl.col("family").unique(), has_unknown_system=pl.col("is_unknown").any())
     )
     return (
-        patients.join(_last_dates(coded.lines), on="patient_id", how="left")
-        .join(_excluding_codes(coded, code_sets), on="patient_id", how="left")
-        .join(_traits(coded, state.families, code_sets), on="patient_id", how="left")
-        .with_columns(age=age_on("index_date"))
-        .with_columns(reason=reason)
+        patients.join(last_days, on="patient_id", how="left")
+        .join(systems, on="patient_id", how="left")
+        .with_columns(age=age_on("index_date"), subject_id="patient_id")
     )
 
 
-def flags(state: State) -> pl.Expr:
-    """From the columns that `assessed` gives, and `claims_in_a_year`."""
+def reason_for_no_score(whole_record: bool, of_the_model: pl.Expr) -> pl.Expr:
+    """From the columns of `dated`, and the reason why the patient's own record has `barred` it."""
+    nothing = "no diagnoses, drugs or readings" if whole_record else "no claims"
+    return (
+        DECEASED.when(pl.col("barred").is_not_null())
+        .then("barred")
+        .when(pl.col("index_date").is_null())
+        .then(pl.lit(nothing))
+        .otherwise(of_the_model)
+    )
+
+
+def not_learned(learned: Learned) -> pl.Expr:
+    """Why the site's own training can say nothing of a patient, or null."""
+    # This is null for a patient with no codes at all, who is scored.
+    has_learned_system = (
+        pl.col("families").list.eval(pl.element().is_in(learned.families)).list.any()
+    )
+    return (
+        pl.when(~has_learned_system)
+        .then(pl.lit("all codes are in systems that the model has not learned"))
+        .otherwise(age_reason(learned.ages))
+    )
+
+
+def own_flags(learned: Learned, matrix: FeatureMatrix) -> pl.Expr:
+    """For the patients of the matrix, from the columns of `dated`."""
     conditions = {
-        "history of stroke or TIA": pl.col("has_past_stroke"),
         "has diagnosis codes of no known system": pl.col("has_unknown_system"),
-        "more claims than nearly every training patient": (
-            pl.col("claims_in_a_year") > state.most_claims_a_year
+        "more claims than nearly every training patient": pl.lit(
+            matrix.column(CLAIMS_IN_A_YEAR) > learned.most_claims_a_year
         ),
     }
-    raised = (pl.when(condition).then(pl.lit(words)) for words, condition in conditions.items())
-    return pl.concat_str(raised, separator="; ", ignore_nulls=True).replace("", None)
-
-
-def _last_dates(lines: pl.DataFrame) -> pl.DataFrame:
-    ended = pl.col("ended")
-    visited = pl.when(pl.col("setting") != "pharmacy").then(ended)
-    return lines.group_by("patient_id").agg(index_date=ended.max(), last_visit=visited.max())
-
-
-def _excluding_codes(coded: CodedLines, code_sets: CodeSets) -> pl.DataFrame:
-    excludes = in_set(code_sets.cerebrovascular) | in_set(code_sets.stroke)
-    diagnoses = coded.by_patient("system", "code", where=_IS_DIAGNOSIS & excludes)
-    return first_cerebrovascular(diagnoses, code_sets).select("patient_id", excluding_code="code")
-
-
-def _traits(coded: CodedLines, learned_families: list[str], code_sets: CodeSets) -> pl.DataFrame:
-    """For each patient with a code, a column for each trait: whether any of their codes has it."""
-    traits = {
-        "has_learned_system": pl.col("family").is_in(learned_families),
-        "has_past_stroke": pl.col("concept_kind") == PAST_STROKE.kind,
-        "has_unknown_system": _IS_DIAGNOSIS & (pl.col("system") == UNKNOWN_SYSTEM),
+    ignored = {
+        reading.words: pl.lit(matrix.column(Reading(name)) > 0)
+        for name, reading in READINGS.items()
+        if name not in learned.ranges
     }
-    for condition in CONDITIONS:
-        traits[condition] = _IS_DIAGNOSIS & in_set(getattr(code_sets, condition))
-    codes = coded.by_patient(*(trait.alias(name) for name, trait in traits.items()))
-    return codes.group_by("patient_id").agg(pl.col(*traits).any())
+    unused = "measured, and not used by this version: " + _listed(ignored, ", ")
+    return joined(_listed(conditions, "; "), unused)
+
+
+def joined(*flags: pl.Expr | str) -> pl.Expr:
+    return pl.concat_str(flags, separator="; ", ignore_nulls=True).replace("", None)
+
+
+def _listed(conditions: dict[str, pl.Expr], separator: str) -> pl.Expr:
+    raised = [pl.when(condition).then(pl.lit(words)) for words, condition in conditions.items()]
+    words = pl.concat_str(pl.lit(None, pl.String), *raised, separator=separator, ignore_nulls=True)
+    return words.replace("", None)

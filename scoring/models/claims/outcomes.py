@@ -1,38 +1,53 @@
 """How many outcomes there are to learn from, and what became of scored patients."""
 
+from functools import partial
+
+import numpy as np
 import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Incidence, TrainingOptions
-from scoring.models.claims import STROKE
-from scoring.models.claims.cohort.enrolment import enrolled
+from scoring.models.claims.cohort.onsets import labelled
 from scoring.models.claims.cohort.population import Population
-from scoring.models.claims.cohort.strokes import at_risk
 from scoring.models.common.census import census_of, require_outcomes
 from scoring.patient.incidence import count_onsets
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     population = Population.of(records, options)
-    candidates = enrolled(population.lines, population.enrolment())
-    examples = population.followed(candidates, options.horizon_years)
-    return {STROKE.name: census_of(examples, lambda: require_outcomes(examples, "a stroke"))}
+    random = np.random.default_rng(options.seed)
+    counts = {}
+    for outcome in population.outcomes:
+        known = population.known(
+            outcome, population.training_years(), options.horizon_years, random
+        )
+        counts[outcome.name] = census_of(known, partial(require_outcomes, known, outcome.wording))
+    return counts
 
 
 def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
-    """From each patient's first claim."""
+    """From each patient's first record. Where no record has a diagnosis, there is no count."""
     population = Population.of(records, options)
-    first_claims = population.lines.group_by("patient_id").agg(index_date=pl.col("ended").min())
-    eligible = at_risk(first_claims.drop_nulls(), records["patients"], population.strokes)
-    eligible = eligible.rename({"index_date": "since"})
-    return {STROKE.name: count_onsets(eligible, population.observation.periods)}
+    if not records["claims"]["diagnosis_codes"].count() and records["conditions"].is_empty():
+        return {}
+    counts = {}
+    for outcome in population.outcomes:
+        days = population.after_washout(outcome)
+        first = days.group_by("patient_id").agg(index_date=pl.col("day").min()).drop_nulls()
+        eligible = population.at_risk(outcome, first).rename({"index_date": "since"})
+        counts[outcome.name] = count_onsets(eligible, population.observation.periods)
+    return counts
 
 
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:
     population = Population.of(records, options)
     keys = ["patient_id", "index_date"]
     horizon_has_passed = pl.col("index_date") <= population.enrolment().last
-    candidates = scores.filter(horizon_has_passed).select(keys).unique().with_columns(weight=1.0)
-    followed = population.followed(candidates, options.horizon_years)
-    return scores.join(followed.select(*keys, "label", "weight"), on=keys)
+    parts = []
+    for outcome in population.outcomes:
+        own = scores.filter(horizon_has_passed, outcome=outcome.name)
+        eligible = population.at_risk(outcome, own.select(keys).unique().with_columns(weight=1.0))
+        known = labelled(eligible, population.observation, options.horizon_years)
+        parts.append(own.join(known.select(*keys, "label", "weight"), on=keys))
+    return pl.concat(parts)

@@ -1,14 +1,18 @@
 """Opening a version of format 2, which stored each feature and concept as one string.
 
-Nothing else reads those strings. The weights and the order of the features stay as they are.
+Nothing else reads those strings. The weights and the order of the features stay as they are. Such
+a version has learned stroke alone, from claims alone, and goes on reading nothing else.
 """
 
 from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from scoring.contract.version import Artifact
+from scoring.models.claims import STROKE
 from scoring.models.claims.features.definitions import (
     AGE,
     PAST_STROKE,
@@ -30,19 +34,34 @@ class _Format2(BaseModel, extra="allow"):
     design: dict[str, Any]
     features: list[str]
     words: dict[str, str]
+    maps: dict[str, Any]
+    look_back_days: int
 
 
 def from_format_2(artifact: Artifact) -> Artifact:
     old = _Format2.model_validate(artifact.state)
     features = [parse_feature(name) for name in old.features]
     described = diagnoses_and_drugs(features)
+    hyperparameters = old.design | {"whole_record": False}
     changed = {
-        "hyperparameters": old.design,
+        "hyperparameters": hyperparameters,
         "features": [asdict(feature) for feature in features],
         "words": [[asdict(concept), _words(concept, old)] for concept in described],
     }
-    unchanged = old.model_extra or {}
-    return replace(artifact, state=unchanged | changed)
+    state = {
+        "hyperparameters": hyperparameters,
+        "maps": old.maps,
+        "look_back_days": old.look_back_days,
+        "learned": {STROKE.name: (old.model_extra or {}) | changed},
+    }
+    return replace(artifact, state=state, weights=_as_first_network(artifact.weights))
+
+
+def _as_first_network(weights: bytes) -> bytes:
+    try:
+        return save({f"0.{name}": values for name, values in load(weights).items()})
+    except SafetensorError:
+        raise ValueError("The weights cannot be read.") from None
 
 
 def parse_feature(name: str) -> Feature:

@@ -6,33 +6,33 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from safetensors.torch import load, save
+from safetensors.torch import save
 
 from scoring.contract.version import Artifact
 from scoring.models.claims.features.definitions import AGE
-from scoring.models.claims.network.layers import Member, Network
+from scoring.models.claims.network.layers import Member, load_networks
 from scoring.models.claims.state import State
 from scoring.models.common.whole_years import with_whole_age_range_and_bins
 
 
 def with_ages_in_whole_years(artifact: Artifact) -> Artifact:
     """Scores stay the same for every age that each of the networks saw in training."""
-    artifact = with_whole_age_range_and_bins(artifact)
     state = State.model_validate(artifact.state)
-    if AGE not in state.features:
-        return artifact
-    column = state.features.index(AGE)
-
     stored = deepcopy(artifact.state)
-    highest = stored["explainer"]["highest"]
-    highest[column] = float(math.ceil(highest[column]))
-
-    network = Network(state.hyperparameters)
-    network.load_state_dict(load(artifact.weights))
-    for member in network.members:
-        for place in np.flatnonzero(member.columns == column):
-            _widen_to_whole_numbers(member, int(place))
-    return replace(artifact, state=stored, weights=save(network.state_dict()))
+    card = artifact.card
+    networks = load_networks(state.network_sizes(), artifact.weights)
+    for (name, learned), network in zip(state.learned.items(), networks, strict=True):
+        whole = with_whole_age_range_and_bins(Artifact(card, stored["learned"][name], b""))
+        card, stored["learned"][name] = whole.card, whole.state
+        if AGE in learned.features:
+            column = learned.features.index(AGE)
+            highest = whole.state["explainer"]["highest"]
+            highest[column] = float(math.ceil(highest[column]))
+            for member in network.members:
+                for place in np.flatnonzero(member.columns == column):
+                    _widen_to_whole_numbers(member, int(place))
+    weights = save(torch.nn.ModuleList(networks).state_dict())
+    return replace(artifact, card=card, state=stored, weights=weights)
 
 
 @torch.no_grad()

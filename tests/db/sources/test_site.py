@@ -115,7 +115,7 @@ def test_ids_of_any_type_work_with_few_columns_and_sources(trained, kind):
             "UPDATE billing SET status = 'void' WHERE patient_id = 'p'",
             "claims rows set aside, as status is missing or impossible",
             "stroke",
-            "no claims",
+            "no diagnoses, drugs or readings",
         ),
         (
             f"""INSERT INTO {PERSON} VALUES ('p', '1999-01-01')""",

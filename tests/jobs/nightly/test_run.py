@@ -34,7 +34,7 @@ def test_everyone_is_accounted_for_before_after_and_between_runs(trained):
     assert reasons(trained) == {
         "hypertension": "no exams",
         "diabetes": "no exams",
-        "stroke": "no claims",
+        "stroke": "no diagnoses, drugs or readings",
         "cvd": "no notes as of the last run",
     }
 

@@ -16,11 +16,15 @@ from scoring.models import MODELS
 from scoring.patient.ages import age_on
 
 AGE = {"attribute": "age"}
-MEMBERS = [f"registered.{number}" for number in range(4)]
+MEMBERS = [f"0.registered.{number}" for number in range(4)]
+
+
+def learned(name, state):
+    return state["learned"]["stroke"] if name == "claims" else state
 
 
 def ages_in(name, artifact):
-    state = artifact.state
+    state = learned(name, artifact.state)
     ages = [*state["ages"].values(), *artifact.card.spreads["age"].edges]
     if name == "exams":
         return np.array(ages + state["bins"]["edges"]["age"])
@@ -34,7 +38,8 @@ def ages_in(name, artifact):
 
 
 def to_the_day(name, artifact):
-    state = deepcopy(artifact.state)
+    whole_state = deepcopy(artifact.state)
+    state = learned(name, whole_state)
     state["ages"] = {end: age + 0.37 for end, age in state["ages"].items()}
     weights = {key: values.copy() for key, values in load(artifact.weights).items()}
     if name == "exams":
@@ -49,7 +54,7 @@ def to_the_day(name, artifact):
     bins = artifact.card.spreads["age"]
     bins = bins.model_copy(update={"edges": [edge + 0.37 for edge in bins.edges]})
     card = artifact.card.model_copy(update={"spreads": artifact.card.spreads | {"age": bins}})
-    return replace(artifact, card=card, state=state, weights=save(weights))
+    return replace(artifact, card=card, state=whole_state, weights=save(weights))
 
 
 def probabilities(name, artifact, records):
@@ -75,7 +80,7 @@ def test_export_writes_whole_years_and_keeps_the_scores(
     before = probabilities(name, old, records)
     after = probabilities(name, new, records)
     assert set(before["patient_id"]) <= set(after["patient_id"])
-    within = pl.col("age").is_between(old.state["ages"]["youngest"], old.state["ages"]["oldest"])
+    within = pl.col("age").is_between(*learned(name, old.state)["ages"].values())
     assert before.filter(within).height > 100
     assert after.filter(within)["probability"].to_list() == pytest.approx(
         before.filter(within)["probability"].to_list(), abs=tolerance

@@ -23,7 +23,7 @@ def test_each_patient_has_a_score_or_the_reason(scorers):
     assert dict(scores["patient_id", "reason"].rows()) == {
         "tia": None,
         "earlier": "earlier cerebrovascular disease (I619)",
-        "reversed": "no claims",
+        "reversed": "no diagnoses, drugs or readings",
         "foreign": "all codes are in systems that the model has not learned",
         "uncoded": None,
     }
@@ -47,10 +47,10 @@ def test_reasons_flags_and_counts(scorers):
         patients="patient_id | birth_date | sex \n p | 1940-01-01 | male",
         claims="""
         patient_id | start_date | paid_amount | diagnosis_system | diagnosis_codes
-        p          | 2022-01-01 | 100         | icd10cm          | I10 Z86.73
+        p          | 2022-01-01 | 100         | icd10cm          | I10 G45.9
         p          | 2024-01-01 | 100         | icd10cm          | I48.91
         p          | 2024-02-01 | 100         | icd9cm           | 427.31 0000
-        p          | 2024-03-01 | 100         |                  | I48.0 V12.54
+        p          | 2024-03-01 | 100         |                  | I48.0 V70.0
         """,
     )
     made = scorers["claims"](records)
@@ -60,7 +60,7 @@ def test_reasons_flags_and_counts(scorers):
     }
 
     assert reasons["Age"] == "84 years"
-    assert reasons["Atrial fibrillation and flutter (I48)"] == "3 claims in the last year"
+    assert reasons["Atrial fibrillation or flutter"] == "3 records in the last year"
     assert score["flags"] == "history of stroke or TIA; has diagnosis codes of no known system"
     assert made.counts == {
         "diagnosis codes with no ICD-10 category": 1,

@@ -25,12 +25,12 @@ def test_the_enrolment_allows_for_claims_still_to_come(records):
 def test_the_papers_method_is_one_network_on_plain_outpatient_features(records):
     options = TrainingOptions(method="paper", cut_points={"stroke": "paper"})
     artifact = MODELS["claims"].train(records, options)
-    scorer = MODELS["claims"].load(artifact)
-    [member] = scorer.predict.network.members
+    predictor = MODELS["claims"].load(artifact).predictors["stroke"]
+    [member] = predictor.network.members
 
     assert [layer.out_features for layer in member.layers[::2]] == [300, 300, 300, 1]
-    settings = {one.setting for one in scorer.state.features if isinstance(one, Utilization)}
+    settings = {one.setting for one in predictor.state.features if isinstance(one, Utilization)}
     assert "outpatient" in settings
     assert "inpatient" not in settings
-    assert scorer.state.cut_points == (0.001, 0.004, 0.013, 0.039)
+    assert predictor.state.cut_points == (0.001, 0.004, 0.013, 0.039)
     assert artifact.card.metrics["stroke"].auroc.low > 0.6

@@ -1,8 +1,11 @@
 import json
 from dataclasses import replace
+from zipfile import ZipFile
 
 import pytest
+from support import ROOT
 
+from scoring.contract.version import Artifact, Card
 from scoring.db import registry
 from scoring.errors import NightroundsError
 from scoring.intake.version_file import read_version, write_version
@@ -17,7 +20,6 @@ from scoring.models.claims.features.definitions import (
     Concept,
     Utilization,
 )
-from scoring.models.claims.state import State
 from scoring.models.claims.upgrade import parse_feature
 
 
@@ -26,13 +28,10 @@ def release_with(stored_format):
 
 
 @pytest.fixture(scope="module")
-def format_2(artifacts):
-    stored = dict(artifacts["claims"].state)
-    state = State.model_validate(stored)
-    stored["design"] = stored.pop("hyperparameters")
-    stored["features"] = [str(feature) for feature in state.features]
-    stored["words"] = {str(concept): words for concept, words in state.words}
-    return replace(artifacts["claims"], state=stored)
+def format_2():
+    with ZipFile(ROOT / "tests/upgrade/0002/claims.zip") as file:
+        head = json.loads(file.read("version.json"))
+        return Artifact(Card(**head["card"]), head["state"], file.read("weights.safetensors"))
 
 
 @pytest.mark.parametrize(
@@ -54,27 +53,20 @@ def test_each_kind_of_old_name_is_read(name, feature):
     assert str(feature) == name
 
 
-def test_a_stored_version_opens_and_is_exported_in_the_new_format(
-    empty, artifacts, format_2, tmp_path
-):
+def test_a_stored_version_opens_and_is_exported_in_the_new_format(empty, format_2, tmp_path):
+    upgraded = MODELS["claims"].upgrade(format_2, 2)
     with empty.connection.begin():
         registry.register(empty.connection, release_with(2), format_2, False)
-        assert registry.load(empty.connection, MODELS["claims"], "claims-1") == artifacts["claims"]
+        assert registry.load(empty.connection, MODELS["claims"], "claims-1") == upgraded
 
     export_version(empty.connection, "claims-1", tmp_path / "v.zip")
     _, exported, _ = read_version(tmp_path / "v.zip", MODELS)
-    assert exported == artifacts["claims"]
+    assert exported == MODELS["claims"].with_ages_in_whole_years(upgraded)
     assert "|claims|" not in json.dumps(exported.state)
     assert empty.value("SELECT format FROM nightrounds.model_versions") == 2
 
 
-def test_an_exported_file_opens(artifacts, format_2, tmp_path):
-    write_version(tmp_path / "v.zip", release_with(2), format_2, False)
-    _, opened, _ = read_version(tmp_path / "v.zip", MODELS)
-    assert opened == artifacts["claims"]
-
-
-@pytest.mark.parametrize("stored_format", [1, 4])
+@pytest.mark.parametrize("stored_format", [1, 5])
 def test_a_file_of_any_other_format_is_refused(format_2, tmp_path, stored_format):
     write_version(tmp_path / "v.zip", release_with(stored_format), format_2, False)
     with pytest.raises(NightroundsError, match=f"has format {stored_format}, and this release"):

@@ -1,1 +1,1 @@
-"""Which index dates are examples, and whether a stroke followed each."""
+"""Which index dates are examples, and whether the outcome followed each."""

@@ -19,7 +19,7 @@ class Dataset:
     matrix: FeatureMatrix
     # How far back the features look.
     look_back_days: int
-    # Each `patient_id`, with each `family` of code systems that their claims use.
+    # Each `patient_id`, with each `family` of code systems that their records use.
     families: pl.DataFrame
 
     def where(self, condition: pl.Expr) -> "Dataset":

@@ -1,5 +1,6 @@
-"""Which days are index dates: the days on which a patient's claim ended, in one year."""
+"""Which days are index dates: the days of a patient's records, a year at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Self
@@ -24,11 +25,15 @@ class Enrolment:
         first = last.dt.offset_by("-1y") + pl.duration(days=1)
         return cls(*pl.select(first=first, last=last).row(0))
 
+    @classmethod
+    def spanning(cls, periods: Sequence[Self]) -> Self:
+        return cls(periods[0].first, periods[-1].last)
+
     def __str__(self) -> str:
         return f"{self.first} to {self.last}"
 
 
-def enrolled(lines: pl.DataFrame, enrolment: Enrolment) -> pl.DataFrame:
+def enrolled(days: pl.DataFrame, enrolment: Enrolment) -> pl.DataFrame:
     """Each `patient_id` and `index_date` in the period, with a `weight` and `as_last`.
 
     Picking one date for each patient would look ahead. Instead, a date counts for less the more
@@ -41,7 +46,7 @@ def enrolled(lines: pl.DataFrame, enrolment: Enrolment) -> pl.DataFrame:
     rank = pl.int_range(1, pl.len() + 1).over("patient_id")
     is_last = pl.col("patient_id").is_last_distinct()
     return (
-        lines.select("patient_id", index_date="ended")
+        days.select("patient_id", index_date="day")
         .filter(pl.col("index_date").is_between(enrolment.first, enrolment.last))
         .unique()
         .sort("patient_id", "index_date")

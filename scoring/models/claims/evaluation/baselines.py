@@ -8,13 +8,19 @@ import polars as pl
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+from scoring.contract.outcomes import Outcome
 from scoring.evaluation.calibration import Calibration
-from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
+from scoring.evaluation.logistic import Array, fit_logistic, plain_logistic, with_intercept
 from scoring.evaluation.metrics import tally
+from scoring.models.claims import STROKE
 from scoring.models.claims.cohort.dataset import Dataset
 from scoring.models.claims.evaluation.cha2ds2_vasc import cha2ds2_vasc
-from scoring.models.claims.features.definitions import AGE, SEX, Feature
+from scoring.models.claims.features.definitions import AGE, SEX, Demographic, OnRecord, Reading
+from scoring.models.claims.features.ranges import within_ranges
+from scoring.models.claims.fitting.ranges import ranges_of
 from scoring.models.claims.fitting.selection import common_features, most_correlated
 
 MAX_FEATURES = 300
@@ -28,7 +34,7 @@ _TUNING_FOLD = 1
 _HIGHEST_INPUT = 3
 
 
-def baselines(training: Dataset, test: Dataset) -> Iterator[tuple[str, Array]]:
+def baselines(training: Dataset, test: Dataset, outcome: Outcome) -> Iterator[tuple[str, Array]]:
     """Each one's name, and its probabilities for the test examples."""
     training = _thinned(training)
     labels = training.examples["label"].to_numpy()
@@ -39,14 +45,25 @@ def baselines(training: Dataset, test: Dataset) -> Iterator[tuple[str, Array]]:
     coefficients = fit_logistic(_age_and_sex(training), labels, weights, 1e-3)
     yield "age and sex", expit(_age_and_sex(test) @ coefficients)
 
-    calibration = Calibration.fit(cha2ds2_vasc(training), labels, weights)
-    yield "CHA2DS2-VASc", calibration(cha2ds2_vasc(test))
+    if outcome.name == STROKE.name:
+        calibration = Calibration.fit(cha2ds2_vasc(training), labels, weights)
+        yield "CHA2DS2-VASc", calibration(cha2ds2_vasc(test))
 
-    features = _selected_features(training, labels, weights)
-    seen = training.matrix.select(features).with_logarithms().values
-    unseen = test.matrix.select(features).with_logarithms().values
+    common = common_features(training)
+    ranges = ranges_of(common, weights, ages=None)
+    candidates = within_ranges(common, ranges).with_logarithms()
+    others = within_ranges(test.matrix.select(common.features), ranges).with_logarithms()
+    columns = most_correlated(candidates.values, labels, weights, MAX_FEATURES)
+    seen, unseen = candidates.values[:, columns], others.values[:, columns]
     yield "logistic regression", _logistic(seen, training.examples, weights, unseen)
     yield "gradient boosting", _boosting(seen, labels, weights, unseen)
+
+    if common.are_of(OnRecord, Reading).any():
+        columns = np.flatnonzero(common.are_of(Demographic, OnRecord, Reading))
+        risks = _on_risk_factors(
+            candidates.values[:, columns], labels, weights, others.values[:, columns]
+        )
+        yield "logistic regression on risk factors", risks
 
 
 def _thinned(dataset: Dataset) -> Dataset:
@@ -65,10 +82,11 @@ def _age_and_sex(dataset: Dataset) -> Array:
     return with_intercept(decades_past_60, decades_past_60**2, sex, sex * decades_past_60)
 
 
-def _selected_features(training: Dataset, labels: Array, weights: Array) -> list[Feature]:
-    candidates = common_features(training).with_logarithms()
-    columns = most_correlated(candidates.values, labels, weights, MAX_FEATURES)
-    return [candidates.features[column] for column in columns]
+def _on_risk_factors(seen: csr_array, labels: Array, weights: Array, unseen: csr_array) -> Array:
+    """The model that an epidemiologist would fit: age, sex, conditions and the latest readings."""
+    regression = make_pipeline(StandardScaler(), plain_logistic(penalty=1))
+    regression.fit(seen.toarray(), labels, logisticregression__sample_weight=weights)
+    return np.asarray(regression.predict_proba(unseen.toarray())[:, 1])
 
 
 def _logistic(seen: csr_array, examples: pl.DataFrame, weights: Array, unseen: csr_array) -> Array:

@@ -3,20 +3,26 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from scoring.contract.evidence import Table
 from scoring.contract.frames import Records
+from scoring.contract.outcomes import Outcome
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
-from scoring.errors import NightroundsError
+from scoring.errors import NightroundsError, NotReady
+from scoring.models.claims import STROKE
 from scoring.models.claims.cohort.dataset import IS_TEST, Dataset
 from scoring.models.claims.cohort.enrolment import Enrolment
 from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.sampling import sampled
 from scoring.models.claims.evaluation import experiments, tables
 from scoring.models.claims.evaluation.baselines import baselines
-from scoring.models.claims.fitting.fit import fit
+from scoring.models.claims.fitting.fit import Fitted, fit, starter_for
+from scoring.models.claims.starter.equation import inputs_of
 from scoring.models.common.cross_validation import cross_validate
+from scoring.models.common.folds import deal_folds
 from scoring.models.common.scores import category_of
 from scoring.models.common.seeding import seeded
 
@@ -32,57 +38,112 @@ def evaluate(
     records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
 ) -> list[Table]:
     population = Population.of(records, options)
-    enrolment = population.enrolment()
-    years = options.horizon_years
-    judged = Enrolment(wanted.index_date, wanted.index_date) if wanted.index_date else enrolment
-    if judged.last > enrolment.last:
-        raise NightroundsError(f"Outcomes are known only for index dates up to {enrolment.last}.")
+    last_known = population.enrolment().last
+    if wanted.index_date and wanted.index_date > last_known:
+        raise NightroundsError(f"Outcomes are known only for index dates up to {last_known}.")
+    found = []
+    for outcome in population.outcomes:
+        try:
+            with seeded(options.seed) as random:
+                first, *others = _evaluate(population, outcome, wanted, progress, random)
+        except NotReady as error:
+            found.append(Table(outcome.name, [], str(error)))
+            continue
+        prefix = "" if outcome.name == STROKE.name else f"{outcome.name}, "
+        found += [first, *(replace(table, title=prefix + table.title) for table in others)]
+    if not any(table.rows for table in found):
+        raise NotReady(" ".join(table.note for table in found))
+    return found
+
+
+def _evaluate(
+    population: Population,
+    outcome: Outcome,
+    wanted: EvaluationOptions,
+    progress: Progress,
+    random: np.random.Generator,
+) -> list[Table]:
+    years = population.options.horizon_years
+    periods = population.training_years()
+    judged = Enrolment.spanning(periods)
+    by_use = {"training": population.examples(outcome, periods, years, random)}
+    population.require_enough(outcome, by_use["training"], periods, years)
+    if wanted.index_date:
+        judged = Enrolment(wanted.index_date, wanted.index_date)
+        known = population.known(outcome, [judged], years, random)
+        population.require_enough(outcome, known, [judged], years)
+        by_use["judged"] = sampled(known, random, for_training=False)
     more_years = min(population.years_to_spare(), LONGEST_HORIZON - years)
+    if more_years > 0:
+        earlier = [population.enrolment(more_years)]
+        by_use["longer"] = population.examples(outcome, earlier, years + more_years, random)
+    examples = pl.concat(part.with_columns(use=pl.lit(use)) for use, part in by_use.items())
+    look_back_days = population.look_back_days(population.enrolment())
+    dataset = population.dataset(deal_folds(examples, ["label"], random), look_back_days)
 
-    with seeded(options.seed) as random:
-        by_use = {"training": population.examples(enrolment, years, random)}
-        if wanted.index_date:
-            by_use["judged"] = population.examples(judged, years, random)
-        if more_years > 0:
-            earlier = population.enrolment(more_years)
-            by_use["longer"] = population.examples(earlier, years + more_years, random)
-        examples = pl.concat(part.with_columns(use=pl.lit(use)) for use, part in by_use.items())
-        dataset = population.dataset(examples, population.look_back_days(enrolment), random)
-
-        main_use = "judged" if wanted.index_date else "training"
-        one_fold = partial(_fit_and_test, population, dataset, [main_use, "longer"])
-        tested = cross_validate(dataset.examples, one_fold, progress, "Evaluating claims")
-        main = tested.filter(use=main_use)
-        found = [
-            tables.by_method(main, options, judged),
-            tables.operating_points(main),
-            tables.by_column(main, "category"),
-            tables.at_longer_horizon(tested.filter(use="longer"), population, more_years),
-            tables.by_column(main, "sex"),
-            tables.by_age(main),
-        ]
-        if wanted.thorough:
-            progress("Evaluating claims: curves and later years", None)
-            usual = dataset.where(_USE == "training")
-            found.append(experiments.by_number_of_features(population, usual))
-            found.append(experiments.by_amount_of_data(population, usual, random))
-            found.append(experiments.by_index_year(population, random))
+    main_use = "judged" if wanted.index_date else "training"
+    one_fold = partial(_fit_and_test, population, outcome, dataset, [main_use, "longer"])
+    tested = cross_validate(dataset.examples, one_fold, progress, f"Evaluating {outcome.name}")
+    main = tested.filter(use=main_use)
+    found = [tables.by_method(main, outcome, population.options, judged)]
+    if "parts" in main:
+        found.append(tables.by_part(main))
+    if "starter" in main:
+        found.append(tables.beside_the_starter(main))
+    found += [
+        tables.operating_points(main),
+        tables.by_column(main, "category"),
+        tables.at_longer_horizon(tested.filter(use="longer"), population, more_years),
+        tables.by_column(main, "sex"),
+        tables.by_age(main),
+    ]
+    if wanted.thorough:
+        progress(f"Evaluating {outcome.name}: curves and later years", None)
+        usual = dataset.where(_USE == "training")
+        found.append(experiments.by_number_of_features(population, outcome, usual))
+        found.append(experiments.by_amount_of_data(population, outcome, usual, random))
+        found.append(experiments.by_index_year(population, outcome, random))
     return found
 
 
 def _fit_and_test(
-    population: Population, dataset: Dataset, tested_uses: list[str], examples: pl.DataFrame
+    population: Population,
+    outcome: Outcome,
+    dataset: Dataset,
+    tested_uses: list[str],
+    examples: pl.DataFrame,
 ) -> pl.DataFrame:
     """The test fold's examples with the answers that `tables` reads."""
+    options = population.options
     dataset = replace(dataset, examples=examples)
     training = dataset.where(~IS_TEST & (_USE == "training"))
     test = dataset.where(IS_TEST & _USE.is_in(tested_uses))
-    predictor = fit(population, training, population.hyperparameters)
-    specific, sensitive = predictor.state.operating_points
+    starter = starter_for(outcome, options)
+    fitted = fit(outcome, options, training, population.hyperparameters, starter)
+    learned = fitted.predictor.state
+    specific, sensitive = learned.operating_points
     probability = pl.col("probability")
-    return test.examples.with_columns(probability=predictor(test.matrix)).with_columns(
-        category=category_of(probability, predictor.state.cut_points),
+    tested = test.examples.with_columns(probability=fitted.predictor(test.matrix)).with_columns(
+        category=category_of(probability, learned.cut_points),
         above_specific_cut=probability >= specific,
         above_sensitive_cut=probability >= sensitive,
-        baselines=pl.DataFrame(dict(baselines(training, test))).to_struct(),
+        baselines=pl.DataFrame(dict(baselines(training, test, outcome))).to_struct(),
     )
+    if learned.linear:
+        tested = tested.with_columns(parts=_by_part(fitted, test).to_struct())
+    if starter and options.horizon_years <= len(starter.male.survival):
+        inputs = inputs_of(test.examples, test.matrix)
+        tested = tested.hstack(inputs.select(starter=starter.risk(options.horizon_years)))
+    return tested
+
+
+def _by_part(fitted: Fitted, test: Dataset) -> pl.DataFrame:
+    """The probabilities with one part or two."""
+    unseen = fitted.predictor.parts(fitted.predictor.inputs(test.matrix))
+    seen = fitted.out_of_fold
+    mixes = {
+        "known risk factors": (seen.known, unseen.known),
+        "with the other features, linearly": (seen.blended(0), unseen.blended(0)),
+        "with the deep network instead": (seen.blended(1), unseen.blended(1)),
+    }
+    return pl.DataFrame({name: fitted.calibrated(old)(new) for name, (old, new) in mixes.items()})

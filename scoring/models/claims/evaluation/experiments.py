@@ -4,25 +4,27 @@ import numpy as np
 import polars as pl
 
 from scoring.contract.evidence import Row, Table
+from scoring.contract.outcomes import Outcome
 from scoring.errors import NotReady
 from scoring.evaluation.metrics import Tally, estimate
 from scoring.models.claims.cohort.dataset import IS_TEST, Dataset
 from scoring.models.claims.cohort.population import Population
-from scoring.models.claims.fitting.fit import fit
+from scoring.models.claims.config import Hyperparameters
+from scoring.models.claims.fitting.fit import fit, starter_for
 from scoring.models.claims.predictor import Predictor
-from scoring.models.common.folds import TRAINING_FOLDS
+from scoring.models.common.folds import TRAINING_FOLDS, deal_folds
 
 FEATURE_COUNTS = (10, 30, 100, 300, 1000)
 DATA_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 _ONE_FOLD = "Tested on one fold."
 
 
-def by_number_of_features(population: Population, dataset: Dataset) -> Table:
+def by_number_of_features(population: Population, outcome: Outcome, dataset: Dataset) -> Table:
     training, test = dataset.split()
     rows: list[Row] = []
     for count in FEATURE_COUNTS:
         hyperparameters = population.hyperparameters.model_copy(update={"features": count})
-        predictor = fit(population, training, hyperparameters)
+        predictor = _fit(population, outcome, training, hyperparameters)
         selected = predictor.state.hyperparameters.features
         rows.append({"features": selected} | _figures(predictor, test))
         # The data has no more features to give.
@@ -32,7 +34,7 @@ def by_number_of_features(population: Population, dataset: Dataset) -> Table:
 
 
 def by_amount_of_data(
-    population: Population, dataset: Dataset, random: np.random.Generator
+    population: Population, outcome: Outcome, dataset: Dataset, random: np.random.Generator
 ) -> Table:
     """A learning curve. Each share of the patients includes the smaller ones."""
     training, test = dataset.split()
@@ -42,14 +44,14 @@ def by_amount_of_data(
     for share in DATA_SHARES:
         chosen = shuffled.head(round(share * len(patients)))
         part = training.where(pl.col("patient_id").is_in(chosen.implode()))
-        folds_with_a_stroke = part.examples.filter("label")["fold"].n_unique()
-        if folds_with_a_stroke == len(TRAINING_FOLDS):
-            predictor = fit(population, part, population.hyperparameters)
+        folds_with_an_onset = part.examples.filter("label")["fold"].n_unique()
+        if folds_with_an_onset == len(TRAINING_FOLDS):
+            predictor = _fit(population, outcome, part, population.hyperparameters)
             rows.append({"patients": len(chosen)} | _figures(predictor, test))
     return Table("by amount of data", rows, _ONE_FOLD)
 
 
-def by_index_year(population: Population, random: np.random.Generator) -> Table:
+def by_index_year(population: Population, outcome: Outcome, random: np.random.Generator) -> Table:
     """Trained on the earliest year that the data allows, and tested on each year from then."""
     title = "by index year"
     spare = population.years_to_spare()
@@ -57,21 +59,30 @@ def by_index_year(population: Population, random: np.random.Generator) -> Table:
         return Table(title, [], "The data holds only one year of index dates with known outcomes.")
     periods = [population.enrolment(earlier) for earlier in reversed(range(spare + 1))]
     years = population.options.horizon_years
-    try:
-        examples = pl.concat(
-            population.examples(period, years, random).with_columns(period=number)
-            for number, period in enumerate(periods)
-        )
-    except NotReady as error:
-        return Table(title, [], str(error))
-    dataset = population.dataset(examples, population.look_back_days(periods[0]), random)
+    by_period = []
+    for number, period in enumerate(periods):
+        examples = population.examples(outcome, [period], years, random)
+        try:
+            population.require_enough(outcome, examples, [period], years)
+        except NotReady as error:
+            return Table(title, [], str(error))
+        by_period.append(examples.with_columns(period=number))
+    in_folds = deal_folds(pl.concat(by_period), ["label"], random)
+    dataset = population.dataset(in_folds, population.look_back_days(periods[0]))
     earliest = dataset.where(~IS_TEST & (pl.col("period") == 0))
-    predictor = fit(population, earliest, population.hyperparameters)
+    predictor = _fit(population, outcome, earliest, population.hyperparameters)
     rows: list[Row] = []
     for number, period in enumerate(periods):
         test = dataset.where(IS_TEST & (pl.col("period") == number))
         rows.append({"index dates": str(period)} | _figures(predictor, test))
     return Table(title, rows, "Trained on the first period alone, and tested on other patients.")
+
+
+def _fit(
+    population: Population, outcome: Outcome, training: Dataset, hyperparameters: Hyperparameters
+) -> Predictor:
+    options = population.options
+    return fit(outcome, options, training, hyperparameters, starter_for(outcome, options)).predictor
 
 
 def _figures(predictor: Predictor, test: Dataset) -> Row:

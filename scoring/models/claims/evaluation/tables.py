@@ -1,19 +1,22 @@
 """The tables of a cross-validation.
 
 Each reads tested examples, with the model's `probability` and `category`, whether that is
-`above_specific_cut` and `above_sensitive_cut`, and a struct of the `baselines`' probabilities.
+`above_specific_cut` and `above_sensitive_cut`, and the probabilities of the `baselines`, of the
+model's `parts` and of the `starter`.
 """
 
 import polars as pl
 
 from scoring.contract.evidence import Row, Table
+from scoring.contract.outcomes import Outcome
 from scoring.contract.version import TrainingOptions
 from scoring.evaluation.groups import age_band, by_group, hosmer_lemeshow, rows_of
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
 from scoring.models.claims.cohort.enrolment import Enrolment
 from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.starter.equation import SOURCE
 
-_MODEL_NAMES = {"default": "deep network", "paper": "deep network as published"}
+_MODEL_NAMES = {"default": "this model", "paper": "deep network as published"}
 _FIGURES = {
     "AUROC": Tally.auroc,
     "PR-AUC": Tally.pr_auc,
@@ -33,7 +36,9 @@ _FIGURES_AT_A_CUT = {
 }
 
 
-def by_method(tested: pl.DataFrame, options: TrainingOptions, judged: Enrolment) -> Table:
+def by_method(
+    tested: pl.DataFrame, outcome: Outcome, options: TrainingOptions, judged: Enrolment
+) -> Table:
     ours = tested["probability"].alias(_MODEL_NAMES[options.method])
     rows: list[Row] = []
     for method in (ours, *tested["baselines"].struct.unnest()):
@@ -41,12 +46,33 @@ def by_method(tested: pl.DataFrame, options: TrainingOptions, judged: Enrolment)
         figures = estimate(tested, method.to_numpy(), _FIGURES)
         rows.append({"method": method.name, **figures, "Hosmer-Lemeshow": statistic, "p": p})
     patients = tested["patient_id"].n_unique()
-    with_stroke = tested.filter("label")["patient_id"].n_unique()
+    having = tested.filter("label")["patient_id"].n_unique()
     note = (
         f"Five folds by patient, for index dates {judged}: {patients:,} patients, "
-        f"{with_stroke:,} with a stroke. CHA2DS2-VASc is scaled to this data's rate."
+        f"{having:,} with {outcome.wording}. Every method is scaled to this data's rate."
     )
-    return Table(f"stroke within {options.horizon_years} years", rows, note)
+    return Table(f"{outcome.name} within {options.horizon_years} years", rows, note)
+
+
+def by_part(tested: pl.DataFrame) -> Table:
+    rows: list[Row] = [
+        {"parts": part.name, **estimate(tested, part.to_numpy(), _FIGURES)}
+        for part in (*tested["parts"].struct.unnest(), tested["probability"].alias("all three"))
+    ]
+    return Table("what each part adds", rows, "Each is calibrated by itself.")
+
+
+def beside_the_starter(tested: pl.DataFrame) -> Table:
+    title = "beside the starter"
+    covered = tested.drop_nulls("starter")
+    if covered["label"].n_unique() < 2:
+        return Table(title, [], "Too few patients are of the starter's ages.")
+    methods = {"this model": "probability", "the starter, as published": "starter"}
+    rows: list[Row] = [
+        {"method": name, **estimate(covered, covered[column].to_numpy(), _FIGURES)}
+        for name, column in methods.items()
+    ]
+    return Table(title, rows, f"The starter is {SOURCE}. Both are judged on those ages.")
 
 
 def operating_points(tested: pl.DataFrame) -> Table:

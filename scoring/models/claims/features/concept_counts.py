@@ -15,7 +15,10 @@ from scoring.models.claims.features.definitions import (
 from scoring.models.claims.features.lines import CodedLines
 from scoring.models.claims.features.matrix import FeatureMatrix
 
-_VARIETIES: dict[Statistic, ConceptKind] = {"diagnoses": "diagnosis", "drugs": "drug"}
+_VARIETIES: dict[Statistic, tuple[ConceptKind, ...]] = {
+    "diagnoses": ("diagnosis", "condition"),
+    "drugs": ("drug",),
+}
 
 
 def concept_counts(history: pl.DataFrame, coded: CodedLines, examples: int) -> FeatureMatrix:
@@ -29,8 +32,8 @@ def concept_counts(history: pl.DataFrame, coded: CodedLines, examples: int) -> F
     for days in CONCEPT_WINDOWS:
         counts = _counts(found.filter(pl.col("days") < days), (examples, len(coded.concepts)))
         parts.append(FeatureMatrix([ClaimsWith(one, days) for one in coded.concepts], counts))
-        for statistic, kind in _VARIETIES.items():
-            is_of_kind = np.array([one.kind == kind for one in coded.concepts], np.float32)
+        for statistic, kinds in _VARIETIES.items():
+            is_of_kind = np.array([one.kind in kinds for one in coded.concepts], np.float32)
             variety = (counts > 0) @ is_of_kind
             feature = Utilization(ALL_SETTINGS, statistic, days)
             parts.append(FeatureMatrix([feature], csr_array(variety[:, None])))

@@ -23,7 +23,8 @@ CONCEPT_WINDOWS = (YEAR, LOOK_BACK_DAYS)
 
 ALL_SETTINGS = "all"
 
-ConceptKind = Literal["diagnosis", "drug", "past stroke"]
+# Only a version that reads claims alone has "past stroke", and only the others have "condition".
+ConceptKind = Literal["diagnosis", "condition", "drug", "past stroke"]
 # "diagnoses" and "drugs" are the numbers of different concepts of each kind.
 Statistic = Literal[
     "claims", "cost", "mean cost", "spread of cost", "typical cost", "diagnoses", "drugs"
@@ -32,7 +33,10 @@ Statistic = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Concept:
-    """What a code counts as: an ICD-10 category, an ATC class, or else the code itself."""
+    """What a code counts as: an ICD-10 category, an ATC class, or else the code itself.
+
+    A known risk factor and a drug class of our own have no system, and their name as their code.
+    """
 
     kind: ConceptKind
     system: str = ""
@@ -42,6 +46,14 @@ class Concept:
     def icd10_category(cls, code: str) -> Self:
         return cls("diagnosis", ICD10, code)
 
+    @classmethod
+    def condition(cls, name: str) -> Self:
+        return cls("condition", code=name)
+
+    @classmethod
+    def drug_class(cls, name: str) -> Self:
+        return cls("drug", code=name)
+
     @property
     def is_icd10_category(self) -> bool:
         return self.kind == "diagnosis" and self.system == ICD10
@@ -49,7 +61,7 @@ class Concept:
     def __str__(self) -> str:
         """Its name in the `input` column of reporting.score_reasons."""
         if not self.system:
-            return self.kind
+            return f"{self.kind} {self.code}".strip()
         if self.is_icd10_category:
             return f"{self.kind} {self.code}"
         return f"{self.kind} {self.system} {self.code}"
@@ -79,7 +91,10 @@ class Utilization:
 
 @dataclass(frozen=True, slots=True)
 class ClaimsWith:
-    """How many of the claims in the last so many days have a concept."""
+    """How many of the claims in the last so many days have a concept.
+
+    Each day on which the problem list or the medication list shows it counts as one more.
+    """
 
     concept: Concept
     days: int
@@ -88,7 +103,27 @@ class ClaimsWith:
         return f"{self.concept}|claims|{self.days}"
 
 
-Feature = Demographic | Utilization | ClaimsWith
+@dataclass(frozen=True, slots=True)
+class OnRecord:
+    """1 if a known risk factor was ever recorded, however long ago."""
+
+    condition: str
+
+    def __str__(self) -> str:
+        return f"condition {self.condition}|ever"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The latest value of a measurement, or 0 if there is none. See `readings.READINGS`."""
+
+    measurement: str
+
+    def __str__(self) -> str:
+        return self.measurement
+
+
+Feature = Demographic | Utilization | ClaimsWith | OnRecord | Reading
 
 PAST_STROKE = Concept("past stroke")
 AGE = Demographic("age")
@@ -100,4 +135,4 @@ COST_IN_A_YEAR = Utilization(ALL_SETTINGS, "cost", YEAR)
 def diagnoses_and_drugs(features: list[Feature]) -> list[Concept]:
     """The diagnoses and drugs that some features count, each once."""
     concepts = {feature.concept for feature in features if isinstance(feature, ClaimsWith)}
-    return sorted(concepts - {PAST_STROKE}, key=str)
+    return sorted((one for one in concepts if one.kind in ("diagnosis", "drug")), key=str)

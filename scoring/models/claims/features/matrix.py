@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from scoring.evaluation.logistic import Array
-from scoring.models.claims.features.definitions import Demographic, Feature
+from scoring.models.claims.features.definitions import ClaimsWith, Feature, Utilization
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,16 @@ class FeatureMatrix:
     def column(self, feature: Feature) -> Array:
         return np.asarray(self.select([feature]).values.toarray()[:, 0])
 
+    def are_of(self, *kinds: type[Feature]) -> Array:
+        """For each column, whether its feature is of one of these kinds."""
+        return np.array([isinstance(feature, kinds) for feature in self.features], bool)
+
     def rows(self, chosen: Array | slice) -> "FeatureMatrix":
         return FeatureMatrix(self.features, self.values[chosen])
 
     def with_logarithms(self) -> "FeatureMatrix":
-        """log(1 + x) of each count and cost. Age and sex stay as they are."""
+        """log(1 + x) of each count and cost. The rest stay as they are."""
         old = self.values
-        is_plain = np.array([isinstance(feature, Demographic) for feature in self.features], bool)
-        data = np.where(is_plain[old.indices], old.data, np.log1p(old.data))
+        is_count = self.are_of(ClaimsWith, Utilization)
+        data = np.where(is_count[old.indices], np.log1p(old.data), old.data)
         return FeatureMatrix(self.features, csr_array((data, old.indices, old.indptr), old.shape))

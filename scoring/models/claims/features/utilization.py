@@ -19,7 +19,8 @@ SETTINGS = CLAIMS["setting"].choices
 
 
 def utilization(history: pl.DataFrame, examples: int) -> FeatureMatrix:
-    claims = history.group_by("row", "claim", "setting").agg(
+    billed = history.drop_nulls("setting")
+    claims = billed.group_by("row", "claim", "setting").agg(
         pl.col("days").min(), pl.col("cents").sum()
     )
     features: list[Feature] = []

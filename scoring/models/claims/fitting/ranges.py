@@ -1,27 +1,44 @@
-"""Winsorizing: each feature's highest values are cut down, so that one slip sets no range."""
+"""Each feature's extreme values are cut back, so that one slip sets no range."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from scoring.evaluation.logistic import Array
-from scoring.models.claims.features.definitions import AGE
+from scoring.models.claims.features.definitions import AGE, ClaimsWith, Reading, Utilization
 from scoring.models.claims.features.matrix import FeatureMatrix
+from scoring.models.claims.features.ranges import Range
 from scoring.patient.ages import AgeRange
 
 # Of the patients who have a feature, one and this share more are taken for outliers.
 _OUTLYING_SHARE = 0.001
+# This share of a reading's values at either end lie outside its range.
+_EXTREME_READINGS = 0.005
 
 
-def winsorized(matrix: FeatureMatrix, patients: Array, ages: AgeRange | None) -> FeatureMatrix:
-    """`patients` numbers the patient of each row, and is in order."""
+def ranges_of(matrix: FeatureMatrix, weights: Array, ages: AgeRange | None) -> dict[str, Range]:
+    """Of age and of each reading, by the feature's name."""
+    ranges = {}
+    if ages:
+        # No patient is scored without an age, and a newborn's age of 0 looks like none.
+        ranges[str(AGE)] = Range(low=ages.youngest, typical=ages.youngest, high=ages.oldest)
+    for feature in matrix.features:
+        if isinstance(feature, Reading):
+            values = matrix.column(feature)
+            taken = values > 0
+            low, high = np.quantile(values[taken], [_EXTREME_READINGS, 1 - _EXTREME_READINGS])
+            typical = np.average(values[taken].clip(low, high), weights=weights[taken])
+            ranges[str(feature)] = Range(low=low, typical=typical, high=high)
+    return ranges
+
+
+def winsorized(matrix: FeatureMatrix, patients: Array) -> FeatureMatrix:
+    """The counts and costs are. `patients` numbers the patient of each row, and is in order."""
     by_column = matrix.values.tocsc(copy=True)
     for column, feature in enumerate(matrix.features):
         # The column's values that are not zero. They are a view, so they are clipped in place.
         entries = slice(by_column.indptr[column], by_column.indptr[column + 1])
         values = by_column.data[entries]
-        if feature == AGE and ages:
-            values.clip(ages.youngest, ages.oldest, out=values)
-        elif len(values):
+        if isinstance(feature, ClaimsWith | Utilization) and len(values):
             owners = patients[by_column.indices[entries]]
             values.clip(max=_upper_limit(values, owners), out=values)
     return FeatureMatrix(matrix.features, csr_array(by_column))

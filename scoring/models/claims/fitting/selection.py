@@ -1,4 +1,4 @@
-"""Feature selection: what enough patients have, and of that, what goes most with a stroke."""
+"""Feature selection: what enough patients have, and of that, what goes most with the outcome."""
 
 import numpy as np
 import polars as pl
@@ -7,10 +7,13 @@ from scipy.sparse import csr_array
 from scoring.contract.privacy import SMALLEST_CELL
 from scoring.evaluation.logistic import Array
 from scoring.models.claims.cohort.dataset import Dataset
+from scoring.models.claims.features.definitions import Reading
 from scoring.models.claims.features.matrix import FeatureMatrix
 
 # Anything rarer is noise, and its name in the version could point to a patient.
 MIN_PATIENTS = SMALLEST_CELL
+# A reading needs more, for its range.
+MIN_PATIENTS_MEASURED = 100
 # A column that varies less than this is constant, but for rounding.
 _LEAST_VARIANCE = 1e-9
 
@@ -21,12 +24,13 @@ def common_features(dataset: Dataset) -> FeatureMatrix:
     examples = np.arange(len(patients))
     examples_of_patient = csr_array((np.ones(len(examples), np.float32), (patients, examples)))
     sums_by_patient = examples_of_patient @ dataset.matrix.values
-    common = np.flatnonzero((sums_by_patient > 0).sum(0) >= MIN_PATIENTS)
+    needed = np.where(dataset.matrix.are_of(Reading), MIN_PATIENTS_MEASURED, MIN_PATIENTS)
+    common = np.flatnonzero((sums_by_patient > 0).sum(0) >= needed)
     return dataset.matrix.select([dataset.matrix.features[column] for column in common])
 
 
 def common_families(dataset: Dataset) -> list[str]:
-    """The families of code systems that enough patients' claims use."""
+    """The families of code systems that enough patients' records use."""
     patients = dataset.families.unique().group_by("family").len()
     return patients.filter(pl.col("len") >= MIN_PATIENTS)["family"].sort().to_list()
 

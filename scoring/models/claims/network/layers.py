@@ -1,7 +1,10 @@
 """The paper's network: selected features, scaled to 0-1, through three tanh layers."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
+from safetensors.torch import load
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
@@ -70,9 +73,20 @@ class Network(nn.Module):
             logits[rows] = self(torch.from_numpy(inputs[rows].toarray())).numpy()
         return logits
 
-    def drop_unused_columns(self) -> list[int]:
-        """Give the columns that any member reads. From now on, the inputs are those alone."""
-        used = torch.unique(torch.cat([member.columns for member in self.members]))
+    def used_columns(self) -> list[int]:
+        """Those that any member reads, in order."""
+        return sorted({int(column) for member in self.members for column in member.columns})
+
+    def drop_unused_columns(self, keep: Iterable[int]) -> list[int]:
+        """Give the used columns and these. From now on, the inputs are those alone."""
+        kept = sorted({*self.used_columns(), *keep})
         for member in self.members:
-            member.columns = torch.searchsorted(used, member.columns)
-        return list(map(int, used))
+            member.columns = torch.searchsorted(torch.tensor(kept), member.columns)
+        return kept
+
+
+def load_networks(sizes: Iterable[Hyperparameters], weights: bytes) -> list[Network]:
+    """A version has one for each outcome that it has learned."""
+    networks = [Network(one).eval() for one in sizes]
+    nn.ModuleList(networks).load_state_dict(load(weights))
+    return networks

@@ -21,8 +21,9 @@ BATCH_PER_CLASS = 64
 STEPS_PER_CHECK = 40
 CHECKED_PER_CLASS = 2000
 MAX_CHECKS = 100
-# Training stops after so many checks with no gain.
+# Training stops after so many checks with no gain. Beside a regression there is less to learn.
 PATIENCE = 8
+PATIENCE_BESIDE_A_REGRESSION = 3
 
 
 class _Sampler:
@@ -45,12 +46,17 @@ class _Sampler:
 def train_member(
     member: Member,
     selected: Tensor,
+    offset: Array,
     labels: Array,
     weights: Array,
     is_validation: Array,
     hyperparameters: Hyperparameters,
 ) -> None:
-    """`selected` has the member's own columns. The validation rows decide when to stop."""
+    """`selected` has the member's own columns. The validation rows decide when to stop.
+
+    It learns what is left over from the `offset`, which is the log odds that are known already.
+    """
+    known = torch.tensor(offset, dtype=torch.float32)
     targets = torch.tensor(labels)
     strokes = _Sampler(~is_validation & labels, weights)
     stroke_free = _Sampler(~is_validation & ~labels, weights)
@@ -69,14 +75,15 @@ def train_member(
 
     def steps_to_next_check() -> None:
         for batch in _balanced_batches(strokes, stroke_free):
-            logits = member(selected[batch])
+            logits = member(selected[batch]) + known[batch]
             loss = binary_cross_entropy_with_logits(logits, targets[batch].float())
             gradient_step(optimizer, loss)
 
     def validation_loss() -> float:
-        return balanced_loss(member(selected[checked]), targets[checked])
+        return balanced_loss(member(selected[checked]) + known[checked], targets[checked])
 
-    fit_until_no_gain(member, steps_to_next_check, validation_loss, MAX_CHECKS, PATIENCE)
+    patience = PATIENCE_BESIDE_A_REGRESSION if offset.any() else PATIENCE
+    fit_until_no_gain(member, steps_to_next_check, validation_loss, MAX_CHECKS, patience)
 
 
 def _balanced_batches(strokes: _Sampler, stroke_free: _Sampler) -> Tensor:

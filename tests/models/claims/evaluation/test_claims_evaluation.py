@@ -1,6 +1,5 @@
 from datetime import date
 
-import numpy as np
 import polars as pl
 import pytest
 from support import hospital, tables, whole
@@ -32,7 +31,9 @@ def test_evaluation_has_the_baselines_and_the_papers_experiments(records, monkey
     rows = {table.title: table.rows for table in found}
 
     assert {title: len(table) for title, table in rows.items()} == {
-        "stroke within 3 years": 5,
+        "stroke within 3 years": 6,
+        "what each part adds": 4,
+        "beside the starter": 2,
         "operating points": 2,
         "by category": 5,
         "by category, within 5 years": 5,
@@ -61,7 +62,7 @@ def test_cha2ds2_vasc_worked_by_hand():
         index_date=date(2020, 1, 1), age=pl.Series([80.0, 64.0]), label=False
     )
     population = Population.of(records, TrainingOptions())
-    dataset = population.dataset(examples, 1096, np.random.default_rng(0))
+    dataset = population.dataset(examples, 1096)
     assert cha2ds2_vasc(dataset).tolist() == [2 + 1 + 1 + 1 + 2, 1]
 
 
@@ -76,7 +77,8 @@ def test_hosmer_lemeshow_and_small_groups():
     worse = tested.with_columns(label=pl.col("label") | (pl.col("patient_id") >= 990))
     assert hosmer_lemeshow(worse)[0] == pytest.approx(4)
     # The third is hidden too, or the total would give the first two away.
-    assert [group.with_outcome for group in by_group(tested, "probability")[:4]] == [
+    tested = tested.with_columns(tenth="probability")
+    assert [group.with_outcome for group in by_group(tested, "tenth")[:4]] == [
         None,
         None,
         None,

@@ -68,13 +68,15 @@ def test_a_site_can_load_a_drug_map(empty, tmp_path):
     )
     empty.load(tmp_path)
     rows = pl.DataFrame(empty.rows("TABLE ehr.drug_map"), DRUG_MAP.names, orient="row")
-    maps = Maps.of({}, rows, MAPS.past_stroke)
+    maps = Maps.of({}, rows, CodeSets(), whole_record=False)
 
     assert concepts("drug", "ndc", "00071015523", maps) == [("drug atc C10AA", None)]
     assert [c for c, _ in concepts("drug", "RxNorm", "1191", maps)] == [
         "drug atc B01AC",
         "drug atc N02BA",
     ]
+    ours = Maps.of({}, rows, CodeSets(), whole_record=True)
+    assert concepts("drug", "ndc", "00071015523", ours) == [("drug statin", None)]
     assert concepts("drug", "ndc", "1191", maps) == [
         ("drug ndc 1191", "drug codes with no ATC class")
     ]

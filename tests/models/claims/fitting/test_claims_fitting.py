@@ -4,8 +4,9 @@ from scipy.sparse import csr_array
 
 from scoring.models.claims.features.definitions import AGE, COST_IN_A_YEAR
 from scoring.models.claims.features.matrix import FeatureMatrix
+from scoring.models.claims.features.ranges import within_ranges
 from scoring.models.claims.fitting.cut_points import ValidationRisks
-from scoring.models.claims.fitting.ranges import winsorized
+from scoring.models.claims.fitting.ranges import ranges_of, winsorized
 from scoring.models.claims.fitting.selection import correlations
 from scoring.patient.ages import AgeRange
 
@@ -31,5 +32,6 @@ def test_the_first_cut_points_are_the_two_operating_points():
 def test_one_mistyped_cost_or_age_sets_no_range():
     values = np.array([[3.2, 1e9], [3.4, 1e9], [50.5, 70], [60.5, 90], [95.5, 0]], np.float32)
     ages, patients = AgeRange(youngest=50, oldest=61), np.array([1, 1, 2, 3, 4])
-    found = winsorized(FeatureMatrix([AGE, COST_IN_A_YEAR], csr_array(values)), patients, ages)
+    matrix = FeatureMatrix([AGE, COST_IN_A_YEAR], csr_array(values))
+    found = within_ranges(winsorized(matrix, patients), ranges_of(matrix, np.ones(5), ages))
     assert found.values.toarray().tolist() == [[50, 90], [50, 90], [50.5, 70], [60.5, 90], [61, 0]]

@@ -4,9 +4,10 @@ import polars as pl
 import pytest
 from support import tables
 
-from scoring.contract.code_sets import CodeSets
+from scoring.contract.version import TrainingOptions
+from scoring.models.claims import STROKE
 from scoring.models.claims.cohort.enrolment import Enrolment, enrolled
-from scoring.models.claims.cohort.strokes import at_risk, stroke_dates, stroke_examples
+from scoring.models.claims.cohort.onsets import at_risk, labelled, onset_dates
 from scoring.models.claims.features.lines import ENDED
 from scoring.patient.observation import Observation, contacts_in
 from scoring.patient.span import Span
@@ -23,8 +24,9 @@ def followed_for_two_years(records, claims):
     crowds = [crowd.with_columns(patient_id=pl.lit(str(number))) for number in range(5)]
     contacts = pl.concat([contacts_in(lines, records["visits"]), *crowds])
     observation = Observation.of(patients, records["coverage"], contacts, span)
-    eligible = at_risk(enrolled(lines, YEAR_2010), patients, stroke_dates(lines, CodeSets()))
-    return stroke_examples(eligible, observation, 2)
+    onsets = onset_dates(records | {"claims": claims}, STROKE, TrainingOptions())
+    eligible = at_risk(enrolled(lines.rename({"ended": "day"}), YEAR_2010), patients, onsets)
+    return labelled(eligible, observation, 2)
 
 
 def test_who_is_followed_and_what_counts_as_a_stroke():

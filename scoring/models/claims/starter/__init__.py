@@ -1,0 +1,1 @@
+"""What scores stroke where a site has too few strokes to train on."""
