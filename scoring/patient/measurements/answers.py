@@ -20,6 +20,11 @@ def _coded(codes: str) -> str:
     return rf"\b({'|'.join(code.lower().replace('-', ' ') for code in codes.split())})\b"
 
 
+# An answer with any other word is not guessed at, since that word may be "former" misspelt.
+_WORDS_OF_A_SMOKER = (
+    "smoker|smokes|smoking|tobacco|user|cigarettes?|cigars?|pipe|light|moderate|heavy|social|"
+    "occasional|active|daily|every|some|days?|[0-9]+ (ppd|packs?|a|per)|a|per|yes|finding|吸烟"
+)
 _FREQUENCIES = [
     ("never", rf"^never$|{_NO}"),
     ("occasional", r"^(occasional(ly)?|sometimes|rarely|monthly)$"),
@@ -34,12 +39,13 @@ _PATTERNS = {
         (_NO_ANSWER, r"^unknown|(never|not) (assessed|asked)|consumption unknown"),
         (_NO_ANSWER, _coded("266927001 LA18980-5")),
         ("never", r"\bnever\b|lifelong non|从不|从未"),
-        ("non_smoker", r"^current(ly)? (a )?non ?smok"),
-        ("current", r"^(current|smokes|smoker|trying to quit)|not ready to quit"),
+        ("non_smoker", r"^current(ly)? (a )?(non|not) ?smok|smok\w+ no$"),
+        ("current", r"^current|(trying|ready|wants|plans) to quit"),
         ("former", r"\b(former|ex|exsmoker|quit|past|previous|prior|stopped)\b|已戒|戒烟"),
         ("non_smoker", rf"\b(non?|not|not a|does not|denies) ?(currently )?smok|不吸烟|{_NO}"),
-        (_NO_ANSWER, r"passive|second ?hand|smokeless"),
-        ("current", rf"smoker|every ?day|some days?|daily|^吸烟$|{_YES}"),
+        (_NO_ANSWER, r"passive|second ?hand|smokeless|^(tobacco|smoking status|unknown)$"),
+        ("current", r"^smoker current status unknown$"),
+        ("current", rf"^(({_WORDS_OF_A_SMOKER}) ?)+$|{_YES}"),
     ],
     "exercise": _FREQUENCIES,
     "drinking": _FREQUENCIES,

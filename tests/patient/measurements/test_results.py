@@ -66,7 +66,7 @@ def test_a_result_that_cannot_be_read_is_missing_and_counted():
         "loinc | 2093-3 | 190 | furlongs",
         "loinc | 2093-3 | hemolyzed | mg/dL",
         "loinc | 85354-9 | 120 | mm[Hg]",
-        "loinc | 72166-2 | pipe? |",
+        "loinc | 72166-2 | Fmr smoker |",
         "loinc | 4548-4 | 48 |",
     ]
     found, counts = read_each(cases)
@@ -86,8 +86,8 @@ def test_a_result_that_cannot_be_read_is_missing_and_counted():
 def test_a_smoking_status_is_read_from_words_or_codes():
     answers = {
         "never": ["Never smoker", "Never smoked tobacco (finding)", "266919005", "LA18978-9"],
-        "former": ["Former smoker", "Ex-smoker (finding)", "Quit in 2010", "8517006"],
-        "non_smoker": ["Non-smoker", "non_smoker", "Current non-smoker", "No", "does not smoke"],
+        "former": ["Former smoker", "Ex-smoker (finding)", "Smoker, quit 2010", "8517006"],
+        "non_smoker": ["Non-smoker", "non_smoker", "Current non-smoker", "No", "Smoker: no"],
         "current": ["Current every day smoker", "Smokes tobacco daily", "Light smoker", "Yes"],
         None: ["Unknown if ever smoked", "Never assessed", "Passive smoker", "266927001"],
     }
