@@ -22,7 +22,8 @@ INSERT INTO nightrounds.scores (
 SELECT id, outcome, random(), ceil(4.3 * random()), 'high', 3, current_date - n % 1200,
     to_json(repeat(md5(id), 12)), 'version', 1
 FROM unnest(ARRAY['hypertension', 'diabetes', 'stroke']) outcome, ids;
-INSERT INTO nightrounds.gaps (patient_id, gap, condition, evidence, evidence_date, priority, closes_on)
+INSERT INTO nightrounds.gaps
+    (patient_id, gap, condition, evidence, evidence_date, priority, closes_on)
 SELECT id, 'uncontrolled', 'diabetes', repeat('x', 70), current_date, 3, current_date + 9
 FROM ids WHERE n % 3 = 0;
 INSERT INTO nightrounds.conditions

@@ -124,6 +124,10 @@ CONDITION_EVIDENCE = (
     _RESULT_DAYS,
     Input(STATEMENTS, STATEMENTS.names),
 )
+# A patient's whole record. Steps that read just this share one pass over the sources each night.
+WHOLE_RECORD = combined(
+    Input(PATIENTS, ("patient_id", "death_date")), *READINGS, *CONDITION_EVIDENCE
+)
 
 
 @dataclass(frozen=True)

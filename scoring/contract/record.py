@@ -1,7 +1,7 @@
 """The step of the night that keeps each patient's conditions and care gaps. It has no version."""
 
 from scoring.contract.details import Detail
-from scoring.contract.model import CONDITION_EVIDENCE, READINGS, Input, Step, combined
+from scoring.contract.model import WHOLE_RECORD, Input, Step
 from scoring.contract.sources import COVERAGE, PATIENTS
 
 
@@ -12,11 +12,7 @@ class PatientRecord(Step):
     subjects = PATIENTS
     # The models report the records of unknown patients.
     learns_from = (PATIENTS,)
-    inputs = combined(
-        *READINGS,
-        *CONDITION_EVIDENCE,
-        Input(COVERAGE, COVERAGE.names),
-    )
+    inputs = (*WHOLE_RECORD, Input(COVERAGE, COVERAGE.names))
     details = (Detail("conditions"), Detail("gaps"), Detail("attendance"))
 
 

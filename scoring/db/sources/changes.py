@@ -4,6 +4,7 @@ A fingerprint is the sum of the hashes of a subject's records, since XOR would c
 subject has changed if its fingerprint is not the one that was stored with its results.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ import polars as pl
 from sqlalchemy import ColumnElement, func, select
 
 from scoring.contract.model import Input, Step
+from scoring.contract.sources import Source
 from scoring.db.bulk import read_frame
 from scoring.db.connection import safe_errors
 from scoring.db.results import fingerprints
@@ -46,9 +48,10 @@ class Changes:
         return self.subjects.height - self.rescored
 
 
-def find_changes(sources: Snapshot, model: Step, reusable: Reusable, hashed: bool) -> Changes:
-    """Without `hashed`, no record is hashed. That is for a night when no result is reusable."""
-    listed = {read.source: _listing(sources, model, read, hashed) for read in model.inputs}
+def find_changes(
+    sources: Snapshot, model: Step, reusable: Reusable, listed: Mapping[Source, pl.DataFrame]
+) -> Changes:
+    """`listed` has the `listing` of each input."""
     every_listing = pl.concat(rows.drop("patient_id") for rows in listed.values())
     present = (
         listed[model.subjects]
@@ -78,8 +81,11 @@ def find_changes(sources: Snapshot, model: Step, reusable: Reusable, hashed: boo
     )
 
 
-def _listing(sources: Snapshot, model: Step, read: Input, hashed: bool) -> pl.DataFrame:
-    """One source's share of each subject, with as little as will do sent for each."""
+def listing(sources: Snapshot, model: Step, read: Input, hashed: bool) -> pl.DataFrame:
+    """One source's share of each subject, with as little as will do sent for each.
+
+    Without `hashed`, no record is hashed. That is for a night when no result is reusable.
+    """
     source = read.source
     relation = sources.relations[source]
     connection = sources.connection_to(source)
@@ -107,10 +113,10 @@ def _listing(sources: Snapshot, model: Step, read: Input, hashed: bool) -> pl.Da
     chosen = chosen.add_columns(*sent.values()).select_from(rows)
     schema = pl.Schema({name: pl.String if name.endswith("_id") else pl.Int64 for name in sent})
     with safe_errors(source.name):
-        listing = read_frame(connection, chosen, schema)
+        listed = read_frame(connection, chosen, schema)
     if "patient_id" in sent:
         # A record whose patient is unknown gets no `patient_id`.
         is_known = pl.col("patient_id").is_in(roster.shown(sources.connection).implode())
-        listing = listing.with_columns(pl.when(is_known).then("patient_id"))
+        listed = listed.with_columns(pl.when(is_known).then("patient_id"))
     unsent = {name: value for name, value in _UNLESS_SENT.items() if name not in sent}
-    return listing.with_columns(**unsent).select("subject_id", *_UNLESS_SENT)
+    return listed.with_columns(**unsent).select("subject_id", *_UNLESS_SENT)

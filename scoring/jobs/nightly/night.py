@@ -32,7 +32,7 @@ from scoring.jobs.nightly.batch import Task, score_batch
 from scoring.jobs.nightly.planning import split_into_batches
 from scoring.jobs.nightly.record import keep_batch
 from scoring.jobs.nightly.roster import refresh_roster
-from scoring.jobs.nightly.survey import Survey, survey_sources
+from scoring.jobs.nightly.survey import Passes, Survey, survey_sources
 from scoring.jobs.nightly.workers import Workers
 from scoring.jobs.scheduling.cron import next_due
 
@@ -66,6 +66,7 @@ class Night:
         self.workers = workers
         self.progress = progress
         self.as_of = options.as_of or self.settings.today()
+        self.passes = Passes()
         self.roster_is_fresh = False
         self.notes_were_read = False
 
@@ -200,9 +201,11 @@ class Night:
         if not self.roster_is_fresh:
             refresh_roster(self.relations, self.as_of, accept_loss)
             self.roster_is_fresh = True
+        # No other step reads the notes, so their listing is not kept.
+        passes = Passes() if step.scores_records else self.passes
         with snapshot(self.relations, step.sources, self.as_of) as sources:
             return survey_sources(
-                sources, step, reusable, any_reusable, accept_loss, load_libraries
+                sources, step, reusable, any_reusable, accept_loss, load_libraries, passes
             )
 
     def _plan(self, step: Step, run_id: int, survey: Survey) -> list[int]:

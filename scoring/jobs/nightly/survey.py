@@ -1,17 +1,20 @@
 """A run's first look at a model's sources: what has changed, unless that looks like a fault."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar, cast
 
 from scoring.contract.model import Step
 from scoring.db.results.fingerprints import Reusable
-from scoring.db.sources.changes import Changes, find_changes
+from scoring.db.sources.changes import Changes, find_changes, listing
 from scoring.db.sources.snapshot import Size, Snapshot
 from scoring.db.sources.units import require_units
 from scoring.jobs.nightly.shrinkage import count_input, guard, highest, recent_counts
 
 # Keys that clash change their subjects, so where few changed, few records were lost that way.
 _FEW_CHANGED = 0.05
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,22 @@ class Survey:
     high_point: dict[str, int]
 
 
+class Passes:
+    """What a night's passes over the sources found, so that a later step need not repeat one.
+
+    A change that comes between two steps then waits for the next run, as a late commit does. But a
+    source whose number of rows has changed is read again, since it may be in mid-reload.
+    """
+
+    def __init__(self) -> None:
+        self._found: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, read_source: Callable[[], T]) -> T:
+        if key not in self._found:
+            self._found[key] = read_source()
+        return cast(T, self._found[key])
+
+
 def survey_sources(
     sources: Snapshot,
     model: Step,
@@ -31,6 +50,7 @@ def survey_sources(
     any_reusable: bool,
     accept_loss: bool,
     load_libraries: Callable[[], object],
+    passes: Passes,
 ) -> Survey:
     """`load_libraries` is called once scoring looks likely, so they load while Postgres works."""
     subjects = model.subjects.name
@@ -45,13 +65,21 @@ def survey_sources(
     if counts[subjects] and (resized or not any_reusable):
         load_libraries()
 
-    changes = find_changes(sources, model, reusable, hashed=any_reusable)
+    listed = {
+        read.source: passes.once(
+            (listing, read, model.subjects, sizes.get(read.source.name), any_reusable),
+            partial(listing, sources, model, read, hashed=any_reusable),
+        )
+        for read in model.inputs
+    }
+    changes = find_changes(sources, model, reusable, listed)
     changed = changes.subjects.height
     # Where no fingerprint changed, nothing that the model uses did.
     if changed or not recent:
         compare_keys = not recent or changed > _FEW_CHANGED * changes.stored
         for read in model.guarded_inputs:
-            counts |= count_input(sources, read, sizes[read.source.name], compare_keys)
+            asked = (read, sizes[read.source.name], compare_keys)
+            counts |= passes.once((count_input, *asked), partial(count_input, sources, *asked))
     if changes.rescored:
         # Before the guard, to which a column in another unit is only one that was lost.
         require_units(sources, model)

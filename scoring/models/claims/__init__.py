@@ -6,7 +6,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import CONDITION_EVIDENCE, OBSERVATION, READINGS, Input, Model, combined
+from scoring.contract.model import (
+    OBSERVATION,
+    WHOLE_RECORD,
+    Input,
+    Model,
+)
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import (
     CLAIMS,
@@ -43,12 +48,7 @@ class ClaimsModel(Model):
     takes_site_outcomes = True
     subjects = PATIENTS
     learns_from = (CLAIMS, CONDITIONS, MEDICATIONS, VISITS, OBSERVATIONS)
-    inputs = combined(
-        Input(PATIENTS, ("patient_id", "birth_date", "sex", "death_date")),
-        Input(CLAIMS, tuple(name for name in CLAIMS.names if name != "line_number")),
-        *READINGS,
-        *CONDITION_EVIDENCE,
-    )
+    inputs = WHOLE_RECORD
     training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
     format = 4
     older_formats = (2,)

@@ -20,7 +20,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import CONDITION_EVIDENCE, OBSERVATION, READINGS, Input, Model, combined
+from scoring.contract.model import (
+    OBSERVATION,
+    WHOLE_RECORD,
+    Input,
+    Model,
+)
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import DRUG_MAP, OBSERVATIONS, PATIENTS, VISITS
 
@@ -55,7 +60,7 @@ class ExamsModel(Model):
     outcomes = tuple(DISEASES.values())
     subjects = PATIENTS
     learns_from = (VISITS, OBSERVATIONS)
-    inputs = combined(*READINGS, *CONDITION_EVIDENCE, Input(PATIENTS, ("patient_id", "death_date")))
+    inputs = WHOLE_RECORD
     training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
     format = 2
     about: ClassVar = {
