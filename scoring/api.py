@@ -107,6 +107,11 @@ class Client:
         with self._session() as (connection, settings):
             return compare(connection, settings, first, second)
 
+    def shadow(self, version: str, stop: bool = False) -> None:
+        """Score with this version too, each night, into shadow_risk alone. Or stop that."""
+        with self._session() as (connection, _):
+            (versions.stop_shadow if stop else versions.shadow)(connection, version)
+
     def activate(self, version: str) -> Version:
         """Score with this version from the next run on."""
         with self._session() as (connection, _):

@@ -42,7 +42,7 @@ TO nightrounds_aggregates, nightrounds_analyst, nightrounds_clinical;
 -- An analyst sees patients' results, and no word of any note.
 GRANT SELECT ON
     reporting.current_risk, reporting.not_scored, reporting.score_reasons, reporting.patient_risk,
-    reporting.risk_history, reporting.risk_changes, reporting.note_scores, reporting.note_factors,
+    reporting.risk_history, reporting.shadow_risk, reporting.risk_changes, reporting.note_scores, reporting.note_factors,
     reporting.patient_factors, reporting.record_scores, reporting.care_gaps, reporting.run_health
 TO nightrounds_analyst, nightrounds_clinical;
 GRANT SELECT ON reporting.patient_conditions, reporting.outreach

@@ -66,6 +66,11 @@ def show_runs(summary: Summary[Run], notices: bool = True) -> None:
         show_table(columns, rows, numeric=[name != "version" for name in columns])
     if record := summary.record:
         say(f"Conditions and care gaps: {record.scored:,} updated, {record.unchanged:,} unchanged.")
+    if shadows := summary.shadows:
+        for run in shadows.done:
+            say(f"In shadow, {run.model}: {run.scored:,} scored, {run.unchanged:,} unchanged.")
+        for version, reason in shadows.failed.items():
+            say(f"The silent trial of {version} failed, which changed no live score. {reason}")
     if notices:
         for run in summary.done:
             for notice in notices_of(run):
@@ -82,6 +87,11 @@ def runs_as_json(summary: Summary[Run]) -> dict[str, object]:
         "exit_status": summary.exit_status,
         "runs": runs,
         "record": summary.record and fields_of(summary.record),
+        "shadows": summary.shadows
+        and {
+            "runs": [fields_of(run) for run in summary.shadows.done],
+            "failed": summary.shadows.failed,
+        },
         "skipped": summary.skipped,
         "failed": summary.failed,
     }

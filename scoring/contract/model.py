@@ -148,13 +148,13 @@ class Scorer(Protocol):
 class Step:
     """A part of the night: it reads some subjects' records again whenever they change."""
 
-    name: ClassVar[str]
+    name: str
     # Each row of this source is one subject: the unit that is fingerprinted and scored.
-    subjects: ClassVar[Source]
+    subjects: Source
     # Without records in any of these sources there is nothing to learn from.
-    learns_from: ClassVar[tuple[Source, ...]]
+    learns_from: tuple[Source, ...]
     # Everything that a score depends on, and nothing else: these are what is fingerprinted.
-    inputs: ClassVar[tuple[Input, ...]]
+    inputs: tuple[Input, ...]
     # The tables that it fills besides any scores.
     details: ClassVar[tuple[Detail, ...]] = ()
 

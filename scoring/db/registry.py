@@ -167,7 +167,10 @@ def set_status(connection: Connection, name: str, status: str, user: str) -> Non
     connection.execute(
         update(table).values(status=status, **since).where(table.c.model_version == name)
     )
-    action = "activated" if status == "active" else status
+    record_event(connection, name, "activated" if status == "active" else status, user)
+
+
+def record_event(connection: Connection, name: str, action: str, user: str) -> None:
     by_whom = func.concat(f"{user} as ", func.session_user())
     connection.execute(
         insert(activations).values(model_version=name, action=action, by_whom=by_whom)

@@ -20,6 +20,8 @@ class Summary(Generic[T]):
     done: list[T] = field(default_factory=list)
     # In a night: the run of the patient record, which is no model.
     record: T | None = None
+    # In a night: what became of each version on a silent trial. It bears on no exit status.
+    shadows: "Summary[T] | None" = None
     # Both give the reason, by model.
     skipped: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)

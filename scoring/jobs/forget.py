@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from scoring.contract.record import RECORD
 from scoring.contract.sources import PATIENTS, SOURCES
 from scoring.db import holds
-from scoring.db.results import runs, writing
+from scoring.db.results import runs, shadow_scores, writing
 from scoring.db.sources import sources_in_use
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
@@ -17,7 +17,9 @@ from scoring.settings import Settings
 def forget(connection: Connection, settings: Settings, patient: str) -> tuple[int, list[str]]:
     """How many rows were erased, and the sources that still hold records of the patient."""
     personal = [source for source in SOURCES.values() if "patient_id" in source.names]
-    with runs.job_locks(connection, [*MODELS, RECORD.name]):
+    with connection.begin():
+        on_trial = shadow_scores.versions(connection)
+    with runs.job_locks(connection, [*MODELS, RECORD.name, *on_trial]):
         with snapshot(Relations(connection, settings), personal, settings.today()) as sources:
             holding = [source.name for source in personal if sources.holds_patient(source, patient)]
             if not sources_in_use.stored(connection) and not sources.count(PATIENTS):

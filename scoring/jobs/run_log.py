@@ -44,6 +44,11 @@ def log_runs(summary: Summary[Run]) -> None:
         log("finished", job="run", **counts)
     if record := summary.record:
         log("recorded", job="run", updated=record.scored, unchanged=record.unchanged)
+    if shadows := summary.shadows:
+        for run in shadows.done:
+            log("shadowed", job="run", version=run.model_version, scored=run.scored)
+        for version, reason in shadows.failed.items():
+            log("shadow failed", WARNING, job="run", version=version, message=reason)
     for model, reason in summary.skipped.items():
         log("skipped", job="run", model=model, message=reason)
     for model, reason in summary.failed.items():

@@ -44,7 +44,7 @@ def of_validation(validation: Validation, in_use: float) -> dict[str, str]:
             found |= {
                 "Net benefit": _net_benefit_of(validation, in_use),
                 "At each threshold": _by_threshold(curve, in_use),
-                "Outcomes found, by share flagged": _gains(curve),
+                "Found, by share flagged": _gains(curve),
                 "Where the risks lie": _distribution(curve, in_use),
             }
     return found
@@ -143,7 +143,9 @@ def _gains(curve: list[Decision]) -> str:
 
 
 def _distribution(curve: list[Decision], in_use: float) -> str:
-    """The share that lies between each two thresholds of the curve."""
+    """The share that lies between each two thresholds."""
+    # Narrower bins would show mostly chance.
+    curve = curve[::3]
     axes = _axes("Predicted", "Share of each kind")
     thresholds = np.array([point.threshold for point in curve])
     middles = np.sqrt(thresholds[1:] * thresholds[:-1])

@@ -14,6 +14,7 @@ BEGIN
             ('nightrounds.statements', ARRAY['nightrounds.mentions']),
             ('reporting.outreach', ARRAY['reporting.care_gaps', 'reporting.current_risk']),
             ('reporting.patient_conditions', ARRAY['reporting.care_gaps', 'reporting.not_scored']),
+            ('reporting.shadow_risk', ARRAY['reporting.current_risk']),
             ('reporting.record_scores', ARRAY['reporting.note_scores', 'reporting.current_risk'])
         ) AS views (new_view, older_views)
         JOIN pg_class c ON c.oid = ANY(older_views::regclass[]),

@@ -24,17 +24,20 @@ Name = Annotated[str, typer.Argument(help="A version, as `models list` names it.
 def list_() -> None:
     """Show every version, and how it did on test patients."""
     from scoring.db import registry
+    from scoring.db.results import shadow_scores
     from scoring.models import MODELS
 
     with session() as (connection, _), connection.begin():
         versions = registry.versions(connection, MODELS)
+        on_trial = shadow_scores.versions(connection)
     if versions:
-        show_table(("version", "status", "trained", "test AUROC"), map(_listed, versions))
+        rows = (_listed(version, version.model_version in on_trial) for version in versions)
+        show_table(("version", "status", "trained", "test AUROC"), rows)
     else:
         say("There are no versions yet. Make some with `nightrounds train`.")
 
 
-def _listed(version: "Version") -> tuple[str, ...]:
+def _listed(version: "Version", on_trial: bool) -> tuple[str, ...]:
     from scoring.db.registry import Fault
 
     if isinstance(version.card_or_fault, Fault):
@@ -44,7 +47,8 @@ def _listed(version: "Version") -> tuple[str, ...]:
         aurocs = {outcome: f" {found.auroc.value:.2f}" for outcome, found in card.metrics.items()}
         figures = ", ".join(card.label_of(o) + aurocs.get(o, "") for o in card.scored_outcomes)
     trained = f"{version.trained_at.astimezone():%Y-%m-%d %H:%M}"
-    return version.model_version, version.status, trained, figures or "none"
+    status = f"{version.status}, shadow" if on_trial else version.status
+    return version.model_version, status, trained, figures or "none"
 
 
 @app.command()
@@ -84,8 +88,24 @@ def compare(
 
 
 @app.command()
+def shadow(
+    version: Name,
+    stop: Annotated[bool, typer.Option("--stop", help="End the trial.")] = False,
+) -> None:
+    """Score with this version too, each night, into shadow_risk alone."""
+    from scoring.jobs.training import versions
+
+    with session() as (connection, _):
+        (versions.stop_shadow if stop else versions.shadow)(connection, version)
+    if stop:
+        say(f"The trial of {version} has ended. `evaluate {version}` still judges its past scores.")
+    else:
+        say(f"From the next run on, {version} also scores into reporting.shadow_risk.")
+
+
+@app.command()
 def log() -> None:
-    """Show who activated and retired what, and when."""
+    """Show who activated, retired and tried what, and when."""
     from scoring.db import registry
 
     with session() as (connection, settings), connection.begin():

@@ -23,9 +23,13 @@ _COUNTS = ("scored", "not_scored", "unchanged", "withdrawn")
 def status(as_json: AsJson = False) -> None:
     """Show each model's last run. Exits with 1 if a night was missed or failed."""
     from scoring.db.reporting import views
+    from scoring.db.results import shadow_scores
 
     with session() as (connection, settings), connection.begin():
         runs = views.rows(connection, "run_health", "model")
+        # An analyst may see the nights' health, and not the tables behind it.
+        may_see_trials = views.may_read(connection, "shadows", schema="nightrounds")
+        failed_trials = shadow_scores.failures(connection) if may_see_trials else {}
     if as_json:
         print(json.dumps(runs, default=str, indent=2))
     else:
@@ -38,6 +42,8 @@ def status(as_json: AsJson = False) -> None:
             tell(f"{run['model']}: the run {trouble}. {run['error'] or ''}".strip())
         if run["drifted"]:
             tell(f"{run['model']}: drift from the training data in {run['drifted']}.")
+    for version, error in failed_trials.items():
+        tell(f"The silent trial of {version} failed, which changed no live score. {error}")
     if all(run["health"] == "inactive" for run in runs):
         tell("No model is active, so nothing is scored. Run `nightrounds train --activate`.")
         raise typer.Exit(1)

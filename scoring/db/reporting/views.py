@@ -46,8 +46,8 @@ def commonest_reasons(connection: Connection, outcome: str, threshold: float) ->
     return [dict(row) for row in found.mappings()]
 
 
-def may_read(connection: Connection, view: str) -> bool:
-    allowed = sa.func.has_table_privilege(f"reporting.{view}", "SELECT")
+def may_read(connection: Connection, view: str, schema: str = "reporting") -> bool:
+    allowed = sa.func.has_table_privilege(f"{schema}.{view}", "SELECT")
     return bool(connection.scalar(sa.select(allowed)))
 
 

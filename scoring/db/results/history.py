@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 import polars as pl
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, union_all
 from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.frames import SCORES
@@ -27,20 +27,18 @@ def fresh_scores(connection: Connection, version: str, days: int) -> pl.DataFram
 
 def record_scores(connection: Connection, version: str, after: date | None) -> pl.DataFrame:
     """A version's scores of the records that are dated after the day."""
-    stored = schema.record_scores.c
-    chosen = select(
-        stored.record_id,
-        stored.patient_id,
-        stored.outcome,
-        stored.index_date,
-        stored.probability,
-        stored.category,
-    ).where(
-        stored.model_version == version,
-        stored.index_date > (after or date.min),
-        stored.probability.is_not(None),
-    )
-    return read_frame(connection, chosen, JUDGED)
+    live, silent = schema.record_scores.c, schema.shadow_history.c
+    parts = [
+        select(record, *stored[*_JUDGED_NAMES[1:]]).where(
+            stored.model_version == version,
+            stored.index_date > (after or date.min),
+            stored.probability.is_not(None),
+        )
+        for record, stored in ((live.record_id, live), (silent.subject_id, silent))
+    ]
+    # A version that went live after its trial has scored many records twice.
+    scores = read_frame(connection, union_all(*parts), JUDGED)
+    return scores.unique(["subject_id", "outcome"], keep="first", maintain_order=True)
 
 
 def store_evaluation(

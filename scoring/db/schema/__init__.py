@@ -14,7 +14,14 @@ from scoring.db.schema.details import detail_table, mentions, passages
 from scoring.db.schema.fhir import fhir_aliases, fhir_resources
 from scoring.db.schema.record import coverage_cutoff
 from scoring.db.schema.runs import drift, fingerprints, runs, scheduled, work
-from scoring.db.schema.scores import months, record_scores, score_history, scores
+from scoring.db.schema.scores import (
+    months,
+    record_scores,
+    score_history,
+    scores,
+    shadow_history,
+    shadow_scores,
+)
 from scoring.db.schema.sources import (
     corrections,
     demo,
@@ -61,6 +68,8 @@ __all__ = [
     "scheduled",
     "score_history",
     "scores",
+    "shadow_history",
+    "shadow_scores",
     "shadows",
     "source_counts",
     "source_tables",

@@ -89,3 +89,39 @@ months = sa.Table(
     required("patients", sa.BigInteger),
     required("mean_probability", sa.Double),
 )
+
+
+def _shadow_columns() -> list[sa.Column[Any]]:
+    return [
+        required("model_version", sa.Text),
+        required("subject_id", sa.Text),
+        required("outcome", sa.Text),
+        required("index_date", sa.Date),
+        required("patient_id", sa.Text),
+        required("probability", sa.Double),
+        required("category", sa.SmallInteger),
+        required("run_id", sa.BigInteger),
+        stamped("scored_at"),
+    ]
+
+
+# What each version on a silent trial gives now. No live view reads these two tables.
+shadow_scores = sa.Table(
+    "shadow_scores",
+    metadata,
+    required("score_id", sa.BigInteger, sa.Identity()),
+    *_shadow_columns(),
+    required("category_label", sa.Text),
+    sa.Column("horizon_years", sa.SmallInteger),
+    sa.Column("flags", sa.Text),
+    sa.PrimaryKeyConstraint("model_version", "subject_id", "outcome"),
+    sa.Index("shadow_scores_patient", "patient_id"),
+)
+
+# The first score that it gave at each index date, to be judged once the outcome is known.
+shadow_history = sa.Table(
+    "shadow_history",
+    metadata,
+    *_shadow_columns(),
+    sa.PrimaryKeyConstraint("model_version", "subject_id", "outcome", "index_date"),
+)

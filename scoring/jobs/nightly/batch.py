@@ -11,11 +11,12 @@ from sqlalchemy import Connection
 
 from scoring.contract.frames import Results
 from scoring.contract.model import Model, Scorer, Step
+from scoring.contract.shadow import Shadow
 from scoring.contract.sources import DRUG_MAP
 from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.connection import connect
-from scoring.db.results import fingerprints, runs, work, writing
+from scoring.db.results import fingerprints, runs, shadow_scores, work, writing
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import Batch, snapshot
@@ -36,6 +37,8 @@ class Task:
 
     settings: Settings
     model: str
+    # Whether the version is on a silent trial.
+    in_shadow: bool
     version: str
     # The version's, which name any outcomes of the site's own.
     options: TrainingOptions
@@ -125,7 +128,11 @@ def _store(
     unless_failed = pl.when(~pl.col("subject_id").is_in(failed)).then("fingerprint")
     patients = results.scores.select("subject_id", "patient_id").unique("subject_id")
     present = batch.fingerprints.with_columns(unless_failed).join(patients, on="subject_id")
-    writing.replace(connection, model, subjects, results, present, task.version, task.run_id)
+    if task.in_shadow:
+        shadow = Shadow(model, task.version)
+        shadow_scores.replace(connection, shadow, subjects, results, present, task.run_id)
+    else:
+        writing.replace(connection, model, subjects, results, present, task.version, task.run_id)
 
     scored = results.scores.drop_nulls("probability")["subject_id"].n_unique()
     runs.add_counts(

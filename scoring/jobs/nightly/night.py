@@ -16,10 +16,11 @@ import polars as pl
 from scoring.contract.model import Model, Step
 from scoring.contract.progress import Progress
 from scoring.contract.record import RECORD
+from scoring.contract.shadow import Shadow
 from scoring.contract.version import TrainingOptions
 from scoring.db import registry
 from scoring.db.connection import safe_errors
-from scoring.db.results import coverage, fingerprints, history, runs, work, writing
+from scoring.db.results import coverage, fingerprints, history, runs, shadow_scores, work, writing
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources import high_points, sources_in_use
 from scoring.db.sources.changes import Changes
@@ -98,6 +99,20 @@ class Night:
                     done = self._finish(RECORD, run_id, changes)
         return done if changes.stored or changes.rescored else None
 
+    def run_shadow(self, model: Model, version: str) -> runs.Run:
+        connection = self.connection
+        step = Shadow(model, version)
+        with runs.job_lock(connection, step.name):
+            with connection.begin():
+                if self._has_run(step):
+                    raise NotReady("It has run already.")
+            with self._running(step, version, self.options.full) as (run_id, reusable):
+                with connection.begin():
+                    options = registry.load(connection, model, version).card.options
+                changes, _ = self._work_through(step, run_id, reusable, options, score_batch)
+                with connection.begin():
+                    return self._finish(step, run_id, changes)
+
     def _has_run(self, step: Step) -> bool:
         since = self.options.unless_since
         return since is not None and runs.succeeded_since(self.connection, step.name, since)
@@ -152,6 +167,7 @@ class Night:
         with connection.begin():
             if self.settings.history_days is not None:
                 history.prune(connection, model, self.settings.history_days)
+                shadow_scores.prune(connection, model.outcome_names, self.settings.history_days)
             registry.drop_other_outcomes(connection, model)
             runs.record_drift(connection, run_id, monitor.drift())
             return self._finish(model, run_id, changes)
@@ -174,7 +190,8 @@ class Night:
         numbers = self._plan(step, run_id, survey)
         task = Task(
             settings=self.settings,
-            model=step.name,
+            model=step.model.name if isinstance(step, Shadow) else step.name,
+            in_shadow=isinstance(step, Shadow),
             version=reusable.version,
             options=options,
             run_id=run_id,

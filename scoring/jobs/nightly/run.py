@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import chain
 
 from pydantic import SecretStr
 from sqlalchemy import Connection
@@ -12,7 +13,7 @@ from scoring.db import registry
 from scoring.db.connection import database_url, safe_errors
 from scoring.db.results import history, runs
 from scoring.db.sources.relations import Relations
-from scoring.errors import NightroundsError
+from scoring.errors import NightroundsError, NotReady
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.nightly.definitions import reads_conditions
 from scoring.jobs.nightly.night import Night, RunOptions
@@ -49,8 +50,30 @@ def run(
                 summary.record = night.keep_record(full)
         except Exception as error:
             summary.fail(RECORD.name, error)
-    _tally_month(connection, summary, night.as_of)
+        _tally_month(connection, summary, night.as_of)
+        summary.shadows = _run_shadows(night, models)
     return summary
+
+
+def _run_shadows(night: Night, models: list[str]) -> Summary[runs.Run]:
+    """They come last, and no failure of theirs is the night's."""
+    trials = Summary[runs.Run]()
+    try:
+        with safe_errors(), night.connection.begin():
+            found = [registry.shadows_of(night.connection, MODELS[name]) for name in models]
+    except NightroundsError as error:
+        trials.fail("shadow versions", error)
+        return trials
+    for version in chain.from_iterable(found):
+        name = version.model_version
+        try:
+            with safe_errors():
+                trials.done.append(night.run_shadow(MODELS[version.model], name))
+        except NotReady as error:
+            trials.skipped[name] = str(error)
+        except Exception as error:
+            trials.fail(name, error)
+    return trials
 
 
 def _tally_month(connection: Connection, summary: Summary[runs.Run], day: date) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.model import Model
 from scoring.db import registry
-from scoring.db.results import runs, writing
+from scoring.db.results import runs, shadow_scores, writing
 from scoring.errors import NightroundsError
 from scoring.evaluation.gate import withheld
 from scoring.intake.version_file import read_version, write_version
@@ -34,6 +34,7 @@ def activate(connection: Connection, name: str) -> registry.Version:
             if earlier:
                 registry.set_status(connection, earlier, "retired", _user())
             registry.set_status(connection, name, "active", _user())
+            shadow_scores.stop(connection, name)
             registry.declare_outcomes(connection, model.for_options(card.options))
         return registry.version(connection, model, name)
 
@@ -48,9 +49,28 @@ def retire(connection: Connection, name: str) -> bool:
     with runs.job_lock(connection, model.name), connection.begin():
         was_active = registry.find(connection, name).status == "active"
         registry.set_status(connection, name, "retired", _user())
+        shadow_scores.stop(connection, name)
         if was_active:
             writing.withdraw_all(connection, model)
     return was_active
+
+
+def shadow(connection: Connection, name: str) -> None:
+    """Start a silent trial: from the next run on, the version scores into shadow_risk."""
+    with connection.begin():
+        registry.load(connection, model_of(connection, name), name)
+        if registry.find(connection, name).status == "active":
+            raise NightroundsError(f"{name} is active, so its scores are in current_risk already.")
+        if shadow_scores.start(connection, name):
+            registry.record_event(connection, name, "shadowed", _user())
+
+
+def stop_shadow(connection: Connection, name: str) -> None:
+    with connection.begin():
+        registry.find(connection, name)
+        if not shadow_scores.stop(connection, name):
+            raise NightroundsError(f"{name} is not on a silent trial.")
+        registry.record_event(connection, name, "no longer shadowed", _user())
 
 
 def export_version(connection: Connection, name: str, path: Path) -> None:

@@ -1,6 +1,7 @@
 """Whatever happens to the sources, the views equal a rebuild from nothing."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 import psycopg
@@ -11,7 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 from nights import assert_everyone_is_accounted_for, assert_same, reasons, rebuilt, views
 
 from scoring.db import registry
-from scoring.jobs.training.versions import activate, retire
+from scoring.errors import NightroundsError
+from scoring.jobs.training.versions import activate, retire, shadow, stop_shadow
 from scoring.models import MODELS
 
 PATIENTS = st.sampled_from(["p", "new", "demo-0000001", "demo-0000002", "demo-0000003"])
@@ -117,6 +119,12 @@ class Nights(RuleBasedStateMachine):
     def change_the_rule(self, suspected_by):
         self.database.configure(condition_rule={"suspected_by": suspected_by})
 
+    @rule(name=NAMES, number=st.integers(1, 2), stopping=st.booleans())
+    def change_a_trial(self, name, number, stopping):
+        # It may be the active version, or on no trial.
+        with suppress(NightroundsError):
+            (stop_shadow if stopping else shadow)(self.database.connection, f"{name}-{number}")
+
     @rule(name=NAMES)
     def run_one_model(self, name):
         with self.database.connection.begin():
@@ -132,7 +140,15 @@ class Nights(RuleBasedStateMachine):
         assert_everyone_is_accounted_for(self.database)
         with self.database.copy() as copy:
             copy.configure(condition_rule=self.database.settings.condition_rule)
+            # The live views are rebuilt with no shadow, which comes back only afterwards.
+            copy.rows(
+                "CREATE TABLE trials AS TABLE nightrounds.shadows; "
+                "TRUNCATE nightrounds.shadows, nightrounds.shadow_scores"
+            )
             assert_same(views(self.database), rebuilt(copy))
+            if copy.rows("INSERT INTO nightrounds.shadows TABLE trials RETURNING *"):
+                copy.run()
+            assert_same(views(self.database, ["shadow_risk"]), views(copy, ["shadow_risk"]))
 
     def teardown(self):
         try:
@@ -167,5 +183,6 @@ def test_a_note_bars_a_score_for_as_long_as_it_is_read_so(scored, blind_to_strok
 def test_the_views_always_equal_a_rebuild(scored, other_version, blind_to_strokes):
     for name in ("claims", "exams"):
         other_version(scored, name)
+    shadow(scored.connection, "exams-2")
     limits = settings(max_examples=6, stateful_step_count=20)
     run_state_machine_as_test(lambda: Nights(scored), settings=limits)

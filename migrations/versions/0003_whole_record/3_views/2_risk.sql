@@ -181,3 +181,39 @@ WHERE stored_category <> previous_category;
 
 COMMENT ON VIEW reporting.risk_changes IS
     'One row per score that moved its patient to another category.';
+
+-- Of a patient's scored records, the one that sql/roll_up.sql would choose.
+CREATE VIEW reporting.shadow_risk AS
+SELECT DISTINCT ON (s.patient_id, s.outcome, s.model_version)
+    s.score_id,
+    s.patient_id,
+    s.outcome,
+    s.probability,
+    CASE WHEN NOT e.expired THEN s.category END AS category,
+    CASE WHEN e.expired THEN 'expired' ELSE s.category_label END AS category_label,
+    s.horizon_years,
+    s.index_date,
+    e.expired,
+    s.flags,
+    CASE WHEN o.subjects = 'notes' THEN s.subject_id END AS note_id,
+    s.scored_at,
+    s.model_version,
+    s.model_version LIKE '%-synthetic' AS synthetic,
+    s.run_id
+FROM nightrounds.shadow_scores s
+JOIN nightrounds.shadows USING (model_version)
+JOIN nightrounds.people p USING (patient_id)
+LEFT JOIN nightrounds.outcomes o USING (outcome),
+    nightrounds.expired(s.index_date, s.horizon_years) AS e (expired)
+WHERE NOT p.deceased
+ORDER BY
+    s.patient_id,
+    s.outcome,
+    s.model_version,
+    CASE WHEN s.horizon_years IS NOT NULL THEN s.index_date END DESC NULLS LAST,
+    round(s.probability::numeric, 5) DESC,
+    s.index_date DESC,
+    s.subject_id;
+
+COMMENT ON VIEW reporting.shadow_risk IS
+    'One row per patient, outcome and version on a silent trial. Nobody should be called on these.';
