@@ -2,7 +2,8 @@
 
 `readings_of` takes them through these in order:
 
-    results     observations, one to a row, are read in our units
+    results     observations, one to a row, are known by their codes, and read as
+    quantities  a number in our unit, or as
     answers     a smoking status or a family history, from words or codes
     pivot       they become columns, as in `visits`
     episodes    readings in a stay or an emergency visit are left out,

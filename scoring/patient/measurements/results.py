@@ -11,7 +11,6 @@ from collections import Counter
 
 import polars as pl
 
-from scoring.contract.cells.values import read_cells
 from scoring.contract.observation_codes import (
     ANY_SYSTEM,
     BLOOD_PRESSURE,
@@ -25,10 +24,10 @@ from scoring.contract.observation_codes import (
     SNOMED,
     Meaning,
 )
-from scoring.contract.sources import VISITS, Column
-from scoring.contract.units import spelling
+from scoring.contract.sources import VISITS
 from scoring.patient.measurements import answers
 from scoring.patient.measurements.columns import NUMBERS
+from scoring.patient.measurements.quantities import read_numbers
 
 # What is reported. A hospital repeats itself, so each distinct report is read once.
 REPORT = ["code_system", "code", "value", "unit"]
@@ -72,7 +71,7 @@ def read_reports(reports: pl.DataFrame) -> pl.DataFrame:
     parts = [_READ.to_frame()]
     for (about,), rows in understood.group_by("about"):
         if about in NUMBERS:
-            parts.append(_read_numbers(VISITS[about], rows))
+            parts.append(read_numbers(VISITS[about], rows))
         elif about == GESTATIONAL_AGE:
             parts.append(rows.select("report", "about", number=answers.weeks(_VALUE, _UNIT)))
         else:
@@ -111,32 +110,6 @@ def _split_pressures(reports: pl.DataFrame) -> pl.DataFrame:
         for name in ("systolic_bp", "diastolic_bp")
     ]
     return pl.concat([reports.remove(is_panel), *halves])
-
-
-def _read_numbers(column: Column, reports: pl.DataFrame) -> pl.DataFrame:
-    """The unit is the value's own, or else the one beside it, or else the one its code implies."""
-    assert column.measurement
-    conversions = column.measurement.conversions
-    unit = pl.when(answers.is_blank(_UNIT)).then("implied_unit").otherwise(_UNIT).fill_null("")
-    parts = []
-    for (written,), rows in reports.group_by(unit):
-        conversion = conversions.get(spelling(written))
-        read = read_cells(column, rows["value"], conversion or conversions[spelling(column.unit)])
-        point, comma = pl.col("point"), pl.col("comma")
-        # Only one of 1,234 and 1.234 is ever possible.
-        impossible = ~point.is_between(*column.measurement.plausible)
-        number = pl.coalesce(pl.when(impossible).then(comma), point, comma)
-        fault: pl.Expr = pl.when(number.is_null()).then(pl.lit("whose value is not understood"))
-        if conversion is None:
-            lacks_unit = number.is_not_null() & ~_VALUE.str.contains(r"[^\d\s.,]\s*$")
-            why = "in a unit that is not understood" if written else "with no unit"
-            fault = pl.when(lacks_unit).then(pl.lit(why)).otherwise(fault)
-        parts.append(
-            rows.hstack(read)
-            .remove("empty")
-            .select("report", "about", number=pl.when(fault.is_null()).then(number), fault=fault)
-        )
-    return pl.concat(parts)
 
 
 def count_unread(results: pl.DataFrame) -> Counter[str]:

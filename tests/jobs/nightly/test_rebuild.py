@@ -115,6 +115,13 @@ class Nights(RuleBasedStateMachine):
     def change_the_model(self, name, number, withdrawing):
         (retire if withdrawing else activate)(self.database.connection, f"{name}-{number}")
 
+    @rule(maps_to=st.sampled_from(["718-7", "4548-4"]))
+    def map_a_code(self, maps_to):
+        self.change(
+            "DELETE FROM ehr.observation_map; "
+            f"INSERT INTO ehr.observation_map VALUES ('4548-4', 'any', '{maps_to}')"
+        )
+
     @rule(suspected_by=st.sampled_from([["code"], ["code", "note"]]))
     def change_the_rule(self, suspected_by):
         self.database.configure(condition_rule={"suspected_by": suspected_by})
