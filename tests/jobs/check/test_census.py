@@ -1,4 +1,4 @@
-from scoring.jobs.training import census
+from scoring.jobs.check import census
 from scoring.models import MODELS
 
 
