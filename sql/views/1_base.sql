@@ -95,8 +95,8 @@ SELECT
     e.expired,
     -- It bears on every outcome of every model, so it is added here.
     CASE
-        WHEN s.probability IS NOT NULL AND (
-            SELECT true FROM nightrounds.conditions c
+        WHEN s.probability IS NOT NULL AND EXISTS (
+            SELECT FROM nightrounds.conditions c
             WHERE (c.patient_id, c.condition) = (s.patient_id, 'palliative_care')
         ) THEN concat_ws('; ', 'in hospice or palliative care', s.flags)
         ELSE s.flags

@@ -19,6 +19,12 @@ conditions = sa.Table(
     required("in_claims", sa.Boolean),
     required("in_drugs", sa.Boolean),
     required("in_notes", sa.Boolean),
+    # Every score is checked against these few.
+    sa.Index(
+        "conditions_palliative",
+        "patient_id",
+        postgresql_where=sa.text("condition = 'palliative_care'"),
+    ),
     info=_OWNER,
 )
 

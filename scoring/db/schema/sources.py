@@ -57,6 +57,10 @@ roster = sa.Table(
     ),
 )
 
+# For one clinician's list in reporting.outreach.
+sa.Index("patients_clinician", source_tables["patients"].c.clinician)
+sa.Index("roster_clinician", roster.c.clinician)
+
 # A view, in sql/views/: the roster if it has rows, or else ehr.patients.
 known_patients = sa.table("patients", sa.column("patient_id", sa.Text), schema="nightrounds")
 

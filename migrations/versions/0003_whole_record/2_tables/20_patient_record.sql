@@ -13,6 +13,8 @@ CREATE TABLE nightrounds.conditions (
     in_notes BOOLEAN NOT NULL,
     PRIMARY KEY (patient_id, condition)
 );
+CREATE INDEX conditions_palliative ON nightrounds.conditions (patient_id)
+WHERE condition = 'palliative_care';
 
 CREATE TABLE nightrounds.gaps (
     patient_id TEXT NOT NULL,
@@ -85,3 +87,6 @@ SELECT
 FROM nightrounds.scores
 WHERE outcome IN ('stroke', 'hypertension')
 GROUP BY patient_id;
+
+CREATE INDEX patients_clinician ON ehr.patients (clinician);
+CREATE INDEX roster_clinician ON nightrounds.roster (clinician);

@@ -71,11 +71,13 @@ SELECT
 FROM ehr.holds h, replace(lower(btrim(h.outcome)), ' ', '_') AS named
 WHERE h.start_date <= current_date AND (h.end_date IS NULL OR current_date <= h.end_date);
 
+-- Each OFFSET 0 has the patients looked up one by one. For one clinician's list, the planner would
+-- otherwise go through everyone's risks, coverage and holds.
 CREATE VIEW reporting.outreach AS
 SELECT
-    t.patient_id, p.clinic, p.clinician, t.outcome, t.why, t.priority,
+    p.patient_id, p.clinic, p.clinician, t.outcome, t.why, t.priority,
     t.kind, t.probability, t.evidence_date
-FROM (
+FROM nightrounds.people p, LATERAL (
     SELECT
         patient_id,
         condition AS outcome,
@@ -85,7 +87,7 @@ FROM (
         NULL::float8 AS probability,
         evidence_date
     FROM nightrounds.open_gaps
-    WHERE priority IS NOT NULL
+    WHERE patient_id = p.patient_id AND priority IS NOT NULL
     UNION ALL
     SELECT
         patient_id,
@@ -110,23 +112,26 @@ FROM (
         probability,
         index_date
     FROM nightrounds.high_risks
+    WHERE patient_id = p.patient_id
+    OFFSET 0
 ) AS t
-JOIN nightrounds.people p USING (patient_id)
 WHERE NOT p.deceased
     AND NOT EXISTS (
         SELECT FROM nightrounds.conditions c
-        WHERE (c.patient_id, c.condition) = (t.patient_id, 'palliative_care')
+        WHERE (c.patient_id, c.condition) = (p.patient_id, 'palliative_care')
     )
     AND NOT EXISTS (
         SELECT FROM nightrounds.attendance a
         WHERE a.patient_id = t.patient_id
             AND a.covered_until < least(current_date, (SELECT day FROM nightrounds.coverage_cutoff))
+        OFFSET 0
     )
     AND NOT EXISTS (
         SELECT FROM nightrounds.holds_in_force h
         WHERE h.patient_id = t.patient_id AND coalesce(h.outcome, t.outcome) = t.outcome
+        OFFSET 0
     )
-ORDER BY t.priority, t.probability DESC NULLS LAST, t.evidence_date DESC, t.patient_id, t.outcome;
+ORDER BY t.priority, t.probability DESC NULLS LAST, t.evidence_date DESC, p.patient_id, t.outcome;
 
 COMMENT ON VIEW reporting.outreach IS
     'One row per patient and thing to act on, the most urgent first: care gaps and high risks. It '
