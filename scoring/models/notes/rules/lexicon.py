@@ -51,6 +51,10 @@ class Term(Entry, frozen=True):
     needs: list[str] = Field(default_factory=list)
     unless: list[str] = Field(default_factory=list)
     within: int = 30
+    # Phrases of which none may stand anywhere in the note.
+    unless_in_note: list[str] = Field(default_factory=list)
+    # It counts only soon after another mention of its factor: "20 a day", after "smokes".
+    continues: bool = False
     # It counts only at the start of a sentence, or after such words as "a" and "patient:".
     leading: bool = False
 
@@ -80,10 +84,16 @@ class Cue(Entry, frozen=True):
     # It does not stop the firm cues that say one of these: "denies tremor, history of diabetes".
     yields_to: list[Literal["absent", "hypothetical"]] = Field(default_factory=list)
     firm: bool = False
+    # Only a firm cue stops it, however long its sentence: "call 911 if he has ...".
+    persists: bool = False
+    # No cue behind the mention overrules it: "the cause of her stroke was not found".
+    final: bool = False
     # With none named, it speaks of every factor.
     factors: list[Factor] = Field(default_factory=list)
 
     def gives_way_to(self, farther: "Cue") -> bool:
+        if farther.persists:
+            return not self.firm
         return farther.firm and farther.assertion in self.yields_to
 
 

@@ -2,12 +2,13 @@
 
 >>> dictionary = Dictionary(Lexicon.shipped())
 >>> matcher = Matcher(dictionary, [["heart"], ["heart {attack|failure}"]])
->>> tokens = tokenize(pl.Series(["Heart failure, big heart"]))
+>>> tokens = tokenize_phrases(pl.Series(["Heart failure, big heart"]))
 >>> words = dictionary.look_up(tokens.vocabulary)[tokens.form]
 >>> matcher(tokens, words).to_dicts()
 [{'entry': 1, 'first': 0, 'last': 1}, {'entry': 0, 'first': 4, 'last': 4}]
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -19,7 +20,8 @@ from rapidfuzz.process import cdist
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.text.patterns import ANY_NUMBER
-from scoring.models.notes.text.tokenizer import tokenize
+from scoring.models.notes.text.structure.wrapping import SOFT_HYPHEN
+from scoring.models.notes.text.tokenizer import tokenize_phrases
 from scoring.models.notes.text.tokens import Tokens
 
 # A word of so many letters may be misspelt by one edit, or by two. Shorter ones are other words.
@@ -28,6 +30,10 @@ TWO_TYPOS_FROM = 13
 
 _UNKNOWN_WORD = 0
 _NUMBER_WORD = 1
+# The second half of a word that was split at the end of a line. The first stands for all of it.
+_REST_OF_WORD = 2
+
+_SPLIT_WORD = re.compile(rf"\b[a-zA-Z]{{1,30}}{SOFT_HYPHEN}[a-zA-Z]+")
 
 _ROOT = 0
 _NO_ENTRY = -1
@@ -41,6 +47,7 @@ class Dictionary:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self.ids = dict.fromkeys((ANY_NUMBER, *lexicon.numbers), _NUMBER_WORD)
+        self.ids[SOFT_HYPHEN] = _REST_OF_WORD
 
     def add(self, entries: Sequence[list[str]]) -> list[tuple[int, list[int]]]:
         """Every phrase of some entries, as its entry's position and its words' numbers."""
@@ -50,7 +57,7 @@ class Dictionary:
             spelled_out = self.lexicon.spell_out(patterns)
             phrases += spelled_out
             entry_of_phrase += [entry] * len(spelled_out)
-        tokens = tokenize(pl.Series(phrases, dtype=pl.String))
+        tokens = tokenize_phrases(pl.Series(phrases, dtype=pl.String))
         ids = [self.ids.setdefault(form, len(self.ids) + 1) for form in tokens.vocabulary]
         words = pl.DataFrame({"phrase": tokens.note, "word": np.array(ids)[tokens.form]})
         by_phrase = words.group_by("phrase", maintain_order=True).agg("word")
@@ -69,6 +76,19 @@ class Dictionary:
         ids = self.ids
         numbers = [ids.get(form) or ids.get(form.lower(), _UNKNOWN_WORD) for form in vocabulary]
         return np.array(numbers, dtype=np.int64)
+
+    def rejoin(self, tokens: Tokens, words: Array) -> Array:
+        """`words`, with "hyper-" and "tension" on the next line counted as one word."""
+        for note, text in enumerate(tokens.plain):
+            if SOFT_HYPHEN not in text:
+                continue
+            first, end = tokens.note.searchsorted([note, note + 1])
+            for split in _SPLIT_WORD.finditer(text):
+                half = first + tokens.plain_start[first:end].searchsorted(split.start())
+                word = self.ids.get(split[0].replace(SOFT_HYPHEN, "").lower())
+                if word and half + 1 < end:
+                    words[half : half + 2] = word, _REST_OF_WORD
+        return words
 
     def respell(self, vocabulary: pl.Series, ids: Array, targets: list[str]) -> Array:
         """`ids`, with each unknown word that is a typo away from a target counted as that."""
@@ -132,6 +152,9 @@ class Matcher:
             first, last = first[exists], last[exists]
             node = self.child_of_edge[edge[exists]]
 
+            last = np.minimum(
+                last + (words.take(last + 1, mode="clip") == _REST_OF_WORD), len(words) - 1
+            )
             entry = self.entry_of_node[node]
             found.append(np.stack([entry, first, last])[:, entry != _NO_ENTRY])
 

@@ -14,6 +14,8 @@ _SUBJECT = pl.col("subject")
 _IS_HABIT = _FACTOR.is_in(["smoking", "alcohol_abuse"])
 _IS_AGE_OR_SEX = _FACTOR.is_in(["age", "sex"])
 _IS_READING = _KIND == "reading"
+# "血糖升高" is a reading with no number, which a cue can deny.
+_IS_MEASURED = _IS_READING & pl.col("number").is_not_null() & (_FACTOR != "cvd")
 _LACKS_VALUE = (_IS_READING | _IS_AGE_OR_SEX) & pl.col("value").is_null()
 
 
@@ -47,7 +49,9 @@ def _assertion() -> pl.Expr:
         .then(pl.lit("absent"))
         .when(drinking & (pl.col("drinks") >= HEAVY_PER_DAY))
         .then(pl.lit("present"))
-        .when(_IS_READING)
+        .when(_FACTOR == "smoking", pl.col("text").str.contains(patterns.NONE_SMOKED))
+        .then(pl.lit("absent"))
+        .when(_IS_MEASURED)
         .then(pl.lit("present"))
         .otherwise(pl.coalesce("own_assertion", _ASSERTION, pl.lit("present")))
     )
@@ -57,10 +61,12 @@ def _states_nothing() -> pl.Expr:
     denied = _ASSERTION.eq_missing("absent")
     drinking = pl.col("drinking")
     return (
-        (_ASSERTION.eq_missing("hypothetical") & ~_IS_AGE_OR_SEX)
+        pl.col("blank")
+        | (_ASSERTION.eq_missing("hypothetical") & ~_IS_AGE_OR_SEX)
         | (pl.col("only_denied") & ~denied)
         | (pl.col("only_relative") & (_SUBJECT != "relative"))
         | (drinking & pl.col("amount").is_null() & ~denied)
+        | (_IS_READING & ~_IS_MEASURED & denied)
         | (_is_answered_prompt() & ~drinking)
         | _LACKS_VALUE
     )
@@ -71,7 +77,8 @@ def _is_answered_prompt() -> pl.Expr:
     same_as_next = [
         pl.col(name) == pl.col(name).shift(-1) for name in ("factor", "kind", "sentence")
     ]
-    return pl.all_horizontal("is_prompt", _IS_HABIT, *same_as_next).fill_null(False)
+    unsettled = pl.col("answer").ne_missing("yes")
+    return pl.all_horizontal("is_prompt", unsettled, _IS_HABIT, *same_as_next).fill_null(False)
 
 
 def _time_attribute() -> pl.Expr:
@@ -89,7 +96,7 @@ def _time_attribute() -> pl.Expr:
 
 def _cue() -> pl.Expr:
     """What made the mention other than a plain statement about the patient."""
-    asserted_by_context = pl.col("own_assertion").is_null() & ~_IS_READING
+    asserted_by_context = pl.col("own_assertion").is_null() & ~_IS_MEASURED
     cues = pl.concat_list(
         pl.when(asserted_by_context, _ASSERTION != "present").then("assertion_cue"),
         pl.when("drinking").then("amount_cue"),

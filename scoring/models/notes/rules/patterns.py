@@ -1,15 +1,19 @@
 """The punctuation and small words that the rules know. Medical words are in phrases/."""
 
-from scoring.models.notes.text.patterns import ANY_NUMBER
+from scoring.models.notes.text.patterns import ANY_NUMBER, one_of
 
 # Terms
 
 # A `leading` term counts after one of these.
 INTRODUCERS = [":", "(", "|", "a", "an", "pt", "patient", "this"]
 
+# An amount of smoking that is none: "0 pack-years".
+NONE_SMOKED = r"(?:^|[^\d.])0(?:\.0+)?(?:[^\d.]|$)"
+
 # Headings
 
 HEADING_ENDS = [":", "】"]
+AFTER_HEADING = ["(", "]", "=", "#", ">"]
 # How a numbered item starts: "1." or "(a)".
 ITEM_NUMBERS = [ANY_NUMBER, "("]
 LETTERS = r"^\p{L}"
@@ -23,3 +27,28 @@ WORD_OR_NUMBER = r"^\w"
 SIGN = r"^(?:[(\[].+|[☐□☑☒■])$"
 # Trimmed from a cue that is shown.
 CUE_PUNCTUATION = " :,?：，("
+
+# Outlines and tables. These are for Python.
+
+_RELATIVE = one_of(
+    r"(?:grand)?(?:mother|father|parent)s?|grand[mp]a|mom|mum|dad|brothers?|sisters?|siblings?|sibs?",
+    r"sons?|daughters?|child(?:ren)?|aunts?|uncles?|cousins?|relatives?|[mp]g[mf]",
+)
+KIN = one_of(
+    rf"(?i:\b(?:(?:[mp]aternal|mat|pat)\.? )?{_RELATIVE}\b)",
+    r"(?i:\b(?:family(?: members?| history| hx)?|[mp]aternal|neg hx)\b)",
+    r"[父母]亲?|[兄弟姐妹哥]+|子女|儿子|女儿|外?祖[父母]|家族|亲属",
+)
+_SYSTEM = one_of(
+    r"cardi\w+|cv|heart|vascular|endo\w*|metabolic|cancers?|onc\w*|malignanc\w+|neuro\w*|psych\w*",
+    r"mental health|renal|kidney|resp\w*|pulm\w*|gi|gastro\w+|gu|genito\w+|ha?em\w*|lymph\w*",
+    r"genetic|musculo\w+|msk|rheum\w*|autoimmune|constitutional",
+    r"心血管|内分泌|肿瘤|神经|呼吸|循环|消化|泌尿|代谢|遗传病",
+)
+_DETAIL = one_of(
+    r"others?|comments?|conditions?|(?:positive|negative|significant)(?:s| for)?|denies|status",
+    r"age(?: of onset)?|onset|cause of death|其他",
+)
+_OF_SYSTEM = rf"[ /&]+(?:and|diseases?|disorders?|conditions|system|history|{_SYSTEM})|系统|疾病"
+# The parts of a family history, or of a list of denials.
+SUBHEADING = rf"(?i){_SYSTEM}(?:{_OF_SYSTEM}){{0,4}}|{_DETAIL}"

@@ -1,4 +1,4 @@
-"""The rules' stages in order: tokens, terms, context, values, and what each mention states.
+"""The rules' stages in order: tokens, terms, context, forms, values, and what each mention states.
 
 >>> rules = Rules(Lexicon.shipped())
 >>> mentions = rules(pl.Series(["No diabetes. BP 150/90.", "母亲患冠心病。"]))
@@ -12,6 +12,7 @@
 import polars as pl
 
 from scoring.models.notes.rules.context.qualifiers import Context
+from scoring.models.notes.rules.forms.answers import with_answers
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.matching import Dictionary
 from scoring.models.notes.rules.mentions import interpret, stated_mentions
@@ -49,11 +50,12 @@ class Rules:
         spans = spans.join(self.terms.table, on="entry", maintain_order="left")
         in_term = found.in_term | in_spans(spans, len(tokens))
         spans = spans.with_columns(self.context(tokens, found.words, spans, in_term))
+        spans = with_answers(spans, tokens)
         spans = _with_places(spans, tokens)
         spans = with_drinks(spans, tokens, self.numbers)
         spans = with_readings(spans, tokens)
         spans = _with_text(spans, tokens)
-        spans = with_ages(spans, self.numbers)
+        spans = with_ages(spans, tokens, self.numbers)
         return interpret(spans)
 
 

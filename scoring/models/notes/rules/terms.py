@@ -7,14 +7,17 @@ import polars as pl
 
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules import patterns
+from scoring.models.notes.rules.abbreviations import Abbreviations
 from scoring.models.notes.rules.lexicon import Term
 from scoring.models.notes.rules.matching import ONE_TYPO_FROM, Dictionary, Matcher
 from scoring.models.notes.text.arrays import before, run_starts
-from scoring.models.notes.text.spans import in_spans, overlaps
+from scoring.models.notes.text.spans import covered, edges, in_spans, overlaps
 from scoring.models.notes.text.tokens import FORM, Tokens
 
 # The label of a term that only looks like a mention.
 _NO_LABEL = -1
+# A term that `continues` another stands within so many tokens of it.
+_MAX_TOKENS_TO_CONTINUE = 16
 _TEXT_COLUMNS = ("factor", "kind", "own_assertion", "own_time", "value", "measure")
 
 
@@ -34,7 +37,8 @@ class _Condition:
 
     entry: int
     matcher: Matcher
-    within: int
+    # In tokens, or None for the whole note.
+    within: int | None
     wanted: bool
 
 
@@ -45,12 +49,17 @@ class Terms:
         self.matcher = Matcher(dictionary, [term.phrases for term in terms])
         # Taken now, while the dictionary holds the words of terms and none of cues.
         self.long_words = [word for word in dictionary.ids if len(word) >= ONE_TYPO_FROM]
+        self.abbreviations = Abbreviations(dictionary.lexicon)
         self.conditions = []
         for entry, term in enumerate(terms):
-            for phrases, wanted in ((term.needs, True), (term.unless, False)):
+            for phrases, within, wanted in (
+                (term.needs, term.within, True),
+                (term.unless, term.within, False),
+                (term.unless_in_note, None, False),
+            ):
                 if phrases:
                     matcher = Matcher(dictionary, [phrases])
-                    self.conditions.append(_Condition(entry, matcher, term.within, wanted))
+                    self.conditions.append(_Condition(entry, matcher, within, wanted))
 
         # The pairs of factor and kind that the tagger tells apart.
         self.labels = list(dict.fromkeys((term.factor, term.kind) for term in terms if term.factor))
@@ -67,7 +76,7 @@ class Terms:
         ).with_columns(entry=pl.int_range(pl.len()))
 
     def _row(self, term: Term) -> dict[str, object]:
-        row = term.model_dump(exclude={"phrases", "needs", "unless", "within"})
+        row = term.model_dump(exclude={"phrases", "needs", "unless", "unless_in_note", "within"})
         # The plain names are for what the context says.
         row["own_assertion"] = row.pop("assertion")
         row["own_time"] = row.pop("time")
@@ -79,7 +88,7 @@ class Terms:
         ids = as_written
         if respell:
             ids = self.dictionary.respell(tokens.vocabulary, as_written, self.long_words)
-        words = ids[tokens.form]
+        words = self.dictionary.rejoin(tokens, ids[tokens.form])
         matches = self.matcher(tokens, words)
 
         label = self.table["label"].to_numpy()[matches["entry"].to_numpy()]
@@ -87,7 +96,9 @@ class Terms:
             (label != _NO_LABEL)
             & self._meet_conditions(tokens, words, matches)
             & self._lead_if_they_must(tokens, matches)
+            & ~self.abbreviations.redefined(tokens, matches)
         )
+        mentions[mentions] = self._continue_if_they_must(tokens, matches.filter(mentions))
         respelled = (ids != as_written)[tokens.form]
         labelled = matches.with_columns(label=label, misspelt=overlaps(matches, respelled))
         return FoundTerms(words, labelled.filter(mentions), in_spans(matches, len(tokens)))
@@ -100,9 +111,17 @@ class Terms:
             rows = np.flatnonzero(entry == condition.entry)
             if not len(rows):
                 continue
-            among = tokens.in_sentences(first[rows])
+            if condition.within is None:
+                notes = tokens.note[first[rows]]
+                low, high = (
+                    tokens.note.searchsorted(notes),
+                    tokens.note.searchsorted(notes, "right") - 1,
+                )
+                among = np.flatnonzero(covered(low, high, len(tokens)))
+            else:
+                low, high = tokens.around(matches[rows], condition.within)
+                among = tokens.in_sentences(first[rows])
             phrases = condition.matcher(tokens, words, among)["first"].to_numpy()
-            low, high = tokens.around(matches[rows], condition.within)
             one_is_near = phrases.searchsorted(high, "right") > phrases.searchsorted(low)
             met[rows] &= one_is_near == condition.wanted
         return met
@@ -112,3 +131,12 @@ class Terms:
         leads = (run_starts(tokens.sentence) | before(introducer))[matches["first"].to_numpy()]
         must_lead = self.table["leading"].to_numpy()[matches["entry"].to_numpy()]
         return np.asarray(leads | ~must_lead)
+
+    def _continue_if_they_must(self, tokens: Tokens, matches: pl.DataFrame) -> Array:
+        first, last = edges(matches)
+        terms = self.table["factor", "continues"][matches["entry"]]
+        terms = terms.with_columns(first=first, last=last, note=tokens.note[first])
+        # The end of the latest mention that stands by itself.
+        own_end = pl.when(~pl.col("continues")).then("last").forward_fill().over("note", "factor")
+        follows = (pl.col("first") - own_end <= _MAX_TOKENS_TO_CONTINUE).fill_null(False)
+        return terms.select(follows | ~pl.col("continues")).to_series().to_numpy()

@@ -1,6 +1,7 @@
 """From a note's stored text to tokens and sentences. Nothing here knows any medicine.
 
     unreadable   the notes that are not read at all
+    structure/   markup, escapes and wrapped lines: from the stored text to plain text
     tokenizer    `tokenize`, the one way in, with `sentences` and `patterns`
     tokens       `Tokens`, which is all that later stages see of a note
     arrays       looking at a token's neighbours

@@ -40,3 +40,8 @@ def latest(marks: Array) -> Array:
     """
     positions = np.where(marks, np.arange(len(marks)), 0)
     return np.asarray(np.maximum.accumulate(positions))
+
+
+def in_batch(note: Array, offset: Array) -> Array:
+    """Offsets in several notes, as one number that rises through them all."""
+    return np.asarray(note << 32 | offset)

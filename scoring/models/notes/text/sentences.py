@@ -10,24 +10,18 @@ import numpy as np
 
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.text import patterns
-from scoring.models.notes.text.arrays import before, latest
-from scoring.models.notes.text.tokens import BLANK_LINE, FORM, Tokens
-
-# A line of so many characters may have been broken only because it was full.
-_FULL_LINE = 55
+from scoring.models.notes.text.arrays import before
+from scoring.models.notes.text.tokens import FORM, Tokens
 
 
-def number_sentences(tokens: Tokens, follows_skipped: Array) -> Array:
-    """Each token's sentence. `follows_skipped` marks those after a bullet, a hyphen or a tag."""
+def number_sentences(tokens: Tokens) -> Array:
+    """Each token's sentence."""
     lower_case = tokens.where(FORM.str.contains(patterns.LOWER_CASE_WORD))
     answer = tokens.where(FORM.str.to_lowercase().is_in(patterns.ANSWERS))
 
     follows_stop = before(tokens.where(FORM.is_in(patterns.SENTENCE_ENDS)))
     false_stop = _follows_abbreviation(tokens, lower_case) | _follows_query(tokens, answer)
-    # A bullet starts a sentence, however the line above it ended.
-    runs_on = _continues_line(tokens, lower_case, answer) & ~follows_skipped
-    new_line = (tokens.breaks > 0) & ~runs_on
-    starts = (follows_stop & ~false_stop) | new_line | (tokens.breaks >= BLANK_LINE)
+    starts = (follows_stop & ~false_stop) | (tokens.breaks > 0)
     return np.asarray(starts.cumsum() - 1)
 
 
@@ -43,19 +37,6 @@ def _follows_query(tokens: Tokens, answer: Array) -> Array:
     """Nor does the question mark in "Smoker? No", "?diabetes" and "1)?diabetes"."""
     number = tokens.where(FORM == patterns.ANY_NUMBER)
     item_number_end = tokens.where(FORM == ")") & before(number)
-    follows_space = (tokens.breaks > 0) | (tokens.start > before(tokens.end))
+    follows_space = (tokens.breaks > 0) | (tokens.plain_start > before(tokens.plain_end))
     stands_apart = follows_space | before(item_number_end)
     return np.asarray(before(tokens.where(FORM == "?")) & (answer | before(stands_apart)))
-
-
-def _continues_line(tokens: Tokens, lower_case: Array, answer: Array) -> Array:
-    """Which tokens would carry on the line above, if they opened a line."""
-    unfinished = tokens.where(FORM.str.to_lowercase().is_in(patterns.UNFINISHED))
-    number = tokens.where(FORM == patterns.ANY_NUMBER)
-    column = tokens.end - tokens.start[latest(tokens.breaks > 0)]
-    prompt_end = tokens.where(FORM.is_in(patterns.PROMPT_ENDS))
-    return np.asarray(
-        (before(unfinished) & ~number)
-        | (before(column >= _FULL_LINE) & lower_case)
-        | (before(prompt_end) & answer)
-    )

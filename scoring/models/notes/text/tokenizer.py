@@ -20,12 +20,22 @@ from scoring.evaluation.logistic import Array
 from scoring.models.notes.text import patterns
 from scoring.models.notes.text.arrays import latest, run_starts
 from scoring.models.notes.text.sentences import number_sentences
+from scoring.models.notes.text.structure.plain import Plain
 from scoring.models.notes.text.tokens import BLANK_LINE, Tokens, encode
 
 
 def tokenize(texts: pl.Series) -> Tokens:
+    return _cut(texts, Plain.of(texts))
+
+
+def tokenize_phrases(phrases: pl.Series) -> Tokens:
+    """For the lexicon's phrases, which have no markup or layout to read."""
+    return _cut(phrases, Plain(phrases))
+
+
+def _cut(texts: pl.Series, plain: Plain) -> Tokens:
     # A piece is a token with the space before it. Strings are worked on once per distinct piece.
-    pieces_by_note = texts.str.extract_all(patterns.TOKEN)
+    pieces_by_note = _with_a_token(plain.texts).str.extract_all(patterns.TOKEN)
     distinct, piece = encode(pieces_by_note.explode().drop_nulls())
     words = distinct.str.strip_chars_start()
     forms = _normalize(words)
@@ -33,7 +43,7 @@ def tokenize(texts: pl.Series) -> Tokens:
 
     note = np.repeat(np.arange(len(texts)), pieces_by_note.list.len().to_numpy())
     end = _end_offsets(distinct.str.len_chars().to_numpy().astype(np.int64)[piece], note)
-    breaks_in_piece = distinct.str.count_matches(patterns.LINE_BREAK).to_numpy()
+    breaks_in_piece = distinct.str.count_matches("\n", literal=True).to_numpy()
     breaks_so_far = breaks_in_piece[piece].cumsum(dtype=np.int64)
 
     # Skipped pieces leave their line breaks to the next token.
@@ -41,6 +51,8 @@ def tokenize(texts: pl.Series) -> Tokens:
     piece = piece[kept]
     note = note[kept]
     end = end[kept]
+    start = end - words.str.len_chars().to_numpy()[piece]
+    stored_start, stored_end = plain.stored(note, start, end)
     breaks = np.diff(breaks_so_far[kept], prepend=0)
     breaks[run_starts(note)] = BLANK_LINE
 
@@ -49,13 +61,20 @@ def tokenize(texts: pl.Series) -> Tokens:
         vocabulary=vocabulary,
         form=form_of_piece[piece],
         note=note,
-        start=end - words.str.len_chars().to_numpy()[piece],
-        end=end,
+        start=stored_start,
+        end=stored_end,
         sentence=note,
         breaks=breaks,
+        plain=plain.texts.to_list(),
+        plain_start=start,
+        plain_end=end,
     )
-    follows_skipped = np.diff(kept, prepend=-1) > 1
-    return replace(unsplit, sentence=number_sentences(unsplit, follows_skipped))
+    return replace(unsplit, sentence=number_sentences(unsplit))
+
+
+def _with_a_token(texts: pl.Series) -> pl.Series:
+    """Later stages count on a token in each note, though markup may have hidden all its words."""
+    return texts.set(texts.str.contains(patterns.ONLY_SKIPPED), ".")
 
 
 def _end_offsets(lengths: Array, note: Array) -> Array:

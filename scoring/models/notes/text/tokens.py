@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from scoring.evaluation.logistic import Array
-from scoring.models.notes.text.arrays import before
+from scoring.models.notes.text.arrays import in_batch
 from scoring.models.notes.text.spans import edges
 
 # What `Tokens.where` asks about.
@@ -33,6 +33,10 @@ class Tokens:
     sentence: Array
     # Line breaks before the token. A note's first token counts as following a BLANK_LINE.
     breaks: Array
+    # The texts without their markup and wrapping, and the token's code points there.
+    plain: list[str]
+    plain_start: Array
+    plain_end: Array
 
     def __len__(self) -> int:
         return len(self.form)
@@ -56,23 +60,36 @@ class Tokens:
         sentence_last = self.sentence.searchsorted(self.sentence[last], "right") - 1
         return np.maximum(first - reach, sentence_first), np.minimum(last + reach, sentence_last)
 
-    def in_sentences(self, positions: Array, and_next: bool = False) -> Array:
-        """The tokens of the sentences that hold these positions and, if asked, of the next ones."""
-        chosen = np.zeros(len(self), dtype=bool)
-        chosen[self.sentence[positions]] = True
-        if and_next:
-            chosen |= before(chosen)
-        return np.flatnonzero(chosen[self.sentence])
+    def in_sentences(self, positions: Array, earlier: int = 0, later: int = 0) -> Array:
+        """The tokens of the sentences that hold these positions, and of so many on either side."""
+        chosen = np.unique(self.sentence[positions, None] + np.arange(-earlier, later + 1))
+        first = self.sentence.searchsorted(chosen)
+        lengths = self.sentence.searchsorted(chosen, "right") - first
+        return np.asarray(
+            np.repeat(first - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+        )
+
+    def ending_by(self, notes: Array, plain_offsets: Array) -> Array:
+        """The last token that starts before each offset in the plain text."""
+        starts = in_batch(self.note, self.plain_start)
+        return np.asarray(starts.searchsorted(in_batch(notes, plain_offsets)) - 1)
 
     def quote(self, first: Array, last: Array) -> pl.Series:
         """The stored text from each first token to each last one."""
         return self.excerpts(self.note[first], self.start[first], self.end[last])
 
+    def read(self, first: Array, last: Array) -> pl.Series:
+        """As `quote`, but the plain text."""
+        return _slices(self.plain, self.note[first], self.plain_start[first], self.plain_end[last])
+
     def excerpts(self, notes: Array, starts: Array, ends: Array) -> pl.Series:
-        # Python finds a code point at once, where Polars would walk the note for each excerpt.
-        places = zip(notes.tolist(), starts.tolist(), ends.tolist(), strict=True)
-        excerpts = [self.texts[note][start:end] for note, start, end in places]
-        return pl.Series(excerpts, dtype=pl.String)
+        return _slices(self.texts, notes, starts, ends)
+
+
+def _slices(texts: list[str], notes: Array, starts: Array, ends: Array) -> pl.Series:
+    # Python finds a code point at once, where Polars would walk the note for each excerpt.
+    places = zip(notes.tolist(), starts.tolist(), ends.tolist(), strict=True)
+    return pl.Series([texts[note][start:end] for note, start, end in places], dtype=pl.String)
 
 
 def encode(values: pl.Series) -> tuple[pl.Series, Array]:

@@ -4,14 +4,28 @@ import polars as pl
 
 from scoring.contract.factors import MAX_CHARACTERS
 from scoring.models.notes.text import patterns
+from scoring.models.notes.text.structure.plain import Plain
 
-_TOO_LONG = pl.col("text").str.len_chars() > MAX_CHARACTERS
-_WITHOUT_MARKUP = pl.col("text").str.replace_all(patterns.ANY_MARKUP, "")
+# What may be markup and nothing else, as an editor saves an empty page.
+_MARKUP = r"[<\\&]|_x000"
+# Words that end a sentence or a paragraph, which markup's own words do not.
+_SURELY_WORDS = r"\p{L} \p{L}+(?:\. |[.:]?\s?(?:\\par\b|<br|</(?:p|div|li|td)>))|\p{Han}[，。]|(?:\\u-?\d+ ?\?|\\'\w\w)\\par\b"
+
+
+def _lack_words(texts: pl.Series) -> pl.Series:
+    """Markup is read here only where a quick look leaves doubt."""
+    doubtful = texts.str.contains(_MARKUP) & ~texts.str.contains(_SURELY_WORDS)
+    rows = (doubtful & (texts.str.len_chars() <= MAX_CHARACTERS)).arg_true()
+    plain = texts.clone().scatter(rows, Plain.of(texts.gather(rows)).texts)
+    return ~plain.str.contains(patterns.LETTER_OR_DIGIT)
+
+
+_TEXT = pl.col("text")
 
 # Why a note is not read, or null.
 UNREADABLE = (
-    pl.when(_TOO_LONG)
+    pl.when(_TEXT.str.len_chars() > MAX_CHARACTERS)
     .then(pl.lit(f"note longer than {MAX_CHARACTERS:,} characters"))
-    .when(~_WITHOUT_MARKUP.str.contains(patterns.LETTER_OR_DIGIT))
+    .when(_TEXT.map_batches(_lack_words, pl.Boolean, is_elementwise=True))
     .then(pl.lit("empty note"))
 )

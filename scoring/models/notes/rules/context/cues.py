@@ -13,7 +13,7 @@ from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.context.boundaries import STRETCHES, Boundaries, Direction
 from scoring.models.notes.rules.lexicon import Cue, Section
 from scoring.models.notes.rules.matching import Dictionary, Matcher
-from scoring.models.notes.text.arrays import after
+from scoring.models.notes.text.arrays import after, latest
 from scoring.models.notes.text.tokens import Tokens
 
 Aspect = Literal["assertion", "subject", "time", "amount"]
@@ -43,6 +43,8 @@ class Targets:
 
     first: Array
     last: Array
+    # A token of its sentence. For the end of a line, that is the token before it.
+    anchor: Array
     # Its position in FACTORS.
     factor: Array
     # The first tokens of the headings on either side. No scope crosses a heading.
@@ -88,6 +90,8 @@ class Cues(ABC):
         self.within = np.array([STRETCHES.index(cue.within) for cue in cues])
         self.follows_lists = np.array([cue.lists for cue in cues])
         self.only_as_answer = np.array([cue.answer for cue in cues])
+        self.persists = np.array([cue.persists for cue in cues])
+        self.final = pl.Series([cue.final for cue in cues], dtype=pl.Boolean)
         self.speaks_of = factor_table(cues)
         # [nearer cue, farther cue]
         self.yields = np.array([[near.gives_way_to(far) for far in cues] for near in cues])
@@ -112,7 +116,7 @@ class Cues(ABC):
     def nearest(
         self, found: pl.DataFrame, targets: Targets, boundaries: Boundaries
     ) -> pl.DataFrame:
-        """For each target, the `first`, `last` and `value` of the cue that decides, or nulls."""
+        """The `first`, `last`, `value` and `final` of each target's deciding cue, or nulls."""
         chosen = np.full(len(targets.first), _NO_CUE)
         if found.height:
             matches = Matches.of(found)
@@ -125,7 +129,10 @@ class Cues(ABC):
                 yields = (chosen != _NO_CUE) & self.yields[cue.entry, matches.entry[chosen]]
                 chosen = np.where(in_scope & relevant & ~yields, rows, chosen)
         deciding = found.select(pl.all().gather(pl.Series(chosen).replace(_NO_CUE, None)))
-        return deciding.select("first", "last", value=self.values.gather(deciding["entry"]))
+        entry = deciding["entry"]
+        return deciding.select(
+            "first", "last", value=self.values.gather(entry), final=self.final.gather(entry)
+        )
 
     @abstractmethod
     def _candidates(self, matches: Matches, targets: Targets) -> list[Array]:
@@ -143,18 +150,22 @@ class CuesAhead(Cues):
 
     def _candidates(self, matches: Matches, targets: Targets) -> list[Array]:
         nearest = matches.first.searchsorted(targets.first) - 1
-        return [nearest - skipped for skipped in range(_CUES_TRIED)]
+        # One that persists is tried however many cues stand between.
+        persisting = latest(self.persists[matches.entry])[nearest.clip(0)]
+        return [*(nearest - skipped for skipped in range(_CUES_TRIED)), persisting]
 
     def _in_scope(self, cue: Matches, targets: Targets, boundaries: Boundaries) -> Array:
         precedes = (targets.heading_above <= cue.first) & (cue.first < targets.first)
         scope_end = np.minimum(cue.last + self.reach[cue.entry], targets.first)
         near_enough = scope_end == targets.first
-        listed = self.follows_lists[cue.entry] & boundaries.list_runs(scope_end, targets.first)
+        listed = self.follows_lists[cue.entry] & boundaries.list_runs(
+            np.minimum(scope_end, targets.anchor), targets.anchor
+        )
         return np.asarray(
             precedes
             & (near_enough | listed)
-            & boundaries.together(self.within[cue.entry], cue.last, targets.first)
-            & ~boundaries.bracket_closes(cue.last, targets.first)
+            & boundaries.together(self.within[cue.entry], cue.last, targets.anchor)
+            & ~boundaries.bracket_closes(cue.last, targets.anchor)
         )
 
 

@@ -2,7 +2,7 @@ r"""ConText, run once for each aspect of a mention: assertion, subject, time and
 
 Each aspect has its own cues, and is decided in three steps. A later one overrules an earlier one.
 
-1. The heading above the mention gives a default: "Family history:".
+1. The heading or the lead-in above the mention gives a default: "Family history:".
 2. The nearest cue that reaches ahead to the mention: "denies ...".
 3. The nearest cue that reaches behind to it: "... was ruled out".
 
@@ -20,8 +20,10 @@ A terminator such as "but" is a cue too. As it is nearer, it hides the cues beyo
 ('obesity', 'present', 'relative', 'Family history')
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from scoring.evaluation.logistic import Array
@@ -36,10 +38,15 @@ from scoring.models.notes.rules.context.cues import (
     Targets,
     factor_table,
 )
-from scoring.models.notes.rules.headings import Headings
 from scoring.models.notes.rules.matching import Dictionary
+from scoring.models.notes.rules.outline.headings import Headings
+from scoring.models.notes.rules.outline.lead_ins import candidates, inherited
+from scoring.models.notes.rules.outline.lines import Lines
+from scoring.models.notes.rules.outline.sections import Outline
 from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import Tokens
+
+_SENTENCES_OF_A_STORY = 4
 
 
 class FoundCues(NamedTuple):
@@ -64,15 +71,19 @@ class Qualifier:
         return FoundCues(self.ahead.find(search), self.behind.find(search))
 
     def decide(
-        self, search: Search, targets: Targets, headings: pl.DataFrame, cues: FoundCues
+        self, search: Search, targets: Targets, outline: Outline, cues: FoundCues, lead_ins: Array
     ) -> pl.DataFrame:
         """Two columns, such as `subject` and `subject_cue`: null where the text is silent."""
-        answer = self._from_headings(targets, headings)
-        answer = _overrule(answer, self.ahead.nearest(cues.ahead, targets, search.boundaries))
-        answer = _overrule(answer, self.behind.nearest(cues.behind, targets, search.boundaries))
+        answer = self._from_headings(targets, outline.above(self.aspect))
+        if self.aspect in ("assertion", "subject") and len(lead_ins):
+            answer = _overrule(answer, self._from_lead_ins(search, outline, cues, lead_ins))
+        ahead = self.ahead.nearest(cues.ahead, targets, search.boundaries)
+        behind = self.behind.nearest(cues.behind, targets, search.boundaries)
+        behind = behind.with_columns(pl.when(ahead["final"].ne_missing(True)).then("value"))
+        answer = _overrule(_overrule(answer, ahead), behind)
 
         answered = answer["value"].is_not_null().arg_true()
-        quoted = search.tokens.quote(*edges(answer[answered])).alias(f"{self.aspect}_cue")
+        quoted = search.tokens.read(*edges(answer[answered])).alias(f"{self.aspect}_cue")
         values = answer.select(pl.col("value").alias(self.aspect))
         return with_columns_at(values, answered, quoted.to_frame())
 
@@ -83,9 +94,21 @@ class Qualifier:
         value = pl.when(applies).then(self.section_values.gather(section))
         return headings.select("first", "last", value=value)
 
+    def _from_lead_ins(
+        self, search: Search, outline: Outline, cues: FoundCues, lead_ins: Array
+    ) -> pl.DataFrame:
+        ends = outline.lines.last[lead_ins]
+        # The line's own last words may be set as a heading, which must not cut off their cue.
+        line_starts = outline.lines.first[lead_ins]
+        any_disease = np.full(len(ends), FACTORS.index("diabetes"))
+        targets = Targets(ends + 1, ends + 1, ends, any_disease, line_starts, ends + 1)
+        reaching = self.ahead.nearest(cues.ahead, targets, search.boundaries)
+        return inherited(outline, reaching.drop("final").with_columns(line=lead_ins))
+
 
 class Context:
     def __init__(self, dictionary: Dictionary) -> None:
+        self.sections = dictionary.lexicon.sections
         self.headings = Headings(dictionary)
         self.assertion = Qualifier(dictionary, "assertion")
         self.subject = Qualifier(dictionary, "subject")
@@ -98,33 +121,35 @@ class Context:
     ) -> pl.DataFrame:
         """For each span, its `section`, and each aspect with its cue."""
         first, last = edges(spans)
-        search = Search(
-            tokens=tokens,
-            words=words,
-            in_term=in_term,
-            # A cue may stand in the next sentence: "Smoked for years. He quit."
-            among=tokens.in_sentences(first, and_next=True),
-            boundaries=Boundaries.of(tokens),
-        )
+        lines = Lines.of(tokens)
+        lead_ins = candidates(lines, first)
+        # A cue may stand in the next sentence: "Smoked for years. He quit."
+        among = tokens.in_sentences(np.concatenate([first, lines.last[lead_ins]]), later=1)
+        search = Search(tokens, words, in_term, among, Boundaries.of(tokens))
+        # A story stays in its time until it says otherwise: "Ten years ago ... She took ...".
+        evidence = first[(spans["kind"] != "statement").to_numpy()]
+        story = np.union1d(among, tokens.in_sentences(evidence, earlier=_SENTENCES_OF_A_STORY))
         qualifiers = (self.assertion, self.subject, self.time, self.amount)
-        cues = {qualifier: qualifier.find_cues(search) for qualifier in qualifiers}
+        cues = {
+            qualifier: qualifier.find_cues(
+                replace(search, among=story) if qualifier is self.time else search
+            )
+            for qualifier in qualifiers
+        }
 
         # "HTN:" and "Mother:" look like headings, but are entries within a section.
         no_heading = in_term.copy()
         for people in cues[self.subject]:
             no_heading[people["last"]] = True
-        headings = self.headings.above(tokens, words, no_heading, first)
-
-        targets = Targets(
-            first=first,
-            last=last,
-            factor=spans["factor"].cast(pl.Enum(FACTORS)).to_physical().to_numpy(),
-            heading_above=headings["heading_above"].to_numpy(),
-            heading_below=headings["heading_below"].to_numpy(),
+        outline = Outline(
+            lines, self.sections, self.headings.find(tokens, words, no_heading), first
         )
-        described = headings.select("section")
+
+        factor = spans["factor"].cast(pl.Enum(FACTORS)).to_physical().to_numpy()
+        targets = Targets(first, last, first, factor, *outline.bounds(first))
+        described = outline.names().to_frame()
         for qualifier in qualifiers:
-            decided = qualifier.decide(search, targets, headings, cues[qualifier])
+            decided = qualifier.decide(search, targets, outline, cues[qualifier], lead_ins)
             described = described.hstack(decided)
         return described
 
@@ -132,4 +157,4 @@ class Context:
 def _overrule(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
     """The later answer in each row that has one, and else the earlier."""
     answered = later["value"].is_not_null()
-    return pl.DataFrame([later[name].zip_with(answered, earlier[name]) for name in later.columns])
+    return pl.DataFrame([later[name].zip_with(answered, earlier[name]) for name in earlier.columns])

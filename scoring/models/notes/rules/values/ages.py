@@ -5,14 +5,16 @@ import polars as pl
 from scoring.models.notes.rules.columns import with_columns_at
 from scoring.models.notes.rules.values import age_patterns as patterns
 from scoring.models.notes.rules.values.numbers import Numbers
+from scoring.models.notes.text.spans import edges
+from scoring.models.notes.text.tokens import Tokens
 
 _MAX_AGE = 120
 
 
-def with_ages(spans: pl.DataFrame, numbers: Numbers) -> pl.DataFrame:
+def with_ages(spans: pl.DataFrame, tokens: Tokens, numbers: Numbers) -> pl.DataFrame:
     """Give each age its `value`. One whose term names a sex, as "58M" does, becomes two rows."""
     rows = (spans["factor"] == "age").arg_true()
-    years = [age_in_years(numbers.plain(text)) for text in spans["text"][rows]]
+    years = [age_in_years(numbers.plain(text)) for text in tokens.read(*edges(spans[rows]))]
     ages = pl.Series("age", years, dtype=pl.Int64).cast(pl.String)
     spans = with_columns_at(spans, rows, ages.to_frame())
     sexes = spans.drop_nulls(["age", "value"]).with_columns(factor=pl.lit("sex"))

@@ -18,7 +18,7 @@ _PERIOD_WITHIN = 40
 def with_drinks(spans: pl.DataFrame, tokens: Tokens, numbers: Numbers) -> pl.DataFrame:
     """Add `drinks` a day. Their number decides the `amount`, unless the words call it heavy."""
     rows = (spans["drinking"] & spans["amount"].ne_missing("heavy")).arg_true()
-    clauses = tokens.quote(*tokens.around(spans[rows], _TOKENS_AROUND_MENTION))
+    clauses = tokens.read(*tokens.around(spans[rows], _TOKENS_AROUND_MENTION))
     counts = [drinks_per_day(numbers.plain(clause)) for clause in clauses]
     spans = with_columns_at(spans, rows, pl.Series("drinks", counts, pl.Float64).to_frame())
 
@@ -48,6 +48,7 @@ def drinks_per_day(clause: str) -> float | None:
     True
     """
     clause = patterns.PACK_OF_CANS.sub(r"\1 cans", clause)
+    clause = patterns.COUNT_AFTER_PERIOD.sub(r"\3 \1\2", clause)
     amount = patterns.AMOUNT.search(clause)
     if not amount:
         clause = patterns.COUNT_WITHOUT_MEASURE.sub(r"\1 drinks ", clause)
@@ -59,7 +60,7 @@ def drinks_per_day(clause: str) -> float | None:
     if amount["low"]:
         count = (float(amount["low"]) + count) / 2
     measure = list(patterns.MEASURES.values())[patterns.option_in(amount)]
-    drinks = count * measure[_beverage(clause)]
+    drinks = count * measure[_beverage(clause, amount.start())]
 
     following = patterns.PERIOD.search(clause, amount.end(), amount.end() + _PERIOD_WITHIN)
     if period := following or patterns.PERIOD.search(clause):
@@ -74,11 +75,13 @@ def drinks_per_day(clause: str) -> float | None:
 def _count(written: str) -> float:
     if written[0].isdigit():
         return float(written)
-    return 1 if written == "a" else 0.5
+    return {"a": 1, "两": 2}.get(written, 0.5)
 
 
-def _beverage(clause: str) -> str:
-    for beverage, pattern in patterns.BEVERAGES.items():
-        if pattern.search(clause):
-            return beverage
-    return "spirits"
+def _beverage(clause: str, amount_start: int) -> str:
+    named = [
+        (abs(found.start() - amount_start), beverage)
+        for beverage, pattern in patterns.BEVERAGES.items()
+        for found in pattern.finditer(clause)
+    ]
+    return min(named, default=(0, "spirits"))[1]

@@ -2,13 +2,13 @@
 
 import re
 
-# The first that a clause names counts. With none named, it is spirits.
+# The one that is nearest to the amount counts. With none named, it is spirits.
 BEVERAGES = {
     "spirits": re.compile(
-        r"vodka|whiske?y|gin\b|rum\b|liquor|spirit|brandy|bourbon|scotch|tequila|白酒|高粱|烈酒"
+        r"\b(?:vodka|whiske?y|gin|rum|liquor|spirit|brandy|bourbon|scotch|tequila)s?\b|白酒|高粱|烈酒"
     ),
-    "wine": re.compile(r"wine|[红紅黄黃米]酒|葡萄酒"),
-    "beer": re.compile(r"beer|lager|cider|ale\b|啤酒"),
+    "wine": re.compile(r"\b(?:wine|champagne|sherry|sake)s?\b|[红紅黄黃米]酒|葡萄酒"),
+    "beer": re.compile(r"\b(?:beer|lager|cider|ale|stout)s?\b|啤酒"),
 }
 
 _SERVINGS = (
@@ -34,7 +34,7 @@ MEASURES: dict[str, dict[str, float]] = {
 PERIODS = {
     r"month|月": 30,
     r"we{0,2}k|[周週]|星期": 7,
-    r"daily|nightly|day|night|evening|/ ?d\b|[日天晚餐顿]": 1,
+    r"daily|nightly|day|night|evening|/ ?d\b|(?<=/)d\b|[日天晚餐顿]": 1,
 }
 
 
@@ -51,7 +51,7 @@ def option_in(found: re.Match[str]) -> int:
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _RANGE_START = rf"(?P<low>{_NUMBER})\s?(?:[-–~至到]|to|or)\s?"
-_COUNT = rf"(?P<count>{_NUMBER}|\ba\b|half(?: of)?(?: a)?|半)"
+_COUNT = rf"(?P<count>{_NUMBER}|\ba\b|half(?: of)?(?: a)?|半|两(?=[瓶杯斤两罐听]))"
 _FILLER = r"\+?[- 余多]?(?:(?:standard|single|small|large|mixed|more|or) ){0,3}"
 AMOUNT = re.compile(rf"(?:{_RANGE_START})?{_COUNT}{_FILLER}{_one_of(list(MEASURES))}")
 
@@ -64,3 +64,8 @@ OCCASION = re.compile(r"dinner|meal|supper|weekend|sunday|holiday|every (?:few|c
 PACK_OF_CANS = re.compile(r"\b(?:a )?(6|12|18|24)[- ]packs?(?! ?(?:year|yr))")
 # "EtOH 2-3/wk"
 COUNT_WITHOUT_MEASURE = re.compile(r"((?:alcohol|etoh|drinks?)\W{1,3}[\d.-]+) ?(?=/|per |a )")
+# "Drinks per week: 28"
+COUNT_AFTER_PERIOD = re.compile(
+    r"(drinks|units|beers|glasses|cans)( ?(?:/|per |a )(?:day|week|month))"
+    r" ?[:?|=]\W*([\d.]+(?:-\d+)?)"
+)

@@ -9,7 +9,7 @@ import re
 from unicodedata import normalize
 
 # These multiply what stands before them: 五十 is five tens.
-_MULTIPLIERS = (10, 100)
+_MULTIPLIERS = (10, 100, 1000)
 
 
 class Numbers:
@@ -24,14 +24,20 @@ class Numbers:
 
     def plain(self, text: str) -> str:
         """In lower case and plain width, with digits for number words."""
-        return self.numeral.sub(self._digits, normalize("NFKC", text).lower())
+        return self.numeral.sub(self._digits, normalize("NFKC", text).lower().replace("\xad", "-"))
 
     def _digits(self, numeral: re.Match[str]) -> str:
-        total = 0.0
-        for word in self.word.findall(numeral[0]):
-            value = self.values[word]
-            if total and value in _MULTIPLIERS:
-                total *= value
+        values = [self.values[word] for word in self.word.findall(numeral[0])]
+        # 二三 is "two or three".
+        if len(values) == 2 and 0 < values[0] < values[1] < _MULTIPLIERS[0]:
+            return f"{values[0]:g}-{values[1]:g}"
+        total = pending = 0.0
+        for value in values:
+            if value in _MULTIPLIERS:
+                total, pending = total + (pending or 1) * value, 0
             else:
-                total += value
-        return f"{total:g}"
+                pending += value
+        # 一百五 is 150: a last digit takes the place below the one before it.
+        if len(values) > 1 and values[-2] in _MULTIPLIERS:
+            pending *= values[-2] / 10
+        return f"{total + pending:g}"

@@ -43,6 +43,7 @@ SCALES = {
     "ldl": _lipid(mg_dl=Interval(0, 160), mmol_l=Interval(0, 4.1), mg_dl_from=20),
     "hdl": _lipid(mg_dl=Interval(40, inf), mmol_l=Interval(1.0, inf), mg_dl_from=6),
     "triglycerides": _lipid(mg_dl=Interval(0, 200), mmol_l=Interval(0, 2.3), mg_dl_from=30),
+    "systolic_pressure": [Scale("mmHg", plausible=Interval(50, 320), normal=Interval(90, 140))],
     "bmi": [Scale("kg/m2", plausible=Interval(10, 100), normal=Interval(18.5, 25))],
 }
 
@@ -53,4 +54,6 @@ MAX_SYSTOLIC = 320
 NORMAL_SYSTOLIC = Interval(90, 140)
 NORMAL_DIASTOLIC = Interval(0, 90)
 
-MEASURES = (PRESSURE, *SCALES)
+EJECTION_FRACTION = "ejection_fraction"
+STENOSIS = "stenosis"
+MEASURES = (PRESSURE, EJECTION_FRACTION, STENOSIS, *SCALES)

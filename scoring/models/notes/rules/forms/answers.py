@@ -1,0 +1,85 @@
+r"""What a form says of each mention.
+
+>>> from scoring.models.notes.rules.lexicon import Lexicon
+>>> from scoring.models.notes.rules.pipeline import Rules
+>>> note = "Do you have diabetes? No\n[x] HTN  [ ] CKD\nSmoking status: not on file"
+>>> Rules(Lexicon.shipped())(pl.Series([note]))["text", "assertion", "cue"].rows()
+[('diabetes', 'absent', 'answered no'), ('HTN', 'present', None), ('CKD', 'absent', 'not ticked')]
+"""
+
+import polars as pl
+
+from scoring.models.notes.rules.forms.boxes import box_answer
+from scoring.models.notes.rules.forms.fields import field_answer
+from scoring.models.notes.rules.forms.legends import in_legend
+from scoring.models.notes.rules.forms.place import Place
+from scoring.models.notes.rules.forms.tables import table_answer
+from scoring.models.notes.rules.forms.wording import Answer
+from scoring.models.notes.text.spans import edges
+from scoring.models.notes.text.tokens import Tokens
+
+# These are named after ranges of a measurement.
+_GRADED = {"diabetes", "obesity", "hypertension", "dyslipidemia", "ckd", "sleep_apnea"}
+# The cues that only mark a question or a box, which its answer then settles.
+_ASKING = r"(?i)^(?:(?:do|have) you|是否|有无|whether|\S?[?？]|\[ ?\]|[☐□])$"
+_OPTION = r"(?i)^\W*(?:no|n|never|none|denies|negative|[无否不]|否认|从不)\W*$"
+
+_ANSWER = pl.col("answer")
+_ASSERTION = pl.col("assertion")
+
+
+def with_answers(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
+    """Overrule what the context says of a span, where a form says otherwise."""
+    first, last = edges(spans)
+    places = zip(
+        spans["factor"],
+        spans["kind"],
+        tokens.note[first].tolist(),
+        tokens.plain_start[first].tolist(),
+        tokens.plain_end[last].tolist(),
+        strict=True,
+    )
+    answers = [
+        None if kind == "reading" else _answer(Place.of(tokens.plain[note], start, end), factor)
+        for factor, kind, note, start, end in places
+    ]
+    return _settled(spans.with_columns(answer=pl.Series(answers, dtype=pl.String)))
+
+
+def _answer(place: Place, factor: str) -> Answer | None:
+    if factor in ("age", "sex"):
+        return "blank" if box_answer(place) == "unticked" else None
+    if factor in _GRADED and in_legend(place):
+        return "blank"
+    return table_answer(place, family_counts=factor == "cvd") or box_answer(place) or field_answer(place)
+
+
+def _settled(spans: pl.DataFrame) -> pl.DataFrame:
+    asked = pl.col("assertion_cue").str.contains(_ASKING).fill_null(False)
+    # Nor is an option that was passed over a denial: "Smoking: [ ] No [x] Yes".
+    passed_over = pl.col("assertion_cue").str.contains(_OPTION) & (_ANSWER != "ticked")
+    said = pl.when(~asked & ~passed_over.fill_null(False)).then(_ASSERTION)
+    refused = _ANSWER.is_in(["no", "unticked"])
+    agreed = _ANSWER.is_in(["yes", "former", "relative", "ticked"])
+    # "☐ Never smoked" and "At risk of stroke: no" state neither one thing nor the other.
+    in_doubt = (pl.col("own_assertion") == "absent") | said.is_in(["hypothetical"])
+    in_doubt |= (_ANSWER == "unticked") & (said == "absent")
+    blank = ((_ANSWER == "blank") | (refused & in_doubt)).fill_null(False)
+    return spans.with_columns(
+        assertion=pl.when(blank)
+        .then(pl.lit("hypothetical"))
+        .when(refused)
+        .then(pl.lit("absent"))
+        .when(agreed)
+        .then(said)
+        .otherwise(_ASSERTION),
+        own_assertion=pl.when(refused).then(None).otherwise("own_assertion"),
+        assertion_cue=pl.when(answer="no")
+        .then(pl.lit("answered no"))
+        .when(answer="unticked")
+        .then(pl.lit("not ticked"))
+        .otherwise("assertion_cue"),
+        subject=pl.when(answer="relative").then(pl.lit("relative")).otherwise("subject"),
+        time=pl.when(answer="former").then(pl.lit("before")).otherwise("time"),
+        blank=blank,
+    )

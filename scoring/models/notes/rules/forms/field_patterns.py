@@ -1,0 +1,124 @@
+"""How a form's labels, questions and answers are set. Most match right after a mention."""
+
+import re
+
+from scoring.models.notes.rules.forms.wording import ANY_ANSWER, BOX
+from scoring.models.notes.text.patterns import one_of
+
+_HAN = r"[\u4e00-\u9fff]"
+
+# The rest of a label
+
+# Words that go on with a label and leave its meaning alone. Any other might start the next label,
+# as in "PMH: HTN Allergies: none".
+_NEUTRAL = one_of(
+    r"history|hx|status|use|usage|user|abuse|habits?|mellitus|type|i+|diagnosis|diagnosed|dx",
+    r"disease|disorder|syndrome|present|current(?:ly)?|ever|now|prior|previous|past|last|in|the|of",
+    r"within|\d+|days?|weeks?|months?|years?|before|age|family|relatives?|tobacco|products|per",
+    r"consumption|intake|y/n|yes/no|packs?|cigarettes|drinks|on insulin|requiring insulin",
+)
+IN_BRACKETS = r" ?[(（\[][^()（）\[\]\n]{2,60}[)）\]]"
+_PART_OF_LABEL = one_of(
+    IN_BRACKETS,
+    rf"[ _](?i:{_NEUTRAL})\b",
+    # "Stroke/TIA", and "stroke or heart attack".
+    r"(?: ?/ ?|,? (?:or|and/or) )[\w'-]++(?: [a-z][\w'-]*+){0,3}",
+    rf"[病症]?(?:家族)?史|情况|状况|与否|嗜好|[/、或]{_HAN}{{1,8}}+",
+)
+_QUOTES = r"[\"'*]{0,2}"
+LABEL_TAIL = rf"{_PART_OF_LABEL}{{0,6}}?{_QUOTES}"
+QUESTION_TAIL = r"[^.?？;:。；\n]{0,120}+[?？]"
+# For a mention that is one of a label's examples: "Vascular disease (MI, PAD): no".
+OPEN_BRACKET = re.compile(r"[(（][^()（）]*$")
+REST_OF_BRACKET = re.compile(r"[^()（）]{0,80}[)）](?= ?[:：|\t?])")
+
+# Between a label and its answer
+
+_MARK = r"[:：=?？|¦│\t]|\.{2,}+|…++|-{1,2}>|→|_{3,}+|[-–—]++(?= )|(?<=\w)[-–—](?=\w)"
+_SEPARATOR = one_of(rf"(?:[ 　]*+(?:{_MARK})){{1,4}}[ 　,]*+{_QUOTES}", r"[ 　]{2,}+")
+_REPLY = r"(?:(?i:a|ans|answer|response|reply|result|status|value|patient|pt|答|患者)[:：.] ?)"
+# What an item of a score is worth stands before what the patient got.
+_WORTH = rf"(?:\+?[12](?: points?)?{_SEPARATOR}(?=[YyNn0]))"
+
+# After an answer
+
+_NEXT_LABEL = one_of(r"[A-Z][\w/'-]*(?: [\w/'-]+){0,3}[:?]", rf"{_HAN}{{2,8}}[:：]")
+_END = one_of(
+    r" ?(?:$|[\n|¦│\t;，；。(（}]|[.,](?!\d)|[-–=] )",
+    r"[ 　]{2}",
+    r" \[?[+-]?\d\]?(?: ?(?:points?|pts?))?(?:$|[\s,])",
+    f" {_NEXT_LABEL}",
+)
+# "Diabetes: no" is an answer, and "Diabetes: no complications" is not.
+_WHOLE_ANSWER = f"{ANY_ANSWER}(?={_QUOTES}{_END})"
+
+_ASKED = rf"{QUESTION_TAIL}{LABEL_TAIL}[ \t:：|.-]*"
+_YES_OR_NO = "(?:Yes|No|YES|NO|Y|N)"
+FILLED = tuple(
+    re.compile(pattern)
+    for pattern in (
+        f"(?:{LABEL_TAIL}{_SEPARATOR}{_WORTH}?|{_ASKED}){_REPLY}?{_WHOLE_ANSWER}",
+        # "Diabetes (no)"
+        rf"{LABEL_TAIL} ?[(（\[](?![-–−－+＋_]){ANY_ANSWER}[)）\]](?![:：]| ?[|\t])",
+        # "CHF 0, Hypertension 1"
+        rf"{LABEL_TAIL}(?: |(?=[无否有是0]))(?![-–_×]){ANY_ANSWER}"
+        rf"(?= ?(?:$|[,;，；。|+]|\.(?!\d))|  | {_NEXT_LABEL})",
+        # "Diabetes No Hypertension Yes"
+        rf"{LABEL_TAIL} (?={_YES_OR_NO} [A-Z].*\b{_YES_OR_NO} *$){ANY_ANSWER}\b",
+    )
+)
+# "No   Diabetes", to be matched with what stands before the mention.
+ANSWER_FIRST = re.compile(
+    rf"[\s|]*\(?(?![-–+\d]){ANY_ANSWER}(?:\) +| *[|\t] *|  +| [-–] )(?:\w+ ){{0,4}}"
+)
+OPEN_LABEL = re.compile(
+    rf"{LABEL_TAIL}[ |]*+(?P<colon>[:：]\.?)?[ |]*+|{QUESTION_TAIL}{LABEL_TAIL}\s*+"
+)
+QUESTION = re.compile(QUESTION_TAIL)
+
+# Whole lines
+
+REPLY_LINE = re.compile(rf"[\s|>•-]*{_REPLY}?{_WHOLE_ANSWER}")
+AGREEING = re.compile(rf"\W*{_REPLY}?(?i:yes|yeah|i do|i have)\b(?! not| never|n't)")
+ANY_FIELD = re.compile(rf"[^:：\n]{{2,40}}[:：]\s*(?:$|{ANY_ANSWER}\s*$|{BOX})")
+LIST_ITEM = re.compile(r"\s*(?:[#•*-]|\(?\d+[.)、])")
+_TOPIC_WORD = one_of(
+    "and|use|history|hx|status|smoking|tobacco|nicotine|alcohol|drugs?|vaping|assessment|exposure"
+)
+TOBACCO_TOPIC = re.compile(
+    r"(?i)[\W\d]*+(?:(?:social|substance|alcohol|drugs?) ?(?:and|&|/|,) ?)*"
+    rf"(?:smoking|tobacco|nicotine|cigarettes?|吸烟)(?:[ /&,]+{_TOPIC_WORD})*(?:史|情况)?\W*"
+)
+ABOUT_TOBACCO = re.compile(
+    r"(?i)smok|tobacco|cigar|nicotine|烟|\b(?:packs?\b|never\b|denie|status:|use:)"
+)
+ABOUT_HABIT = re.compile(r"(?i)smok|tobacco|cigar|nicotine|drink|alcohol|etoh|[烟酒吸饮抽喝]")
+
+# What a label asks about
+
+UP_TO_LABEL = re.compile(r".*(?:[.?!;:,|\t。；，]|  )")
+_AUXILIARY = "any|do|does|did|have|has|had|are|is|were|was|how|what"
+ASKS = re.compile(
+    one_of(
+        rf"(?i:(?:^|[.:?),] )[\W\d]{{0,8}}(?:q\d*\W+|and )?(?:{_AUXILIARY})\b)[^.?]*$",
+        "是否|有无|有没有|[您你]|^问|^医生",
+    )
+)
+# A no to these does not deny the disease, though a yes implies it.
+ABOUT_TREATMENT = re.compile(
+    r"(?i)\b(?:treat(?:ed|ment)|medic(?:ation|ine)|meds|pills|therapy|insulin|control|manag|goal"
+    r"|quit|stop|cut down|complicat)|服药|治疗|控制|戒"
+)
+# Neither answer to these says who has it.
+ABOUT_PREVENTION = re.compile(
+    r"(?i)\b(?:educat|screen|tested|checked|counsel|information|worr|concern|risk of|at risk)|筛查"
+)
+_CARE = "treatment|medications?|meds|therapy|protocol|measures?|cessation"
+_PREVENTION = "education|screen(?:ing)?|counsel+ing|risk|questionnaire|assessment tool"
+CARE_FIELD = re.compile(
+    rf"(?i: (?:{_CARE}|{_PREVENTION})(?: \w+){{0,2}}){_SEPARATOR}{_WHOLE_ANSWER}"
+)
+PREVENTION_TITLE = re.compile(rf"(?i) (?:{_PREVENTION})(?: \w+){{0,2}}(?:{IN_BRACKETS})?[:：]")
+# Only a disease that the patient has can be controlled, or present on admission.
+_STATE = "(?:well )?controlled|at goal|complications?|poa|present on admission|resolved|chronic"
+STATE_FIELD = re.compile(rf"{LABEL_TAIL}[ ,-]+(?i:(?:{_STATE}){_SEPARATOR}(?:yes|no|y|n|none))\b")

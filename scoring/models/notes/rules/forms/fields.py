@@ -1,0 +1,80 @@
+r"""A label or a question, and what stands after it.
+
+>>> [field_answer(Place.around("HTN", text)) for text in ("HTN (Y/N): N", "Any HTN?\nA: Yes.")]
+['no', 'yes']
+>>> [field_answer(Place.around("HTN", text)) for text in ("HTN: ___", "HTN: no change")]
+['blank', None]
+"""
+
+import re
+
+from scoring.models.notes.rules.forms import field_patterns as patterns
+from scoring.models.notes.rules.forms.place import Place
+from scoring.models.notes.rules.forms.wording import Answer, answer_in
+
+
+def field_answer(place: Place) -> Answer | None:
+    after = place.after
+    if (examples := patterns.REST_OF_BRACKET.match(after)) and patterns.OPEN_BRACKET.search(place.before):
+        after = after[examples.end() :]
+    for pattern in patterns.FILLED:
+        if (found := pattern.match(after)) and _is_about(place, found):
+            return _for_label(place, found[0], answer_in(found))
+    if patterns.STATE_FIELD.match(after):
+        return "yes"
+    if found := patterns.CARE_FIELD.match(after):
+        return _for_label(place, found[0], "yes") if found["yes"] else "blank"
+    if patterns.PREVENTION_TITLE.match(after):
+        return "blank"
+    if label := patterns.OPEN_LABEL.fullmatch(after):
+        return _answer_elsewhere(place, has_colon=bool(label["colon"]))
+    return "blank" if _is_question(place) else None
+
+
+def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:
+    """For a label that ends its line."""
+    if first := patterns.ANSWER_FIRST.fullmatch(place.before):
+        return answer_in(first)
+    below = place.next_line()
+    if (reply := patterns.REPLY_LINE.match(below)) and _is_reply(place, reply, has_colon):
+        return _for_label(place, place.after, answer_in(reply))
+    if _is_question(place):
+        return "yes" if patterns.AGREEING.match(below) else "blank"
+    # "Tobacco Use" heads the lines about it, though in a list of problems it is one.
+    if patterns.TOBACCO_TOPIC.fullmatch(place.line) and patterns.ABOUT_TOBACCO.search(below):
+        return "blank"
+    # "Diabetes:" was left empty, unless it heads the plan for that problem.
+    nothing_below = not below or (patterns.ANY_FIELD.match(below) and not below[0].isspace())
+    left_empty = has_colon and (nothing_below or "." in place.after)
+    return "blank" if left_empty and not patterns.LIST_ITEM.match(place.before) else None
+
+
+def _is_reply(place: Place, reply: re.Match[str], has_colon: bool) -> bool:
+    """Whether the line below answers the label, and is not the next item or a rule under it."""
+    words = reply[answer_in(reply)]
+    whole_line = reply[0] == reply.string.rstrip()
+    asked = has_colon or bool(patterns.QUESTION.match(place.after))
+    if not words[-1].isalpha():
+        return whole_line and asked
+    # In a list, "None" under the last item is more likely what the next part has.
+    listed = not asked and patterns.LIST_ITEM.match(place.before)
+    return not listed and _is_about(place, reply)
+
+
+def _is_about(place: Place, found: re.Match[str]) -> bool:
+    """The words "never smoked" answer "Tobacco", but after "HTN" they are the next thing to say."""
+    names_habit = patterns.ABOUT_HABIT.search(found[answer_in(found)])
+    return not names_habit or bool(patterns.ABOUT_HABIT.search(place.words))
+
+
+def _is_question(place: Place) -> bool:
+    """A bare "Diabetes?" is a doubt, and no question to the patient."""
+    return bool(patterns.QUESTION.match(place.after) and patterns.ASKS.search(place.before))
+
+
+def _for_label(place: Place, tail: str, answer: Answer) -> Answer:
+    """What an answer says of the disease, when the label may ask about its care."""
+    label = patterns.UP_TO_LABEL.sub("", place.before) + re.sub(patterns.IN_BRACKETS, "", tail)
+    if patterns.ABOUT_PREVENTION.search(label):
+        return "blank"
+    return "blank" if answer == "no" and patterns.ABOUT_TREATMENT.search(label) else answer

@@ -1,0 +1,64 @@
+"""Reference ranges. A laboratory prints "diabetes: 6.5 or higher" under everybody's result.
+
+>>> in_legend(Place.around("obese", "BMI 22 (normal 18.5-24.9, obese >=30)"))
+True
+>>> in_legend(Place.around("obese", "BMI 41, obese >10 years"))
+False
+"""
+
+import re
+
+from scoring.models.notes.rules.forms.place import Place
+from scoring.models.notes.text.patterns import one_of
+
+_NUMBER = r"\d++(?:\.\d++)?+(?:/\d++(?:-\d\d\b)?)?"
+_UNIT = r"(?: ?(?:%|mg/dl|mmol/(?:l|mol)|kg/m[2²]|mm ?hg))?"
+_BEYOND = one_of(
+    r"(?:[<>≥≤＞＜]|=>)(?:/?=| or =)?",
+    r"(?:greater|more|higher|less) than(?: or equal to)?|above|over|at least|大于(?:等于)?",
+)
+_OR_MORE = r"(?:or|and) (?:higher|more|above|greater|over|up)|\+|及?以上"
+_NO_DURATION_OR_DATE = r"(?! ?(?:y|mo|day|week|wk|ppd|pack|年|[-/]\d))"
+_LIMIT = (
+    one_of(
+        f"{_BEYOND} ?{_NUMBER}{_UNIT}",
+        rf"(?<![\d./-]){_NUMBER}{_UNIT} ?(?:{_OR_MORE}|(?:[-–~～]|to) ?{_NUMBER}{_UNIT})",
+    )
+    + _NO_DURATION_OR_DATE
+)
+_GRADE = r"(?:[ ,(]*(?:class|stage|grade|type) [\diI]+\)?| mellitus| range)?"
+_MEASURE = r"(?:is |if |(?P<measure>a1c|hba1c|bmi|glucose|e?gfr|ahi) (?:of )?)?"
+_LIMIT_AFTER = re.compile(rf"(?i){_GRADE}[\s:：=|(（.-]*{_MEASURE}{_LIMIT}")
+_LIMIT_BEFORE = re.compile(
+    rf"(?i){_LIMIT}[\s:：=|)-]*(?:[a-z\d]+ ){{0,8}}(?:为|提示|可?诊断为?|考虑)?$"
+)
+_ANY_LIMIT = re.compile(f"(?i){_LIMIT}")
+_WORDS_OF_A_LEGEND = re.compile(
+    "(?i)"
+    + one_of(
+        r"\bnormal\b[^\n.]{0,12}[<>≥≤\d]|\d[%\s:=|]*normal\b|reference|\bref\b|\branges?\b",
+        r"pre-?diabet|underweight|impaired|increased risk|desirable|optimal|interpret|criteria",
+        r"\b(?:values?|levels|ADA)\b|\bresults? (?:of|[<>])|diagnostic|defined|正常|参考|标准",
+    )
+)
+# A limit cannot be there without one of these.
+_SIGN = re.compile(r"[<>≥≤＞＜]|\d ?%? ?(?:[-–~～+]|to|or|and|以|及)|(?:than|above|over|least|to|于) ?\d")
+# In characters.
+_NEAR = 120
+_BEFORE = 80
+# "Obesity (BMI 30-39.9)" is the name of a diagnosis, unless so many limits stand together.
+_LIMITS_IN_A_TABLE = 3
+
+
+def in_legend(place: Place) -> bool:
+    """It stands by a limit, and the words of a legend are near."""
+    before = place.before[-_BEFORE:]
+    if not _SIGN.search(before + place.after[:_BEFORE]):
+        return False
+    following = _LIMIT_AFTER.match(place.after)
+    if not following and not _LIMIT_BEFORE.search(before):
+        return False
+    around = place.text[max(place.start - _NEAR, 0) : place.end + _NEAR]
+    if following and following["measure"] and len(_ANY_LIMIT.findall(around)) < _LIMITS_IN_A_TABLE:
+        return False
+    return bool(_WORDS_OF_A_LEGEND.search(around))

@@ -1,0 +1,101 @@
+"""The words that are set as headings: those that the lexicon knows, and any others."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from scoring.evaluation.logistic import Array
+from scoring.models.notes.rules import patterns
+from scoring.models.notes.rules.matching import Dictionary, Matcher
+from scoring.models.notes.text.arrays import after, latest
+from scoring.models.notes.text.patterns import LOWER_CASE_WORD
+from scoring.models.notes.text.spans import edges
+from scoring.models.notes.text.tokens import FORM, Tokens
+
+# The entry of a heading that the lexicon does not know.
+UNKNOWN_ENTRY = -1
+_MAX_HEADING_TOKENS = 6
+# A shorter word in capitals is more likely an abbreviation.
+_MIN_CAPITAL_HEADING_LETTERS = 5
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """How each token is set on its line."""
+
+    starts_line: Array
+    ends_line: Array
+    # The position of its line's first token.
+    line_start: Array
+    before_colon: Array
+    letters: Array
+    capitals: Array
+
+    @classmethod
+    def of(cls, tokens: Tokens) -> Self:
+        starts_line = tokens.breaks > 0
+        return cls(
+            starts_line=starts_line,
+            ends_line=~after(~starts_line),
+            line_start=latest(starts_line),
+            before_colon=after(tokens.where(FORM.is_in(patterns.HEADING_ENDS))),
+            letters=tokens.where(FORM.str.contains(patterns.LETTERS)),
+            capitals=tokens.where(FORM.str.contains(patterns.CAPITALS)),
+        )
+
+
+class Headings:
+    def __init__(self, dictionary: Dictionary) -> None:
+        sections = dictionary.lexicon.sections
+        self.matcher = Matcher(dictionary, [section.phrases for section in sections])
+
+    def find(self, tokens: Tokens, words: Array, no_heading: Array) -> pl.DataFrame:
+        """The `entry`, `first` and `last` of every heading, in order.
+
+        `no_heading` marks the tokens that can be no unknown heading.
+        """
+        lines = _Lines.of(tokens)
+        phrases = self.matcher(tokens, words)
+        known = phrases.filter(_set_as_heading(tokens, lines, phrases))
+        ends = np.flatnonzero(_ends_any_heading(tokens, lines) & ~no_heading)
+        others = pl.DataFrame({"entry": UNKNOWN_ENTRY, "first": ends, "last": ends})
+        unknown = others.cast(pl.Int64).join(known, on="last", how="anti")
+        return pl.concat([known, unknown]).sort("last")
+
+
+def _set_as_heading(tokens: Tokens, lines: _Lines, phrases: pl.DataFrame) -> Array:
+    """Which of the lexicon's section names are headings here, and not words in a sentence."""
+    first, last = edges(phrases)
+    previous_word = latest(lines.letters)[(first - 1).clip(0)]
+    leads_line = lines.starts_line[first] | (previous_word < lines.line_start[first])
+    # A dash is no token, so it shows as a gap wider than one space.
+    before_dash = tokens.plain_start.take(last + 1, mode="clip") - tokens.plain_end[last] > 1
+    # "FAMILY HISTORY/SOCIAL HISTORY"
+    before_slash = after(tokens.where(FORM == "/"))[last] & lines.capitals[last]
+    # "Family History (reviewed today)" and "== Plan =="
+    before_ornament = after(tokens.where(FORM.is_in(patterns.AFTER_HEADING)))[last]
+    stands_alone = leads_line & (lines.ends_line[last] | before_dash | before_ornament)
+    return np.asarray(lines.before_colon[last] | before_slash | stands_alone)
+
+
+def _ends_any_heading(tokens: Tokens, lines: _Lines) -> Array:
+    """Which tokens end something that is set like a heading, whatever its words."""
+    numbered_line = tokens.where(FORM.is_in(patterns.ITEM_NUMBERS))[lines.line_start]
+    into_line = np.arange(len(tokens)) - lines.line_start
+    early_in_line = (into_line < _MAX_HEADING_TOKENS) & ~numbered_line
+    with_colon = lines.before_colon & (lines.capitals | early_in_line)
+
+    # A line of capitals is a heading too, unless the whole note is in capitals or ends there.
+    lower_case_words = np.bincount(tokens.note, tokens.where(FORM.str.contains(LOWER_CASE_WORD)))
+    line_of_capitals = (
+        lines.ends_line
+        & early_in_line
+        & lines.capitals
+        & lines.capitals[lines.line_start]
+        & tokens.where(FORM.str.len_chars() >= _MIN_CAPITAL_HEADING_LETTERS)
+        & (lower_case_words > 0)[tokens.note]
+        & (after(tokens.note) == tokens.note)
+    )
+    return np.asarray(lines.letters & (with_colon | line_of_capitals))
