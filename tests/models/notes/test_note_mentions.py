@@ -60,7 +60,10 @@ MARKED = [
     "无<烟|smoking|absent><酒|alcohol_abuse|absent>嗜好。有<T2DM|diabetes>，<HTN|hypertension>。",
 ]
 # Model-written sentences, with the status that each must give.
-CASES = pl.read_csv(Path(__file__).with_name("note_cases.csv"))
+CASES, LAYOUTS = (
+    pl.read_csv(Path(__file__).with_name(name), columns=["text", "factor", "status"])
+    for name in ("note_cases.csv", "note_layouts.csv")
+)
 MARK = re.compile(r"<([^|<>]+)\|(\w+)\|?(\w*)>")
 
 
@@ -94,14 +97,15 @@ def test_a_note_is_read_the_same_whatever_shares_its_batch(scorers):
 
 
 def test_every_case_gets_its_status_in_note_factors(trained):
-    add_notes(trained, CASES["text"])
+    cases = pl.concat([CASES, LAYOUTS])
+    add_notes(trained, cases["text"])
     trained.run("notes")
     found = trained.rows("SELECT note_id, factor, status FROM reporting.note_factors")
     statuses = {(note, factor): status for note, factor, status in found}
     assert [
         (text, factor, statuses.get((str(number), factor)))
-        for number, (text, factor, _) in enumerate(CASES.rows())
-    ] == CASES.rows()
+        for number, (text, factor, _) in enumerate(cases.rows())
+    ] == cases.rows()
 
 
 def test_a_few_unlabelled_notes_still_give_extraction_and_leave_no_word_behind():

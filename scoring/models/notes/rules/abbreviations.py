@@ -93,7 +93,12 @@ def _long_form(text: str, start: int, end: int) -> list[str] | None:
         words = _content_words(following[1] or following[2])
         options = [words[: len(letters)]]
         # What follows "=" is meant as a definition, and its first letter is proof enough.
-        if following[2] and len(words) > 1 and words[0][0] == letters[0] and not text[start - 1 : start].strip(" \n;,(:"):
+        if (
+            following[2]
+            and len(words) > 1
+            and words[0][0] == letters[0]
+            and not text[start - 1 : start].strip(" \n;,(:")
+        ):
             return words
     else:
         return None

@@ -9,7 +9,10 @@ from scoring.models.notes.text.structure.plain import Plain
 # What may be markup and nothing else, as an editor saves an empty page.
 _MARKUP = r"[<\\&]|_x000"
 # Words that end a sentence or a paragraph, which markup's own words do not.
-_SURELY_WORDS = r"\p{L} \p{L}+(?:\. |[.:]?\s?(?:\\par\b|<br|</(?:p|div|li|td)>))|\p{Han}[，。]|(?:\\u-?\d+ ?\?|\\'\w\w)\\par\b"
+_SURELY_WORDS = patterns.one_of(
+    r"\p{L} \p{L}+(?:\. |[.:]?\s?(?:\\par\b|<br|</(?:p|div|li|td)>))",
+    r"\p{Han}[，。]|(?:\\u-?\d+ ?\?|\\'\w\w)\\par\b",
+)
 
 
 def _lack_words(texts: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """The section and the cue that a mention is shown with."""
 
 import pytest
-from support import notes
+from note_formats import mentions
 
 
 @pytest.mark.parametrize(
@@ -14,5 +14,5 @@ from support import notes
         ("既往史：否認糖尿病。", "past_history", "否認"),
     ],
 )
-def test_the_section_and_the_cue_are_named(scorers, text, section, cue):
-    assert scorers["notes"](notes([text])).mentions["section", "cue"].rows() == [(section, cue)]
+def test_the_section_and_the_cue_are_named(text, section, cue):
+    assert mentions(text)["section", "cue"].rows() == [(section, cue)]

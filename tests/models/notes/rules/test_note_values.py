@@ -1,11 +1,11 @@
 """Times, ages, readings and amounts of drink."""
 
 import pytest
-from support import notes
+from note_formats import mentions
 
 
-def only(scorer, text, *columns):
-    [row] = scorer(notes([text])).details["mentions"].select(columns).rows()
+def only(text, *columns):
+    [row] = mentions(text).select(columns).rows()
     return row
 
 
@@ -27,6 +27,12 @@ def only(scorer, text, *columns):
         ("既往史：血压最高达180/110mmHg", "before", "180/110"),
         ("DISCHARGE MEDICATIONS: lisinopril", "after", None),
         ("出院医嘱：低盐饮食", "after", None),
+        ("PMH: tobacco abuse", "continuing", "current"),
+        ("Smoking status: Former", "before", "former"),
+        ("发现血糖升高10年余。", "continuing", "raised"),
+        ("3年前在当地医院就诊。予以格华止口服。", "before", None),
+        ("3年前起病，今收入我科。给予降糖。", "during", None),
+        ("<出院医嘱>\n1.拜新同 30mg\n</出院医嘱>", "after", None),
         ("An 18-month-old.", "none", "1"),
         ("A 14-1/2-year-old.", "none", "14"),
         ("A 3-year-7-month-old.", "none", "3"),
@@ -35,13 +41,13 @@ def only(scorer, text, *columns):
         ("五十八岁", "none", "58"),
     ],
 )
-def test_time_attributes_and_values(scorers, text, time, value):
-    assert only(scorers["notes"], text, "time_attribute", "value") == (time, value)
+def test_time_attributes_and_values(text, time, value):
+    assert only(text, "time_attribute", "value") == (time, value)
 
 
-def test_an_age_and_a_sex_in_one_word(scorers):
-    mentions = scorers["notes"](notes(["58F with a 16F Foley. T 98.6 F."])).mentions
-    assert mentions["text", "factor", "value"].rows() == [
+def test_an_age_and_a_sex_in_one_word():
+    found = mentions("58F with a 16F Foley. T 98.6 F.")
+    assert found["text", "factor", "value"].rows() == [
         ("58F", "age", "58"),
         ("58F", "sex", "female"),
     ]
@@ -60,17 +66,21 @@ def test_an_age_and_a_sex_in_one_word(scorers):
         ("LDL-C 2,1 mmol/L", ("ldl", "2.1", "mmol/L", False)),
         ("HDL of 31", ("hdl", "31", "mg/dL", True)),
         ("triglycerides 1,250", ("triglycerides", "1250", "mg/dL", True)),
+        ("HbA1c | 5.2 %", ("hba1c", "5.2", "%", False)),
+        ("收缩压最高180mmHg", ("systolic_pressure", "180", "mmHg", True)),
+        ("血压控制不理想", ("blood_pressure", "raised", None, True)),
+        ("LVEF 30-35%", ("ejection_fraction", "35", "%", True)),
         ("BMI is 31.2 kg/m2", ("bmi", "31.2", "kg/m2", True)),
     ],
 )
-def test_readings_are_parsed(scorers, text, reading):
+def test_readings_are_parsed(text, reading):
     columns = ("text", "kind", "measure", "value", "unit", "abnormal")
-    assert only(scorers["notes"], f"Today {text}.", *columns) == (text, "reading", *reading)
+    assert only(f"Today {text}.", *columns) == (text, "reading", *reading)
 
 
-def test_goals_dates_and_other_fluids_are_no_readings(scorers):
+def test_goals_dates_and_other_fluids_are_no_readings():
     text = "Goal BP 130/80. Keep BP below 140/90. Recheck BP 3/12. CSF glucose 60. A1c in 3 months."
-    assert scorers["notes"](notes([text])).details["mentions"].is_empty()
+    assert mentions(text).is_empty()
 
 
 @pytest.mark.parametrize(
@@ -84,9 +94,39 @@ def test_goals_dates_and_other_fluids_are_no_readings(scorers):
         ("Five cups of coffee a day and alcohol socially.", {"absent"}),
         ("每日饮啤酒1瓶。", {"absent"}),
         ("每天饮白酒三两。", {"present"}),
+        ("每天喝啤酒两瓶。", {"present"}),
         ("She uses alcohol.", set()),
         ("Drinks 8 glasses of water a day.", set()),
     ],
 )
-def test_the_amount_decides_whether_drinking_is_abuse(scorers, text, statuses):
-    assert set(scorers["notes"](notes([text])).mentions["assertion"]) == statuses
+def test_the_amount_decides_whether_drinking_is_abuse(text, statuses):
+    assert set(mentions(text)["assertion"]) == statuses
+
+
+def test_the_number_of_the_next_item_and_a_denied_rise_are_no_readings():
+    texts = "Recheck glucose\n2. Start walking", "Recheck glucose 2) Walk", "无血压升高。"
+    assert mentions(*texts).is_empty()
+
+
+def test_a_peak_pressure_and_an_amount_smoked_need_their_factor_just_before():
+    found = mentions("高血压20年，最高可达160/90mmHg。吸烟史. 每日约20支", "压差40/20mmHg。每日2支")
+    assert found["text", "kind", "time_attribute"].rows() == [
+        ("高血压", "statement", "continuing"),
+        ("160/90mmHg", "reading", "before"),
+        ("吸烟史", "statement", "continuing"),
+        ("每日约20支", "statement", "continuing"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "drinks"),
+    [
+        ("Of Irish origin, he drinks a bottle of beer daily.", 1.5),
+        ("This male drinks a bottle daily.", 17),
+        ("Serum sodium is low, as he drinks a pint of ale daily and gin at Christmas.", 2),
+        ("每日饮白酒一百五十毫升。", 4.5),
+        ("每日饮白酒二三两。", 3.75),
+    ],
+)
+def test_the_drink_and_its_amount_are_read_whole(text, drinks):
+    assert mentions(text)["drinks"][0] == pytest.approx(drinks)

@@ -2,6 +2,7 @@
 
 from hypothesis import given
 from hypothesis import strategies as st
+from note_formats import as_html, as_rtf
 from support import notes
 
 from scoring.contract.factors import MAX_CHARACTERS
@@ -26,3 +27,9 @@ def test_empty_and_overlong_notes_get_a_reason(scorers):
         None,
     ]
     assert made.details["mentions"]["start_offset"].to_list() == [long.index("diabetes")]
+
+
+def test_a_page_with_nothing_on_it_is_empty(scorers):
+    pages = [as_rtf(""), as_html(""), "\\.br\\" * 2, as_rtf("Cough")]
+    reasons = scorers["notes"](notes(pages)).scores.sort("subject_id")["reason"]
+    assert reasons.to_list() == ["empty note"] * 3 + [None]

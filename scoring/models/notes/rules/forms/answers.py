@@ -51,7 +51,11 @@ def _answer(place: Place, factor: str) -> Answer | None:
         return "blank" if box_answer(place) == "unticked" else None
     if factor in _GRADED and in_legend(place):
         return "blank"
-    return table_answer(place, family_counts=factor == "cvd") or box_answer(place) or field_answer(place)
+    return (
+        table_answer(place, family_counts=factor == "cvd")
+        or box_answer(place)
+        or field_answer(place)
+    )
 
 
 def _settled(spans: pl.DataFrame) -> pl.DataFrame:

@@ -18,7 +18,9 @@ _TICKED = re.compile(TICKED)
 _DOUBTFUL = {"○": re.compile("[●◉]"), "_": re.compile("_[xX✓√]_")}
 _LABEL = f"(?:{QUESTION_TAIL})?{LABEL_TAIL}"
 _LABEL_END = re.compile(
-    one_of(rf"{_LABEL}[\s:：|.…-]*+(?={BOX})", rf"{_LABEL}(?:[ \t]*[:：|.…-])*\s+", f"{_LABEL}[:：]")
+    one_of(
+        rf"{_LABEL}[\s:：|.…-]*+(?={BOX})", rf"{_LABEL}(?:[ \t]*[:：|.…-])*\s+", f"{_LABEL}[:：]"
+    )
 )
 _END_OF_ITEM = re.compile(r"[.;:。；：|\t]| {3}")
 _END_OF_OPTION = re.compile(r"\n|\s{2}|[|\t]")

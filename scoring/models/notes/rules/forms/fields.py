@@ -15,7 +15,9 @@ from scoring.models.notes.rules.forms.wording import Answer, answer_in
 
 def field_answer(place: Place) -> Answer | None:
     after = place.after
-    if (examples := patterns.REST_OF_BRACKET.match(after)) and patterns.OPEN_BRACKET.search(place.before):
+    if (examples := patterns.REST_OF_BRACKET.match(after)) and patterns.OPEN_BRACKET.search(
+        place.before
+    ):
         after = after[examples.end() :]
     for pattern in patterns.FILLED:
         if (found := pattern.match(after)) and _is_about(place, found):

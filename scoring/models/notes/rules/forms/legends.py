@@ -42,7 +42,9 @@ _WORDS_OF_A_LEGEND = re.compile(
     )
 )
 # A limit cannot be there without one of these.
-_SIGN = re.compile(r"[<>≥≤＞＜]|\d ?%? ?(?:[-–~～+]|to|or|and|以|及)|(?:than|above|over|least|to|于) ?\d")
+_SIGN = re.compile(
+    r"[<>≥≤＞＜]|\d ?%? ?(?:[-–~～+]|to|or|and|以|及)|(?:than|above|over|least|to|于) ?\d"
+)
 # In characters.
 _NEAR = 120
 _BEFORE = 80

@@ -68,7 +68,10 @@ def _cells(line: str) -> list[_Cell]:
     if _BAR.search(line):
         texts = _BAR.split(line.removeprefix("| "))
         return [_Cell(number, text.strip()) for number, text in enumerate(texts)]
-    return [_Cell(_columns(line[: found.start()]) + _columns(found[0]) / 2, found[0]) for found in _SPACED_CELL.finditer(line)]
+    return [
+        _Cell(_columns(line[: found.start()]) + _columns(found[0]) / 2, found[0])
+        for found in _SPACED_CELL.finditer(line)
+    ]
 
 
 def _columns(text: str) -> int:
@@ -136,7 +139,9 @@ def _paired(header: list[_Cell], cells: list[_Cell], shift: int) -> list[tuple[s
     return pairs
 
 
-def _answer_by_column(header: list[_Cell], columns: list[tuple[str, str]], family_counts: bool) -> Answer | None:
+def _answer_by_column(
+    header: list[_Cell], columns: list[tuple[str, str]], family_counts: bool
+) -> Answer | None:
     answers: list[Answer | None] = []
     for name, text in columns:
         said = "yes" if _MARK.fullmatch(text) else meaning(text)

@@ -43,7 +43,8 @@ _WORDINGS: dict[Answer, str] = {
         # The grade of a screening, which does not say what was answered.
         r"(?:low|medium|high) risk",
         # Choices of which none was made, and the blanks of templates.
-        r"y(?:es)? ?(?:/|or) ?no?|no? ?/ ?y(?:es)?|yes +no|y +n|[是有] ?/ ?[否无]|[否无] ?/ ?[是有]",
+        r"y(?:es)? ?(?:/|or) ?no?|no? ?/ ?y(?:es)?|yes +no|y +n",
+        r"[是有] ?/ ?[否无]|[否无] ?/ ?[是有]",
         r"_{2,}|\*{3}|\{[^{}]*\}|@\w+@",
     ),
     "no": one_of(

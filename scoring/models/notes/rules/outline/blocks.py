@@ -110,11 +110,7 @@ def _resumes(line: Line, opener: Opener, top: Line, first: Line) -> bool:
         return False
     if line.indent >= first.indent > top.indent:
         return True
-    if (
-        opener.role != "person"
-        and _SUBHEADING.fullmatch(line.label)
-        and (first.label or opener.role == "family")
-    ):
+    if opener.role != "person" and _SUBHEADING.fullmatch(line.label):
         return bool(first.label)
     # Some systems put a blank line after every line.
     double_spaced = first.after_blank and line.bullet == first.bullet and not line.label
@@ -144,7 +140,7 @@ def _is_subheading(
 
 
 def _is_own_habit(line: Line) -> bool:
-    """A line such as "Tobacco: never" is the patient's, though templates often put it under the family."""
+    """Templates often put the patient's own "Tobacco: never" right under the family."""
     return bool(_OWN_HABIT.match(line.label))
 
 

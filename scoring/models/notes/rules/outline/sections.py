@@ -153,7 +153,7 @@ class Outline:
         )
 
     def _heads_list(self, line: int, heading_end: int) -> bool:
-        """ "Denies" alone may be the answer to the line above."""
+        """A bare "Denies" may be the answer to the line above."""
         own = self.lines[line]
         has_colon = self.lines.last[line] > heading_end
         return has_colon or len(own.words.split()) > 1

@@ -5,6 +5,6 @@ edits       what a step gives: stretches to replace
 escapes     line breaks and characters as HL7, JSON and Excel write them
 rtf, html   markup, read by libraries through a `skeleton`
 xml         section tags, which become headings
-wrapping    lines that were broken only because they were full
+wrapping    lines that were broken only because they were full, with `line_patterns`
 run_ons     lines that were run together
 """

@@ -45,8 +45,8 @@ class Trail:
     """The way from offsets in edited texts back to those before. Arrays have a value per edit.
 
     >>> trail = Trail.of({0: [(1, 5, "<")]})
-    >>> [offsets.tolist() for offsets in trail.back(np.zeros(3, int), *np.array([[0, 1, 2], [1, 2, 3]]))]
-    [[0, 1, 5], [1, 5, 6]]
+    >>> trail.back(note=np.array([0, 0]), start=np.array([1, 2]), end=np.array([2, 3]))
+    (array([1, 5]), array([5, 6]))
     """
 
     note: Array

@@ -5,6 +5,7 @@ import re
 
 import polars as pl
 
+from scoring.models.notes.text.patterns import one_of
 from scoring.models.notes.text.structure.edits import Edit, Edits, edit_where, replacing
 
 _HL7 = {"F": "|", "S": "^", "T": "&", "R": "~", "E": "\\", ".br": "\n", ".ce": "\n"}
@@ -14,7 +15,7 @@ _JSON_ESCAPE = r"\\(?:[nrt]|u[0-9a-fA-F]{4})"
 # HL7 repeats a field for each line, with a tilde between.
 _TILDE_BEFORE_WORD = r"\S~+(?:\p{L}\p{Ll}|[A-Z]{2}|\p{Han}|[#*•-] |\d\d?[.)] )"
 
-_HL7_ESCAPES = re.compile(rf"(?:{_HL7_ESCAPE})")
+_HL7_ESCAPES = re.compile(_HL7_ESCAPE)
 _EXCEL_ESCAPES = re.compile(r"_x000[Dd]_(?:_x000[Aa]_|\r?\n)?|_x000[9ABab]_")
 # A pair of surrogates is one character. Text that was escaped twice has two backslashes.
 _JSON_ESCAPES = re.compile(
@@ -22,7 +23,11 @@ _JSON_ESCAPES = re.compile(
     r"|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|(?P<twice>\\)?\\[nr](?!tf1)|\\[t\"/\\]"
 )
 # Between these, a tilde is a range: 130~150, V1~V4, II~III, 轻~中度. After a space it is "about".
-_RANGE = r"(?<=\d)~(?=V?\d(?![.)、] ?[^\d\s]))|(?<=[IVⅠ-Ⅵ轻中])~(?=[IVⅠ-Ⅵ中重])|(?<=[ (:])~(?=\d\d|\d[^.)])"
+_RANGE = one_of(
+    r"(?<=\d)~(?=V?\d(?![.)、] ?[^\d\s]))",
+    r"(?<=[IVⅠ-Ⅵ轻中])~(?=[IVⅠ-Ⅵ中重])",
+    r"(?<=[ (:])~(?=\d\d|\d[^.)])",
+)
 _TILDES = re.compile(rf"(?P<range>{_RANGE})|~")
 _RTF_START = re.compile(r"\{\\rtf")
 

@@ -27,6 +27,7 @@ _MARKUP = re.compile(rf"({_UNICODE}|(?:{_BYTE})+|(?:{_CONTROL})+)")
 _PREPARATIONS = (
     # Hidden and struck-out text is no part of the note.
     (r"\{(?=(?:\\[a-z]+\d* ?){0,8}\\(?:v|strike|deleted)(?![a-z0]))", r"{\\*"),
+    (r"\\(v|strike)(?![a-z0])[^{}]{0,500}?\\\1[0] ?", ""),
     # A list's bullets are kept, and a table's cells are set apart as in plain text.
     (r"\\pntext\b", ""),
     # These make the library fail: binary data, numbers of no character, and old Mac alphabets.

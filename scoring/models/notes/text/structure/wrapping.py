@@ -12,37 +12,23 @@ line ends, and how the next one starts.
 import polars as pl
 
 from scoring.models.notes.text.structure.edits import Edits
+from scoring.models.notes.text.structure.line_patterns import FIRST_WORD, LOOKS
 
 SOFT_HYPHEN = "\xad"
 
 # In columns, of which a Chinese character takes two. Nobody wraps narrower or wider.
 _MIN_WIDTH = 28
-_MAX_WIDTH = 140
+_MAX_WIDTH = 160
 # A line this long that runs on in lower case was wrapped, whatever the others are like.
 _LONG_LINE = 55
-# A proportional font, or a limit in bytes, leaves full lines this uneven.
+# Keeping punctuation off the start of a line leaves full lines this uneven.
 _CHINESE_SLACK = 3
-
-_HAN = r"[\p{Han}，。、；：（）“”！？]"
-# No line is meant to end in these.
-_UNFINISHED = (
-    r"(?:[,、，(（/&]|(?:^|[^:?|\s] +)(?:a|(?i:an|the|and|or|nor|of|for|to|in|on|with|without|by|from"
-    r"|his|her|their|any|has|had|have|is|was|are|were|does|did|that|who|but|include|includes"
-    r"|including|denies|known|prior|h/o|s/p|r/o|w/))|^(?i:denies)|否认|[及和或与伴的])$"
-)
-# These start a line of their own: an item, a tick box, a table's row, or a label with its colon.
-_ITEM = (
-    r"[-–•●○◦▪·*#>☐□☑☒■|\[①-⑳【]|\(?(?:\d\d?|[a-z])[.)](?: |\p{Han})|[(（]?\d\d?[、）]|\([ xX]\)|_"
-)
-_LABEL = r"[A-Z][\w/&'()-]*(?: [\w/&'()-]+){0,3} ?[:?](?:\s|$)|[\p{Han} ]{2,8}[:：]"
-_LABEL_IN_LOWER_CASE = r"[a-z/]+(?: [a-z]+)?:"
-_CAPITALS_ALONE = r"[A-Z][A-Z/& ]{4,}$"
-_COLUMNS = r"\t|\||\S {3,}\S|\.{4}"
-_CLOSED = r"[.!?:;。！？：；]$"
+# The page may be so much wider than the widest line that is seen to run on.
+_PAGE_SLACK = 12
 
 _LINE = pl.col("line")
-_NEXT = _LINE.shift(-1)
 _WIDTH = pl.col("width")
+_LENGTH = pl.col("length")
 
 
 def unwrap(texts: pl.Series) -> Edits:
@@ -81,72 +67,84 @@ def _lines(rows: pl.Series, texts: pl.Series) -> pl.LazyFrame:
 
 
 def _described(lines: pl.LazyFrame) -> pl.LazyFrame:
-    """What each line, and the break after it, look like."""
-    tabular = _LINE.str.contains(_COLUMNS)
-    is_prose = ~tabular & _LINE.str.contains(r"[\p{L}]") & (_WIDTH <= _MAX_WIDTH)
-    next_word = _NEXT.str.extract(r"^([!-~]*?(?:[a-z]-|\s|$)|[!-~]+|.)").str.strip_chars_end()
+    """A flag for each of the ways that a line can look."""
+    next_line = _LINE.shift(-1)
     return lines.with_columns(
-        open=(pl.col("note") == pl.col("note").shift(-1)) & (_LINE != "") & (_NEXT != ""),
-        limit=pl.when(is_prose).then(_WIDTH).max().over("note"),
-        length_limit=pl.when(is_prose).then("length").max().over("note"),
-        next_word=next_word.str.len_chars(),
-        tabular=tabular,
-        closed=_LINE.str.contains(_CLOSED),
-        unfinished=_LINE.str.contains(_UNFINISHED),
-        chinese=_LINE.str.contains(_HAN),
-        ends_chinese=_LINE.str.contains(f"{_HAN}$"),
-        item=_LINE.str.contains(f"^(?:{_ITEM})"),
-        label=_LINE.str.contains(f"^(?:{_LABEL}|{_LABEL_IN_LOWER_CASE})"),
-        capitals=_LINE.str.contains(f"^{_CAPITALS_ALONE}"),
-        lower_case=_LINE.str.contains(r"^\p{Ll}(?:[^A-Z]|$)"),
-        punctuated=_LINE.str.contains(r"[,，。、；]|\.(?: |$)"),
-        hyphenated=_LINE.str.contains(r"[\p{L}\d]-$"),
+        **{name: _LINE.str.contains(pattern) for name, pattern in LOOKS.items()},
+        next_word=next_line.str.extract(FIRST_WORD).str.len_chars(),
+        followed=(pl.col("note") == _next("note")) & (_LINE != "") & (next_line != ""),
     )
 
 
 def _judged(lines: pl.LazyFrame) -> pl.LazyFrame:
-    """Add whether each line is `joined` to the next, and by what `glue`."""
+    """Add whether each line is `joined` to the next, and by what `glue`.
 
-    def following(name: str) -> pl.Expr:
-        return pl.col(name).shift(-1)
-
-    limit, next_word = pl.col("limit"), pl.col("next_word")
-    chinese = pl.col("chinese") | following("chinese")
-    # Chinese is cut at any character, by their number or by their columns.
-    full_in_chinese = (_WIDTH + next_word + _CHINESE_SLACK > limit) | (
-        pl.col("length") + next_word > pl.col("length_limit")
-    )
-    full = pl.when(chinese).then(full_in_chinese).otherwise(_WIDTH + 1 + next_word > limit)
+    The lines that evidently run on show how wide the page was. Others that fill it run on too.
+    """
     lines = lines.with_columns(
-        full=full & _WIDTH.is_between(_MIN_WIDTH // 2, _MAX_WIDTH) & (limit >= _MIN_WIDTH),
-        may_join=pl.col("open") & ~following("item") & ~following("tabular"),
+        in_chinese=pl.col("chinese") | _next("chinese"),
+        may_join=pl.col("followed") & ~_next("item") & ~_next("tabular"),
     )
+    lines = lines.with_columns(locally_full=_fills(_most_nearby(_WIDTH), _most_nearby(_LENGTH)))
+    lines = lines.with_columns(evident=pl.col("may_join") & _runs_on())
 
-    full, may_join, closed = pl.col("full"), pl.col("may_join"), pl.col("closed")
-    unlabelled = may_join & ~following("label") & ~pl.col("tabular")
-    goes_on_as_prose = following("punctuated") | following("full")
-    runs_on = (
-        pl.when(chinese)
-        .then(full & pl.col("punctuated") & following("punctuated"))
-        .otherwise(
-            following("lower_case")
-            & ((_WIDTH >= _LONG_LINE) | ((full | (_WIDTH >= _MIN_WIDTH)) & goes_on_as_prose))
-        )
-    )
-    lines = lines.with_columns(
-        evident=(unlabelled & ~closed & runs_on)
-        | (may_join & pl.col("unfinished") & (full | ~following("label")))
-        | (may_join & pl.col("hyphenated") & following("lower_case"))
-    )
+    measures_page = pl.col("evident") & pl.col("locally_full")
+    width, length = (pl.when(measures_page).then(size).max().over("note") for size in (_WIDTH, _LENGTH))
+    fills_page = _fills(width, length) & ((_WIDTH <= width + _PAGE_SLACK) | (_LENGTH == length))
+    # After a stop, one full line may be chance.
+    surely_wrapped = measures_page.sum().over("note") > 1
+    ends_part = pl.col("tabular") | _next("capitals") | (_next("label") & ~pl.col("cut_heading"))
+    by_width = fills_page & ~ends_part & (surely_wrapped | ~pl.col("closed"))
+    # Text that was wrapped twice has a short line after each full one.
+    remnant = pl.col("evident").shift() & ~pl.col("closed") & _next("lower_case")
+    remnant &= _next("stop") | _next("locally_full")
 
-    # Where some full lines evidently run on, so do the other full ones, whatever comes next.
-    wrapped = (pl.col("evident") & full).sum().over("note") >= 1
     return lines.with_columns(
-        joined=pl.col("evident") | (wrapped & full & unlabelled & ~closed & ~following("capitals")),
+        joined=pl.col("evident") | (pl.col("may_join") & (by_width | remnant)),
         end=pl.col("end") - pl.col("hyphenated"),
         glue=pl.when("hyphenated")
         .then(pl.lit(SOFT_HYPHEN))
-        .when(chinese)
+        .when("in_chinese")
         .then(pl.lit(""))
         .otherwise(pl.lit(" ")),
     )
+
+
+def _runs_on() -> pl.Expr:
+    full, punctuated = pl.col("locally_full"), pl.col("punctuated")
+    # In a note that is all in lower case, a small letter proves nothing.
+    has_sentences = (pl.col("capitalised") | pl.col("stop")).any().over("note")
+    as_prose = has_sentences & (_next("punctuated") | _next("locally_full"))
+    in_english = _next("lower_case") & (
+        (_WIDTH >= _LONG_LINE) | ((_WIDTH >= _MIN_WIDTH) & as_prose & ~pl.col("tabular"))
+    )
+    # Chinese has no capitals to go by, but its full lines are exactly as long as each other.
+    has_twin = (full.sum().over("note", "length") > 1) | (full.sum().over("note", "width") > 1)
+    in_chinese = full & ~pl.col("tabular") & (punctuated | _next("punctuated")) & (has_twin | _next("stop"))
+    mid_sentence = pl.when("in_chinese").then(in_chinese).otherwise(in_english)
+
+    heads_list = (_next("indent") > pl.col("indent")) & (_WIDTH < _MIN_WIDTH)
+    return (
+        (mid_sentence & ~pl.col("closed") & ~_next("label"))
+        | (pl.col("unfinished") & (full | ~(_next("label") | heads_list)))
+        | (pl.col("hyphenated") & _next("lower_case"))
+        | _next("opens_with_punctuation")
+    )
+
+
+def _fills(width: pl.Expr, length: pl.Expr) -> pl.Expr:
+    """Whether the next word would not have fitted. Chinese is cut by columns or by characters."""
+    next_word = pl.col("next_word")
+    in_chinese = (_WIDTH + next_word + _CHINESE_SLACK > width) | (_LENGTH + next_word > length)
+    fills = pl.when("in_chinese").then(in_chinese).otherwise(_WIDTH + 1 + next_word > width)
+    return (fills & (width >= _MIN_WIDTH) & (_WIDTH <= _MAX_WIDTH)).fill_null(False)
+
+
+def _most_nearby(size: pl.Expr) -> pl.Expr:
+    """Of a line and those on either side in its paragraph."""
+    above = pl.when(pl.col("followed").shift()).then(size.shift())
+    return pl.max_horizontal(size, above, pl.when("followed").then(size.shift(-1)))
+
+
+def _next(name: str) -> pl.Expr:
+    return pl.col(name).shift(-1)

@@ -1,0 +1,26 @@
+"""Notes as EMRs lay them out. The notes in layouts/ are model-written.
+
+Each stands under a line of `===` and all that it must state, as factor:status.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+from note_formats import statuses
+
+FILES = sorted(Path(__file__).with_name("layouts").glob("*.txt"))
+
+
+def cases_in(file):
+    _, *parts = re.split(r"(?m)^===(.*)\n", file.read_text("utf-8"))
+    stated = [dict(pair.split(":") for pair in line.split()) for line in parts[::2]]
+    return [text.rstrip("\n") for text in parts[1::2]], stated
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
+def test_each_note_states_what_it_should_and_no_more(file):
+    texts, stated = cases_in(file)
+    assert len(texts) > 20
+    wrong = [case for case in zip(texts, stated, statuses(texts), strict=True) if case[1] != case[2]]
+    assert wrong == []
