@@ -62,7 +62,9 @@ def as_rtf(text, as_bytes=False):
             return special.get(character, character)
         if as_bytes and (encoded := character.encode("gbk", "ignore")):
             return "".join(rf"\'{byte:02x}" for byte in encoded)
-        return "".join(rf"\u{unit}?" for unit in memoryview(character.encode("utf-16-le")).cast("h"))
+        return "".join(
+            rf"\u{unit}?" for unit in memoryview(character.encode("utf-16-le")).cast("h")
+        )
 
     return RTF_HEADER + "".join(map(escaped, text)) + "\\par\n}"
 

@@ -43,6 +43,9 @@ class Input:
     needs: str | None = None
     # If any are given, nor does a row that has none of these in that column.
     among: tuple[str, ...] = ()
+    # Stands for any code that a score depends on and a version does not hold. When it changes, so
+    # does every fingerprint.
+    code_checksum: int = 0
 
     def __post_init__(self) -> None:
         if unknown := set(self.columns) - set(self.source.names):

@@ -19,7 +19,7 @@ def record_hash(relation: Relation, read: Input, as_of: date) -> ColumnElement[i
         _exact(column, relation.cell(column, as_of), relation.ours)
         for column in relation.columns_read(read)
     ]
-    row_hash = func.hash_record_extended(func.row(*values), 0)
+    row_hash = func.hash_record_extended(func.row(*values), literal(read.code_checksum, BigInteger))
     # A row's hash is linear in its columns, so a sum would miss two rows that swap a value. It is
     # mixed again, as the seed of another hash.
     mixed = func.hashint4extended(func.hashtext(read.source.name), row_hash, type_=BigInteger)

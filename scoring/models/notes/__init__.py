@@ -22,6 +22,7 @@ from scoring.contract.details import Detail
 from scoring.contract.model import DIAGNOSES, Input, Model
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import CORRECTIONS, COVERAGE, NOTES
+from scoring.models.notes.reading_code import checksum_of_rules
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,7 +49,11 @@ class NotesModel(Model):
     outcomes = (CVD,)
     subjects = NOTES
     learns_from = (NOTES,)
-    inputs = (Input(NOTES, ("note_id", "patient_id", "note_date", "text")),)
+    inputs = (
+        Input(
+            NOTES, ("note_id", "patient_id", "note_date", "text"), code_checksum=checksum_of_rules()
+        ),
+    )
     training_inputs = (
         Input(NOTES, ("cvd",)),
         Input(CORRECTIONS, CORRECTIONS.names),

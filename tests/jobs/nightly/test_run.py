@@ -21,6 +21,7 @@ from scoring.db.results import runs
 from scoring.jobs.nightly.planning import split_into_batches
 from scoring.jobs.nightly.run import RunOptions, run
 from scoring.jobs.training.versions import activate, retire
+from scoring.models import MODELS
 
 
 def test_everyone_is_accounted_for_before_after_and_between_runs(trained):
@@ -375,3 +376,16 @@ def test_retiring_withdraws_scores_and_activating_restores_them(scored):
     assert reasons(scored) == {"cvd": "waiting for the next run"}
     scored.run()
     assert views(scored) == (rows, pytest.approx(probabilities, abs=1e-5))
+
+
+def test_other_rules_read_every_note_again(scored, monkeypatch):
+    model = MODELS["notes"]
+    [read] = model.inputs
+    assert scored.run("notes")["notes"].scored == 0
+    changed = replace(read, code_checksum=read.code_checksum + 1)
+    monkeypatch.setattr(type(model), "inputs", (changed,))
+    scored.run("notes")
+    assert scored.value("SELECT count(DISTINCT run_id) FROM reporting.note_scores") == 1
+    assert scored.value("SELECT min(run_id) FROM reporting.note_scores") == scored.value(
+        "SELECT max(run_id) FROM nightrounds.runs"
+    )

@@ -22,5 +22,7 @@ def cases_in(file):
 def test_each_note_states_what_it_should_and_no_more(file):
     texts, stated = cases_in(file)
     assert len(texts) > 20
-    wrong = [case for case in zip(texts, stated, statuses(texts), strict=True) if case[1] != case[2]]
+    wrong = [
+        case for case in zip(texts, stated, statuses(texts), strict=True) if case[1] != case[2]
+    ]
     assert wrong == []

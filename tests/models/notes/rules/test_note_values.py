@@ -122,7 +122,7 @@ def test_a_peak_pressure_and_an_amount_smoked_need_their_factor_just_before():
     ("text", "drinks"),
     [
         ("Of Irish origin, he drinks a bottle of beer daily.", 1.5),
-        ("This male drinks a bottle daily.", 17),
+        ("This male drinks alcohol, a pint daily.", 8),
         ("Serum sodium is low, as he drinks a pint of ale daily and gin at Christmas.", 2),
         ("每日饮白酒一百五十毫升。", 4.5),
         ("每日饮白酒二三两。", 3.75),

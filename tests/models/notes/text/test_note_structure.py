@@ -71,7 +71,10 @@ def test_whole_notes_say_the_same_in_every_format():
         (as_rtf("有糖尿病。"), r"\u31958?\u23615?\u30149?"),
         (as_rtf("有肥胖。", as_bytes=True), r"\'b7\'ca\'c5\'d6"),
         (as_rtf("Cough\nBP 150/90 today"), "BP 150/90"),
-        ("He has long been followed in our clinic for his hyper-\r\n  tension.", "hyper-\r\n  tension"),
+        (
+            "He has long been followed in our clinic for his hyper-\r\n  tension.",
+            "hyper-\r\n  tension",
+        ),
     ],
 )
 def test_a_mention_is_an_excerpt_of_the_stored_text(stored, excerpt):
@@ -83,9 +86,38 @@ PIECES = [
     *("{", "}", r"{\rtf1", r"\u", r"\u-99999?", r"\u55357?", r"\uc", r"\uc2", r"\bin", r"\pict"),
     *(r"\'", r"\'cc", r"\'f1\'80\'80\'81", r"\ansicpg65001", r"\ansicpg0", r"\par ", r"\*"),
     *(r"{\fonttbl", r"\f0", r"\fcharset85", r"\fcharset134", r"\u9999999999", "\\", r"\ud800"),
-    *("<", ">", "<p>", "</p>", "<td>", "<style>", "<!--", "<![", "<a b='", "<x>", "</x>", "<![CDATA["),
+    *(
+        "<",
+        ">",
+        "<p>",
+        "</p>",
+        "<td>",
+        "<style>",
+        "<!--",
+        "<![",
+        "<a b='",
+        "<x>",
+        "</x>",
+        "<![CDATA[",
+    ),
     *("&", "&#0;", "&#xd800;", "&#1114112;", "&lt;br&gt;", "\\.br\\", "~", "_x000D_", "\U00040001"),
-    *("\n", "\r", " ", "\xad", "-", ":", "|", "?", "[x]", "(1)", "(2)", "HTN", "No", "糖尿病", "FH"),
+    *(
+        "\n",
+        "\r",
+        " ",
+        "\xad",
+        "-",
+        ":",
+        "|",
+        "?",
+        "[x]",
+        "(1)",
+        "(2)",
+        "HTN",
+        "No",
+        "糖尿病",
+        "FH",
+    ),
 ]
 BROKEN = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
@@ -97,7 +129,9 @@ def test_broken_markup_fails_no_batch_and_keeps_offsets_in_order(texts):
     tokens = tokenize(pl.Series(texts))
     assert set(tokens.note) == set(range(len(texts)))
     assert (np.diff(tokens.start)[np.diff(tokens.note) == 0] >= 0).all()
-    for note, start, end, text in mentions(*texts)["note", "start_offset", "end_offset", "text"].rows():
+    for note, start, end, text in mentions(*texts)[
+        "note", "start_offset", "end_offset", "text"
+    ].rows():
         assert texts[note][start:end] == text != ""
 
 

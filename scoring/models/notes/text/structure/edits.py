@@ -32,7 +32,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     >>> edited("a&lt;b", [(1, 5, "<")])
     'a<b'
     """
-    parts = []
+    parts: list[str] = []
     position = 0
     for start, end, replacement in edits:
         parts += (text[position:start], replacement)

@@ -67,13 +67,14 @@ def _render(skeleton: str) -> str:
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     for portion in filter(None, _PORTION.findall(skeleton)):
         etree.fromstring(portion.encode(), parser)
-    return "".join(page.parts)
+    return "".join(page.parts[1:])
 
 
 class _Page:
     """Takes the parser's events, and sets the text in lines."""
 
     def __init__(self) -> None:
+        # The first only shows that the page starts on a new line.
         self.parts = ["\n"]
         self.waiting = ""
         # For each open element, whether it hides its text.

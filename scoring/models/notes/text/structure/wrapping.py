@@ -89,8 +89,10 @@ def _judged(lines: pl.LazyFrame) -> pl.LazyFrame:
     lines = lines.with_columns(evident=pl.col("may_join") & _runs_on())
 
     measures_page = pl.col("evident") & pl.col("locally_full")
-    width, length = (pl.when(measures_page).then(size).max().over("note") for size in (_WIDTH, _LENGTH))
-    fills_page = _fills(width, length) & ((_WIDTH <= width + _PAGE_SLACK) | (_LENGTH == length))
+    width, length = (
+        pl.when(measures_page).then(size).max().over("note") for size in (_WIDTH, _LENGTH)
+    )
+    fills_page = _fills(width, length) & ((width + _PAGE_SLACK >= _WIDTH) | (length == _LENGTH))
     # After a stop, one full line may be chance.
     surely_wrapped = measures_page.sum().over("note") > 1
     ends_part = pl.col("tabular") | _next("capitals") | (_next("label") & ~pl.col("cut_heading"))
@@ -120,7 +122,9 @@ def _runs_on() -> pl.Expr:
     )
     # Chinese has no capitals to go by, but its full lines are exactly as long as each other.
     has_twin = (full.sum().over("note", "length") > 1) | (full.sum().over("note", "width") > 1)
-    in_chinese = full & ~pl.col("tabular") & (punctuated | _next("punctuated")) & (has_twin | _next("stop"))
+    in_chinese = (
+        full & ~pl.col("tabular") & (punctuated | _next("punctuated")) & (has_twin | _next("stop"))
+    )
     mid_sentence = pl.when("in_chinese").then(in_chinese).otherwise(in_english)
 
     heads_list = (_next("indent") > pl.col("indent")) & (_WIDTH < _MIN_WIDTH)
