@@ -22,7 +22,11 @@ _STROKE = "stroke"
 # Where fewer first codes than this are ever confirmed, the site records a disease once.
 _CONFIRMED_SHARE = 0.25
 # That is judged on this share of the first codes: the latest, as the earliest are old disease.
-_LATEST_SHARE = 0.25
+_LATEST_SHARE = 0.1
+_FEWEST_JUDGED = 30
+# A diagnosis that follows a drug or a note this soon is dated from it. The exams in between are no
+# examples, so dating it later would lose onsets and lower every risk.
+_SIGN_TO_DIAGNOSIS_DAYS = 730
 
 _DAY, _KIND, _CONDITION = pl.col("day"), pl.col("kind"), pl.col("condition")
 _KEY = ["patient_id", "outcome"]
@@ -89,6 +93,8 @@ def onsets_of(
     counts = pl.col("counts") | (pl.col("lapsed") & recorded_once)
     is_onset = counts & (pl.col("establishes") | (_KIND == "code"))
     is_coded = _KIND.is_in(["code", "problem_list"])
+    onset, first_sign = pl.col("onset"), pl.col("barred_from")
+    follows_soon = (onset - first_sign).dt.total_days() <= _SIGN_TO_DIAGNOSIS_DAYS
     return (
         evidence.filter(stood)
         .group_by(_KEY)
@@ -98,6 +104,7 @@ def onsets_of(
             onset=_DAY.filter(is_onset).min(),
             coded=is_coded.any(),
         )
+        .with_columns(onset=pl.when(follows_soon).then(first_sign).otherwise(onset))
     )
 
 
@@ -108,7 +115,8 @@ def _recorded_once(evidence: pl.DataFrame, lapse_days: int) -> list[str]:
     """
     confirms = _KIND.is_in(DIAGNOSED) & (_KIND != "code")
     could_lapse = (pl.col("last_contact") - _DAY).dt.total_days() >= lapse_days
-    is_late = _DAY.rank("max").over(_CONDITION) >= (1 - _LATEST_SHARE) * pl.len().over(_CONDITION)
+    judged = (_LATEST_SHARE * pl.len()).clip(lower_bound=_FEWEST_JUDGED)
+    is_late = (_DAY.rank("min", descending=True) <= judged).over(_CONDITION)
     shares = (
         evidence.with_columns(confirmed=confirms.any().over(_KEY))
         .filter(_KIND == "code", could_lapse)

@@ -203,3 +203,32 @@ def test_a_lapsed_code_is_an_onset_only_where_diseases_are_coded_once(confirmed,
         "lapsed": lapsed_onset,
         "noted": None,
     }
+
+
+def test_old_disease_that_was_coded_again_does_not_hide_that_new_disease_is_not():
+    old = "".join(f"\n{n} | {year}-01-01 | E119" for n in range(200) for year in (2010, 2015))
+    new = "".join(f"\nnew {n} | 2016-01-01 | E119\nnew {n} | 2018-01-01 | J069" for n in range(40))
+    records = tables(claims=f"patient_id | start_date | diagnosis_codes{old}{new}")
+    assert onsets_of(records, [DIABETES], TrainingOptions())["onset"].count() == 240
+
+
+def test_a_diagnosis_is_dated_from_the_treatment_that_went_just_before_it():
+    records = tables(
+        medications="""
+        patient_id | start_date | end_date   | name
+        soon       | 2020-01-01 | 2021-01-01 | lisinopril
+        late       | 2015-01-01 | 2016-01-01 | metoprolol
+        never      | 2020-01-01 | 2021-01-01 | metoprolol
+        """,
+        conditions="""
+        patient_id | condition_date | code
+        soon       | 2021-01-01     | I10
+        late       | 2021-01-01     | I10
+        """,
+    )
+    onsets = onsets_of(records, [HYPERTENSION], TrainingOptions())
+    assert dict(onsets["patient_id", "onset"].rows()) == {
+        "soon": date(2020, 1, 1),
+        "late": date(2021, 1, 1),
+        "never": None,
+    }
