@@ -53,9 +53,9 @@ def remove(connection: Connection, references: Sequence[str]) -> None:
 
 
 def add(connection: Connection, entries: pl.DataFrame) -> None:
-    # An index takes keys faster in their order.
-    entries = entries.sort("reference")
-    write_frames(connection, fhir_resources, entries.columns, [entries], queued=False)
+    # A large index takes keys over twice as fast in their order, and even an empty cell costs time.
+    filled = entries.select(column for column in entries if column.count()).sort("reference")
+    write_frames(connection, fhir_resources, filled.columns, [filled], queued=False)
     aliases = (
         entries.drop_nulls("aliases")
         .select("reference", "patient_id", alias=pl.col("aliases").str.split(" "))

@@ -36,11 +36,8 @@ class Records:
     def _upsert(self, source: Source, rows: pl.DataFrame) -> staging.Written:
         # One table serves every batch, since each new one would hold a lock until the commit.
         if source not in self._staged:
-            # Files of tables have the numbers from 0 up.
-            number = 1_000_000 + len(self._staged)
-            self._staged[source] = staging.stage(
-                self.connection, number, source, tuple(rows.columns), []
-            )
+            name, columns = f"fhir_{source.name}", tuple(rows.columns)
+            self._staged[source] = staging.empty_stage(self.connection, name, source, columns)
         staged = self._staged[source]
         write_frame(self.connection, staged.table, rows)
         if source == PATIENTS:

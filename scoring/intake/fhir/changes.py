@@ -8,6 +8,7 @@ from itertools import chain
 import msgspec
 import polars as pl
 
+from scoring.contract.cells.values import MAX_ID_CHARACTERS
 from scoring.contract.sources import Source
 from scoring.intake.fhir.batches import Batch
 from scoring.intake.fhir.datatypes import Fault
@@ -23,6 +24,7 @@ from scoring.intake.fhir.versions import Version
 _A_MOMENT = 1e-5
 # No version of a document that was replaced is new enough to bring it back.
 _FOR_GOOD = float("inf")
+_REFERENCE = rf"^[A-Za-z]+/[^\s/]{{1,{MAX_ID_CHARACTERS}}}$"
 
 
 class _Outcome(msgspec.Struct, gc=False):
@@ -67,9 +69,10 @@ def changes_of(batch: Batch, reading: Reading) -> Changes:
             changes.lending_anew.append(reference)
         if outcome.stored or outcome.version.kind == "Patient":
             _remove_leftovers(outcome, changes)
-    changes.rows = {kind.source: _frame(theirs, outcomes) for kind, theirs in rows.items()}
+    changes.rows = {kind.source: frame_of(theirs) for kind, theirs in rows.items()}
     if changes.entries:
-        changes.ledger = _frame(list(changes.entries.values()), outcomes)
+        changes.ledger = frame_of(list(changes.entries.values()))
+        _require_storable(changes, outcomes)
     return changes
 
 
@@ -144,14 +147,19 @@ def _remove_leftovers(outcome: _Outcome, changes: Changes) -> None:
         changes.removed[kind.source] += [kind.key(reference, number) for number in numbers]
 
 
-def _frame(rows: Sequence[Row] | Sequence[Entry], outcomes: dict[str, _Outcome]) -> pl.DataFrame:
-    frame = frame_of(rows)
-    texts = frame.with_columns(pl.selectors.list().as_expr().list.join("")).select(
-        pl.col(pl.String)
-    )
-    has_nul = texts.select(pl.any_horizontal(pl.all().str.contains("\0", literal=True))).to_series()
-    if has_nul.any():
-        row = rows[has_nul.arg_true()[0]]
-        owner = next(one for one in outcomes.values() if row in (one.entry, *one.rows))
-        raise owner.version.place.refusal("it holds a NUL character, which Postgres cannot store")
-    return frame
+def _require_storable(changes: Changes, outcomes: dict[str, _Outcome]) -> None:
+    """These are far quicker to check for a whole batch than for each resource."""
+    references = changes.ledger["reference"]
+    if odd := references.filter(~references.str.contains(_REFERENCE)).first():
+        place = outcomes[str(odd)].version.place
+        raise place.refusal(
+            f"its id has a space or a slash, or over {MAX_ID_CHARACTERS} characters"
+        )
+    for frame in (changes.ledger, *changes.rows.values()):
+        texts = frame.with_columns(pl.selectors.list().as_expr().list.join(""))
+        has_nul = pl.any_horizontal(pl.col(pl.String).str.contains("\0", literal=True))
+        if key := texts.select(pl.first().filter(has_nul)).to_series().first():
+            # A row's id begins with its resource's reference, unless it is a patient's.
+            reference = "/".join(str(key).split("/")[:2])
+            place = (outcomes.get(reference) or outcomes[f"Patient/{key}"]).version.place
+            raise place.refusal("it holds a NUL character, which Postgres cannot store")

@@ -64,6 +64,8 @@ def _first_type(path: Path) -> str | None:
                 if kind := type_of(text):
                     return kind
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                is_meant = "ndjson" in path.name.lower() or b"resourceType" in text
+                is_meant = (
+                    not path.name.lower().endswith((".json", ".json.gz")) or b"resourceType" in text
+                )
                 return "" if is_meant else None
     return "" if is_empty else None

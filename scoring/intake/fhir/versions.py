@@ -8,7 +8,6 @@ from typing import Union
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from scoring.contract.cells.values import MAX_ID_CHARACTERS
 from scoring.intake.fhir.references import by_urn, plain
 from scoring.intake.fhir.resources import TYPES, Bundle, Request
 from scoring.intake.fhir.resources.base import Resource, type_of
@@ -17,9 +16,7 @@ from scoring.intake.fhir.texts import Place
 Text = bytes | msgspec.Raw
 
 _decode = msgspec.json.Decoder(Union[(Bundle, *TYPES.values())]).decode
-_is_id = re.compile(rf"[^\s/]{{1,{MAX_ID_CHARACTERS}}}").fullmatch
-_is_type = re.compile(r"[A-Z][A-Za-z]{1,50}").fullmatch
-_BAD_ID = f"its id has a space or a slash, or over {MAX_ID_CHARACTERS} characters"
+_is_type = re.compile(r"[A-Z][a-z][A-Za-z]{1,50}").fullmatch
 
 
 class Version(msgspec.Struct, gc=False):
@@ -52,8 +49,6 @@ def versions_in(text: Text, place: Place, skipped: Counter[str], url: str = "") 
         # One that is yet to be created has no id. Its content is the same at each import.
         named = by_urn(kind, url) if is_urn else plain(url)
         resource.id = named.rpartition("/")[2] or xxh3_128_hexdigest(bytes(text))
-    if not _is_id(resource.id):
-        raise place.refusal(_BAD_ID)
     updated = resource.meta.last_updated if resource.meta else ""
     version = Version(kind, f"{kind}/{resource.id}", place, resource, updated)
     if is_urn and by_urn(kind, url) != version.reference:
@@ -82,7 +77,7 @@ def _unpacked(bundle: Bundle, place: Place, skipped: Counter[str]) -> Iterator[V
 def _deletion(bundle: Bundle, request: Request, place: Place) -> Iterator[Version]:
     reference = plain(request.url)
     kind, _, identity = reference.partition("/")
-    if "?" in request.url or not _is_id(identity):
+    if "?" in request.url or not identity:
         raise place.refusal("a deletion must name one resource, as in Condition/7")
     if kind in TYPES:
         when = bundle.meta.last_updated if bundle.meta else ""

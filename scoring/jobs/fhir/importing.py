@@ -55,6 +55,8 @@ def import_fhir(
 
 
 def _notices(connection: Connection, loader: Loader) -> Iterator[str]:
+    if not loader.resources and not loader.skipped:
+        yield "The FHIR files hold no resource. Check that the export finished."
     if skipped := loader.skipped:
         yield f"Resources of types that are not read: {_listed(skipped)}."
     by_remark: dict[Remark, dict[str, int]] = defaultdict(dict)

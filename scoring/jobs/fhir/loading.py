@@ -32,6 +32,7 @@ class Loader:
         self.connection = connection
         self.options = options
         self.records = Records(connection)
+        self.resources = 0
         self.skipped = Counter[str]()
         self.remarks = Counter[tuple[Remark, str]]()
         # Rows whose date has not come.
@@ -46,6 +47,13 @@ class Loader:
     def load(self, paths: list[Path], progress: Callable[[float], None]) -> None:
         with _hurrying():
             self._store_all(batches_of(paths, self.options.charset, self.skipped, progress))
+        self._read_the_stale_again(paths[0])
+        if self._has_merges:
+            self._merge_patients()
+        if self._covered:
+            self.records.rebuild_coverage(self._old_coverage, self._covered)
+
+    def _read_the_stale_again(self, path: Path) -> None:
         stale = ledger.Stale(self.connection)
         for _ in range(_ROUNDS):
             changed, self._changed = self._changed, set()
@@ -55,13 +63,9 @@ class Loader:
                 if rows:
                     self.records.counts[SOURCES[name]]["changed"] += rows
             for bodies in stale.bodies():
-                batch = batch_again(bodies, self.options.charset, paths[0])
+                batch = batch_again(bodies, self.options.charset, path)
                 known = Known(self._fetch(batch.names))
                 self._store(changes_of(batch, Reading(known, self.options)))
-        if self._has_merges:
-            self._merge_patients()
-        if self._covered:
-            self.records.rebuild_coverage(self._old_coverage, self._covered)
 
     def _store_all(self, batches: Iterable[Batch]) -> None:
         """Postgres stores one batch while Python reads the next.
@@ -76,14 +80,8 @@ class Loader:
         def convert() -> None:
             nonlocal storing, latest
             batch, fetching = waiting.popleft()
-            try:
-                known = Known(fetching.result() | latest)
-            except Exception:
-                # After a failure, Postgres refuses the fetch too. The first error is the cause.
-                if storing:
-                    storing.result()
-                raise
-            reading = Reading(known, self.options)
+            self.resources += sum(map(len, batch.by_type.values()))
+            reading = Reading(Known(fetching.result() | latest), self.options)
             changes = changes_of(batch, reading)
             self._take_note(reading, changes)
             if storing:
@@ -119,7 +117,9 @@ class Loader:
             self.records.remove(source, keys)
         for source, rows in changes.rows.items():
             self.records.write(source, rows, likely_new=not changes.replaced)
+        self._remember(changes)
 
+    def _remember(self, changes: Changes) -> None:
         aliases = changes.ledger["aliases"].drop_nulls().str.split(" ").explode()
         self._memory.add(changes.entries, pl.concat([changes.ledger["reference"], aliases]))
         self._changed.update(changes.lending_anew)
@@ -130,9 +130,8 @@ class Loader:
         reference = pl.col("reference").str
         coverage = changes.ledger.filter(reference.starts_with("Coverage/"))
         self._covered.update(coverage["patient_id"].drop_nulls())
-        self._has_merges |= bool(
-            changes.ledger.filter(reference.starts_with("Patient/"), parts=0).height
-        )
+        merged = changes.ledger.filter(reference.starts_with("Patient/"), parts=0)
+        self._has_merges |= not merged.is_empty()
 
     def _merge_patients(self) -> None:
         merged = self.records.merged_patients()
@@ -152,8 +151,10 @@ def _last_successor(patient: str, merged: dict[str, str]) -> str:
 
 @contextmanager
 def _hurrying() -> Iterator[None]:
-    """The thread that feeds Postgres would wait 5 ms for its turn at each step, and Postgres would
-    run dry. The collector would walk each batch many times, in search of cycles that it has not.
+    """Python's settings for the length of an import.
+
+    With the usual ones, the thread that feeds Postgres waits 5 ms for its turn at each step, and
+    the collector walks each batch many times in search of cycles.
     """
     usual_interval, usual_thresholds = sys.getswitchinterval(), gc.get_threshold()
     sys.setswitchinterval(0.0002)

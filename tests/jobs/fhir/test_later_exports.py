@@ -198,6 +198,7 @@ def test_notices_tell_of_missing_references_and_future_dates(send):
     assert "whose Medication is in no import so far: 1." in waiting
     assert "dated in the future: conditions (1)" in ahead
     assert send(medication("m")).notices == []
+    assert "hold no resource" in send().notices[0]
 
 
 def test_a_fault_in_the_last_file_stores_nothing(empty, tmp_path, monkeypatch):
