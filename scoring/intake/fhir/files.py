@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import msgspec
-
 from scoring.intake.fhir.resources import RANKS
-from scoring.intake.fhir.resources.base import type_of
-from scoring.intake.fhir.texts import texts_of
+from scoring.intake.fhir.texts import texts_of, type_if_whole
 from scoring.intake.tables.files import FHIR_ENDINGS, unreadable
 
 # A manifest or a log has no resourceType in any of its lines. These are enough to tell.
@@ -60,12 +57,10 @@ def _first_type(path: Path) -> str | None:
     with closing(texts_of(path)) as texts:
         for _, text in islice(texts, _LINES_TO_TELL):
             is_empty = False
-            try:
-                if kind := type_of(text):
-                    return kind
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                is_meant = (
-                    not path.name.lower().endswith((".json", ".json.gz")) or b"resourceType" in text
-                )
-                return "" if is_meant else None
+            kind = type_if_whole(text)
+            if kind:
+                return kind
+            if kind is None:
+                is_plain_json = path.name.lower().endswith((".json", ".json.gz"))
+                return None if is_plain_json and b"resourceType" not in text else ""
     return "" if is_empty else None

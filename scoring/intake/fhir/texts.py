@@ -14,6 +14,7 @@ import msgspec
 
 from scoring.errors import NightroundsError
 from scoring.intake.fhir.datatypes import Fault
+from scoring.intake.fhir.resources.base import type_of
 from scoring.intake.tables.files import unreadable
 
 MAX_BYTES = 200_000_000
@@ -47,21 +48,28 @@ def texts_of(path: Path) -> Generator[tuple[int, bytes], None, None]:
     """Each text, with the number of its first line."""
     with _opened(path) as file:
         lines = enumerate(iter(partial(file.readline, MAX_BYTES + 1), b""), start=1)
-        filled = (line for line in lines if line[1].removeprefix(BOM_UTF8).strip())
-        first_number, first = next(filled, (0, b""))
+        unmarked = ((number, text.removeprefix(BOM_UTF8)) for number, text in lines)
+        first_number, first = next((line for line in unmarked if line[1].strip()), (1, b" "))
         if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise NightroundsError(f"{path} is in UTF-16, and FHIR is always UTF-8. Save it so.")
-        first = first.removeprefix(BOM_UTF8)
-        if not first:
-            return
-        # In NDJSON the first line is a whole object. If it is broken, the next one begins another.
-        if not first.rstrip().endswith(b"}") and not file.peek(1).startswith(b"{"):
-            first += file.read(max(0, MAX_BYTES + 1 - len(first)))
+        if type_if_whole(first) is None:
+            second = file.readline(MAX_BYTES)
+            # If that is a resource, this is NDJSON with a broken first line, which is refused.
+            if not type_if_whole(second):
+                first += second + file.read(max(0, MAX_BYTES + 1 - len(first) - len(second)))
         for number, text in chain([(first_number, first)], lines):
             if len(text) > MAX_BYTES:
                 raise Place(path, number).refusal(_TOO_LARGE)
             if not text.isspace():
                 yield number, text
+
+
+def type_if_whole(text: bytes) -> str | None:
+    """Empty for an object that has no resourceType, and None for anything but an object."""
+    try:
+        return type_of(text)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
 
 
 @contextmanager

@@ -18,6 +18,7 @@ LAID_OUT = json.dumps(bundle({"resource": patient("p")}), indent=2).encode()
         b"\xef\xbb\xbf\r\n" + GOOD + b"\r\n\r\n",
         gzip.compress(GOOD + b"\n") + gzip.compress(GOOD),
         LAID_OUT,
+        b'{"resourceType": "Bundle", "entry": [\n{"resource": ' + GOOD + b"}\n]}",
         json.dumps(bundle({"resource": bundle({"resource": patient("p")})})).encode(),
     ],
 )
