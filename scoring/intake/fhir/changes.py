@@ -161,5 +161,5 @@ def _require_storable(changes: Changes, outcomes: dict[str, _Outcome]) -> None:
         if key := texts.select(pl.first().filter(has_nul)).to_series().first():
             # A row's id begins with its resource's reference, unless it is a patient's.
             reference = "/".join(str(key).split("/")[:2])
-            place = (outcomes.get(reference) or outcomes[f"Patient/{key}"]).version.place
+            place = (outcomes.get(reference) or outcomes[f"Patient/{key!s}"]).version.place
             raise place.refusal("it holds a NUL character, which Postgres cannot store")

@@ -9,6 +9,7 @@ from functools import partial
 from io import BufferedReader, FileIO
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -73,7 +74,7 @@ def type_if_whole(text: bytes) -> str | None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[BufferedReader]:
+def _opened(path: Path) -> "Iterator[BufferedReader[Any]]":
     try:
         with BufferedReader(FileIO(path), 1_000_000) as file:
             is_packed = file.peek(2).startswith(_GZIP_SIGNATURE)

@@ -6,9 +6,9 @@ from scoring.intake.fhir.datatypes import Element, Meta
 from scoring.intake.fhir.resources.base import Resource
 from scoring.intake.fhir.resources.claims import Coverage, ExplanationOfBenefit
 from scoring.intake.fhir.resources.conditions import Condition
+from scoring.intake.fhir.resources.drugs import Medication
 from scoring.intake.fhir.resources.encounters import Encounter
 from scoring.intake.fhir.resources.medications import (
-    Medication,
     MedicationRequest,
     MedicationStatement,
 )

@@ -1,94 +1,28 @@
-"""MedicationRequest, MedicationStatement, and the Medication that either may refer to."""
+"""MedicationRequest and MedicationStatement."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
 from scoring.intake.fhir.concepts import (
     ABSENT,
-    CACHED,
     CodeableConcept,
-    Concept,
     concept,
 )
 from scoring.intake.fhir.datatypes import (
-    Coding,
     Element,
-    Identifier,
     Period,
     Reference,
 )
 from scoring.intake.fhir.reading import Reading, Remark
-from scoring.intake.fhir.references import alias, aliases_of
+from scoring.intake.fhir.references import alias
 from scoring.intake.fhir.resources.base import Link, Resource, contained_of
-from scoring.intake.fhir.rows import MedicationRow, Row
+from scoring.intake.fhir.resources.drugs import Drug, Medication, drug_of
+from scoring.intake.fhir.rows import MedicationRow
 
 _ENDED = ("stopped", "completed", "on-hold")
 # Suggestions, which nobody has ordered.
 _NOT_ORDERS = ("proposal", "option")
-
-
-class Drug(NamedTuple):
-    system: str | None = None
-    code: str | None = None
-    name: str | None = None
-
-
-@lru_cache(maxsize=CACHED)
-def _drug_of(drug: Concept) -> Drug:
-    system, codes = drug.drugs
-    best = (coding.display for coding in drug.codings if coding.code in codes)
-    name = drug.text or next(best, "") or _listed_name(drug.codings) or drug.words
-    return Drug(system, codes[0] if codes else None, name)
-
-
-def _listed_name(codes: Iterable[Coding | Identifier]) -> str | None:
-    """Some sites have a code system, or a kind of identifier, whose values are drugs' names."""
-    names = (
-        c.code if isinstance(c, Coding) else c.value for c in codes if c.system.endswith("name")
-    )
-    return next(names, None)
-
-
-class Ingredient(Element):
-    item_codeable_concept: CodeableConcept = ABSENT
-    item_reference: Reference | None = None
-
-
-class Medication(Resource):
-    identifier: tuple[Identifier, ...] = ()
-    code: CodeableConcept = ABSENT
-    ingredient: tuple[Ingredient, ...] = ()
-
-    def links(self) -> Iterable[Link]:
-        return ((part.item_reference, "Medication") for part in self.ingredient)
-
-    def read(self, reading: Reading) -> list[Row]:
-        entry = reading.entry
-        entry.aliases = " ".join(aliases_of("Medication", self.identifier)) or None
-        entry.code_system, entry.code, entry.name = self.drug(reading)
-        return []
-
-    def drug(self, reading: Reading) -> Drug:
-        """One with no name, such as an infusion that is mixed to order, takes its ingredients'."""
-        system, code, name = _drug_of(concept(self.code))
-        name = name or _listed_name(self.identifier)
-        if not name:
-            names = (_ingredient_name(part, reading) for part in self.ingredient)
-            name = " / ".join(filter(None, names)) or None
-        return Drug(system, code, name)
-
-
-def _ingredient_name(part: Ingredient, reading: Reading) -> str | None:
-    if item := part.item_reference:
-        is_ours = item.reference.startswith("Medication")
-        ingredient = reading.borrow(item.reference) if is_ours else None
-        # Mixtures of mixtures could name each other for ever.
-        is_simple = ingredient and not (ingredient.links or ingredient.lacks)
-        return (ingredient and is_simple and ingredient.name) or item.display or None
-    return _drug_of(concept(part.item_codeable_concept)).name
 
 
 class Repeat(Element):
@@ -143,7 +77,7 @@ class _Use(Resource):
     def _drug(self, reading: Reading) -> Drug:
         reference = self.medication_reference
         if not reference:
-            return _drug_of(concept(self.medication_codeable_concept))
+            return drug_of(concept(self.medication_codeable_concept))
         if reference.reference.startswith("#"):
             contained = contained_of(self.contained, Medication)
             drugs = (one.drug(reading) for one in contained if one.id == reference.reference[1:])
@@ -155,12 +89,14 @@ class _Use(Resource):
 
     def _event(self, start: str) -> str:
         """The same drug for the same patient, from the same day."""
-        drug = _drug_of(concept(self.medication_codeable_concept))
-        if reference := self.medication_reference:
-            is_contained = reference.reference.startswith("#")
-            drug = Drug(code=reference.reference + b"".join(self.contained).decode() * is_contained)
+        _, code, name = drug_of(concept(self.medication_codeable_concept))
+        if self.medication_reference:
+            code = self.medication_reference.reference
+            # A contained Medication's id tells nothing.
+            if code.startswith("#"):
+                code = b"".join(self.contained).decode()
         subject = self.subject.reference if self.subject else ""
-        return alias("event", subject, start[:10], drug.code or drug.name or "")
+        return alias("event", subject, start[:10], code or name or "")
 
 
 class MedicationRequest(_Use):
