@@ -19,6 +19,7 @@ class Remark(StrEnum):
     OUTDATED = "that are older than the version already imported, and were passed over"
     TWIN = "that repeat what another resource holds, and count once"
     NO_PATIENT = "that name no patient, and are not stored"
+    OF_ANOTHER = "whose focus is another person than their patient, and are not stored"
     NO_DATE = "that have no date, and are not stored"
     NO_CODE = "that have no code, and are not stored"
     NO_VALUE = "that have no value, and are not stored"

@@ -48,10 +48,14 @@ def test_each_form_of_reference_finds_the_patient(read, subject):
     assert read(bundle(*entries)).rows("conditions", "patient_id") == [("p",)]
 
 
-def test_a_record_of_a_group_is_no_patients(read):
-    got = read(observation("o", subject=ref("Group/p")), resource("Procedure", "x"))
+def test_a_result_of_a_group_or_a_relative_is_not_the_patients(read):
+    got = read(
+        observation("a", subject=ref("Group/p")),
+        observation("b", focus=[ref("RelatedPerson/mother")]),
+        resource("Procedure", "x"),
+    )
     assert got.rows("observations", "code") == []
-    assert (got.remarks, got.skipped) == ({"NO_PATIENT": 1}, {"Procedure": 1})
+    assert (got.remarks, got.skipped) == ({"NO_PATIENT": 1, "OF_ANOTHER": 1}, {"Procedure": 1})
 
 
 def test_patients(read):
@@ -193,7 +197,8 @@ def test_one_event_in_two_resources_counts_once(read):
         statement("same"),
         statement("based", basedOn=[ref("MedicationRequest/r")], effectiveDateTime="2021"),
         statement("own", effectiveDateTime="2010"),
-        order("r"),
+        order("r", subject={"identifier": MRN}),
+        patient("p", identifier=[MRN]),
     )
     assert got.rows("notes", "note_id") == [("DocumentReference/d",), ("DiagnosticReport/later",)]
     assert sorted(got.rows("observations", "value")) == [("144",), ("150",), ("80",), ("95",)]

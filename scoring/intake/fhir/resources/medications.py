@@ -118,8 +118,9 @@ class MedicationRequest(_Use):
 
     def read(self, reading: Reading) -> list[MedicationRow]:
         period = self._period()
-        reading.entry.aliases = self._event(period.start)
-        return self._rows(reading, period, self.encounter)
+        if rows := self._rows(reading, period, self.encounter):
+            reading.entry.aliases = self._event(period.start)
+        return rows
 
     def _period(self) -> Period:
         periods = []

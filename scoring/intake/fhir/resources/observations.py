@@ -21,7 +21,7 @@ from scoring.intake.fhir.datatypes import (
     Reference,
 )
 from scoring.intake.fhir.reading import Reading, Remark
-from scoring.intake.fhir.references import alias
+from scoring.intake.fhir.references import alias, plain
 from scoring.intake.fhir.resources.base import Link, Resource
 from scoring.intake.fhir.rows import ObservationRow, row_id
 
@@ -49,6 +49,7 @@ class Observation(Resource):
     void_statuses = ("entered-in-error", "cancelled")
 
     subject: Reference | None = None
+    focus: tuple[Reference, ...] = ()
     encounter: Reference | None = None
     effective_date_time: str = ""
     effective_instant: str = ""
@@ -78,6 +79,9 @@ class Observation(Resource):
         day = patient and reading.required_day(self.time(), self.encounter)
         if not patient or not day:
             return []
+        if self.focus and self._is_of_another_person():
+            reading.remark(Remark.OF_ANOTHER)
+            return []
         rows = self.rows(reading.entry.reference, patient, day, reading.setting(self.encounter))
         if not rows:
             reading.remark(Remark.NO_VALUE if self.code else Remark.NO_CODE)
@@ -87,6 +91,14 @@ class Observation(Resource):
         elif rows[0].code in _PRESSURES and reading.repeats(self.originals("")):
             return []
         return rows
+
+    def _is_of_another_person(self) -> bool:
+        """Such as a mother's pressure in her child's chart."""
+        own = self.subject.reference if self.subject else ""
+        names = (plain(one.reference) for one in self.focus)
+        return any(
+            name.startswith(("Patient/", "RelatedPerson/")) and name != own for name in names
+        )
 
     def time(self) -> str:
         period = self.effective_period
