@@ -18,7 +18,8 @@ from scoring.models import MODELS
 
 name, url, file, folder = sys.argv[1:]
 model, artifact, _ = read_version(Path(file), MODELS)
-network = model.load(artifact).predict.network
+scorer = model.load(artifact)
+network = (scorer.models["diabetes"] if name == "exams" else scorer.predict).network
 rows = {table: (Path(folder) / table).read_bytes() for table in ("scores", "fingerprints")}
 count = int((Path(folder) / "passes").read_text())
 

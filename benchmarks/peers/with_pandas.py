@@ -110,7 +110,7 @@ def score_claims(scorer, read):
 
 def score_exams(scorer, read):
     people = read("patients", "birth_date, sex", "death_date IS NULL")
-    diseases, attributes = list(scorer.state.diseases), [*MEASURES, *HABITS]
+    diseases, attributes = list(scorer.models), [*MEASURES, *HABITS]
     visits = read("visits", ", ".join(["visit_date AS date", *attributes, *diseases]), "true")
     diagnoses = diagnoses_of(
         read(
@@ -160,7 +160,9 @@ def score_exams(scorer, read):
         latest.assign(outcome=disease, probability=expit(found.logits))[
             ~latest["patient_id"].isin(diagnosed[disease].index)
         ]
-        for disease, found in scorer.predict(Histories(frame, torch.from_numpy(last))).items()
+        for disease, found in scorer.models["diabetes"](
+            Histories(frame, torch.from_numpy(last))
+        ).items()
     )
 
 

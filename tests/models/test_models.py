@@ -1,5 +1,6 @@
 """What holds for every model. Figures are on synthetic patients whom training never saw."""
 
+import re
 import subprocess
 import sys
 
@@ -107,11 +108,14 @@ def test_another_seed_trains_another_model(artifacts):
     )
 
 
-@pytest.mark.parametrize("name", ["exams", "claims"])
 @pytest.mark.parametrize("patients", [2, 150])
-def test_too_few_outcomes_are_refused_with_the_counts(name, patients):
-    with pytest.raises(NotReady, match=r"Too few outcomes: \d+ patients with .* 30 of each"):
-        MODELS[name].train(whole(hospital(patients, seed=0).records), TrainingOptions())
+def test_too_few_outcomes_are_refused_with_the_counts(patients):
+    records = whole(hospital(patients, seed=0).records)
+    counts = r"Too few outcomes: \d+ patients with .* 30 of each"
+    with pytest.raises(NotReady, match=counts):
+        MODELS["claims"].train(records, TrainingOptions())
+    card = MODELS["exams"].train(records, TrainingOptions()).card
+    assert re.match(counts, card.starters["diabetes"].why)
 
 
 def test_scoring_never_loads_scikit_learn():

@@ -129,7 +129,7 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
         yield Finding("problem", model.name, active.card_or_fault.message)
     elif active and model.takes_site_outcomes:
         yield from _check_outcomes(settings, active)
-    instead = "" if active else "A version from elsewhere can still score: see `models import`."
+    instead = "" if active else "`train --activate` serves a starter, where there is one."
     try:
         counts, one_in = take_census(connection, settings, model)
     except WrongUnit:

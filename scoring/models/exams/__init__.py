@@ -3,20 +3,22 @@
 A patient's visits go through these in order, and `scorer` is where they meet:
 
     features     one clean exam for each day
+    record       the conditions and drugs by that day
     bins         each value's position on a common scale
     histories    an exam beside the patient's earlier ones
     network/     the paper's encoder and Q-networks
     linear/      a logistic regression that needs few onsets
-    stacking     the blend of those two
-    reasons      what raised or lowered the risk, in words
+    stacking     the blend of those two and boosted trees
+    reasons      what raised or lowered the risk, in words, within the known `directions`
 
-`train` labels the exams in `cohort/`, and `fitting` fits the `predictor` to them. `evaluation/`
-compares it with baselines.
+`train` labels the exams in `cohort/`, and `fitting` fits the `predictor` to them. Where a site
+cannot train, `starters/` serve. `evaluation/` compares it with baselines.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
@@ -44,6 +46,7 @@ HYPERTENSION = Outcome(
     wording="hypertension",
     codes=CodeSets().hypertension,
     cut_points=(0.05, 0.1, 0.2, 0.4),
+    published="Framingham hypertension score",
 )
 DIABETES = Outcome(
     name="diabetes",
@@ -51,6 +54,7 @@ DIABETES = Outcome(
     wording="diabetes",
     codes=CodeSets().diabetes,
     cut_points=(0.01, 0.025, 0.05, 0.15),
+    published="Framingham diabetes score",
 )
 DISEASES = {outcome.name: outcome for outcome in (HYPERTENSION, DIABETES)}
 
@@ -62,18 +66,19 @@ class ExamsModel(Model):
     learns_from = (VISITS, OBSERVATIONS)
     inputs = WHOLE_RECORD
     training_inputs = (*OBSERVATION, Input(DRUG_MAP, DRUG_MAP.names))
-    format = 2
+    format = 3
+    older_formats = (2,)
     about: ClassVar = {
         "purpose": "To rank patients for prevention by their risk of new hypertension or diabetes.",
         "population": "Living patients with a physical exam that has two or more measurements.",
         "exclusions": "Anyone in whom the disease is established or suspected, and anyone whose "
         "age is unknown or far outside the training range.",
-        "inputs": "Age and sex, and measurements and habits at the last exam and the earlier ones. "
-        "Race and clinic are not inputs.",
+        "inputs": "Age and sex, measurements and habits at the last exam and the earlier ones, and "
+        "some conditions and drugs. Race and clinic are not inputs.",
         "outcome": "A first diagnosis within {years} years of the exam, by an exam's flag, a "
         "code or a specific drug, of {hypertension} or of {diabetes}.",
-        "limits": "It learns who gets diagnosed, which turns on who is examined. It does not know "
-        "of treatment, and its reasons are not causes.",
+        "limits": "It learns who gets diagnosed, which turns on who is examined. Its reasons are "
+        "not causes: a drug may be among them for what it says of the patient.",
     }
 
     def train(self, records: Records, options: TrainingOptions) -> Artifact:
@@ -84,7 +89,17 @@ class ExamsModel(Model):
     def scorer_class(self) -> Callable[[Artifact, str], Scorer]:
         from scoring.models.exams import scorer
 
-        return scorer.Scorer
+        return scorer.open_version
+
+    def published_scorer(self, options: TrainingOptions) -> Scorer:
+        from scoring.models.exams.evaluation.yardsticks import published_scorer
+
+        return published_scorer(options)
+
+    def upgrade(self, artifact: Artifact, stored_format: int) -> Artifact:
+        if stored_format == 2:
+            return replace(artifact, state=artifact.state | {"from_format_2": True})
+        return artifact
 
     def with_ages_in_whole_years(self, artifact: Artifact) -> Artifact:
         from scoring.models.exams.whole_years import with_ages_in_whole_years

@@ -102,13 +102,19 @@ def learnable(labelled: pl.DataFrame) -> list[str]:
     ]
 
 
-def usable(exams: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
-    """The exams with enough of these attributes, and with every other one masked.
+def masked(exams: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
+    """The exams with something new among these attributes, and with every other one masked.
 
-    Something must be new at each, or values carried to it would make an old risk look fresh.
+    Were nothing new at an exam, the values carried to it would make an old risk look fresh. An exam
+    is `usable` for a score if it has enough of the attributes.
     """
     telling = [one.name for one in MEASUREMENTS if one.makes_an_exam and one.name in attributes]
-    exams = exams.filter(pl.col("fresh") & sum(map(_bit, telling)) > 0)
     known = (pl.col(name).is_not_null() for name in attributes if name in MEASURES)
-    masked = (pl.lit(None, pl.Float64).alias(n) for n in MEASURES if n not in attributes)
-    return exams.filter(pl.sum_horizontal(pl.lit(0), *known) >= MIN_MEASURES).with_columns(masked)
+    others = (pl.lit(None, pl.Float64).alias(name) for name in MEASURES if name not in attributes)
+    return exams.filter(pl.col("fresh") & sum(map(_bit, telling)) > 0).with_columns(
+        *others, usable=pl.sum_horizontal(pl.lit(0), *known) >= MIN_MEASURES
+    )
+
+
+def usable(exams: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
+    return masked(exams, attributes).filter("usable")

@@ -1,137 +1,200 @@
 """Fitting the whole model, on every fold but the test fold.
 
-First the bins are chosen and the encoder is pre-trained, both on single exams. Then each disease
-gets, in this order:
+First the bins are chosen and the encoder is pre-trained, both on single exams. The encoder begins
+as the diabetes starter's. Then each disease gets, in this order:
 
 1. Four Q-networks. The first learns from folds 2, 3 and 4 and predicts fold 1, the second predicts
    fold 2, and so on. So every example has an out-of-fold logit. In scoring, the four are averaged.
-2. A linear model on all four folds, and out-of-fold logits from it in the same way.
-3. A blend of the two, learned from those out-of-fold logits.
-4. A linear surrogate of that blend, which gives the reasons.
+2. A linear model on all four folds, and out-of-fold logits from it in the same way. It begins as
+   the disease's starter.
+3. Boosted trees, likewise.
+4. A blend of those, learned from their out-of-fold logits.
+5. A linear surrogate of that blend, which gives the reasons.
 
-A disease with few onsets gets no Q-networks, and the paper's method gives the linear model no
-weight.
+With few onsets there are no trees, and with fewer still no Q-networks. The paper's method has
+the Q-networks alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 import torch
-from torch import Tensor
 
 from scoring.evaluation.logistic import Array
+from scoring.models.common.census import count_patients
 from scoring.models.common.folds import TEST_FOLD, TRAINING_FOLDS
 from scoring.models.common.tensors import tensor_of
+from scoring.models.common.trees import Trees
 from scoring.models.exams import DISEASES
 from scoring.models.exams.bins import Bins
-from scoring.models.exams.cohort.exams import examples_of
-from scoring.models.exams.cohort.selection import Cohort, has_few_onsets
+from scoring.models.exams.cohort.exams import examples_of, up_to_last_example
+from scoring.models.exams.cohort.selection import Cohort
 from scoring.models.exams.config import Hyperparameters
+from scoring.models.exams.directions import signs_of
 from scoring.models.exams.histories import FINDINGS, Histories
-from scoring.models.exams.linear.regression import (
-    Linear,
-    fit_explainer,
-    fit_linear,
-    prevalence_effects,
-)
+from scoring.models.exams.linear.priors import priors_of
+from scoring.models.exams.linear.regression import Linear, fit_explainer, fit_linear
 from scoring.models.exams.linear.terms import Scale, terms_of
-from scoring.models.exams.network.ensemble import EnsembleFit, fit_ensemble
+from scoring.models.exams.network.ensemble import fit_ensemble
 from scoring.models.exams.network.layers import Network
 from scoring.models.exams.network.pretraining import pretrain
-from scoring.models.exams.predictor import Disease, Predictor, State
-from scoring.models.exams.stacking import Blend
+from scoring.models.exams.predictor import Disease, Predictor, State, tree_inputs
+from scoring.models.exams.stacking import Blend, Parts
 from scoring.patient.ages import AgeRange
+
+# Under so many patients with an onset, a part would fit noise.
+ONSETS_FOR_NETWORK = 100
+ONSETS_FOR_TREES = 300
+TREES = 100
+
+
+@dataclass(frozen=True)
+class FittedDisease:
+    disease: Disease
+    # The training examples, and each part's logits for them from a fit to the other folds.
+    # A linear model that serves alone needs none.
+    examples: pl.DataFrame
+    out_of_fold: Parts
+    # The first Q-network's loss in each round.
+    curve: list[float]
+
+    def blend_of(self, names: list[str]) -> Blend:
+        """What the blend would have been with only these parts."""
+        return _blend({name: self.out_of_fold[name] for name in names}, self.examples)
 
 
 @dataclass(frozen=True)
 class Fitted:
     predictor: Predictor
-    # The diseases that have too few onsets for a network.
-    linear_only: list[str]
-    # The first Q-network's loss in each round, by disease.
-    curves: dict[str, list[float]]
+    diseases: dict[str, FittedDisease]
+
+    @property
+    def linear_only(self) -> list[str]:
+        """The diseases that have too few onsets for a network."""
+        return [name for name, found in self.diseases.items() if "network" not in found.out_of_fold]
 
 
-def fit(cohort: Cohort, config: Hyperparameters) -> Fitted:
+def fit(cohort: Cohort, config: Hyperparameters, starter: Predictor | None = None) -> Fitted:
+    if not cohort.diseases:
+        nothing = State(design=config, bins=Bins(edges={}), ages=None, diseases={})
+        return Fitted(Predictor(nothing, nothing.new_network()), {})
     exams = cohort.exams.remove(fold=TEST_FOLD)
-    examples_by_disease = {disease: examples_of(exams, disease) for disease in cohort.diseases}
-    bins = Bins.fit(exams, cohort.attributes)
-    positions = bins.positions(exams)
-
-    linear_only = [
-        name for name in cohort.diseases if config.blended and has_few_onsets(exams, name)
+    typical = exams.filter("typical", "usable")
+    bins = Bins.fit(typical, cohort.attributes)
+    with_networks = [
+        name
+        for name in cohort.diseases
+        if not config.blended or _count_onsets(examples_of(exams, name)) >= ONSETS_FOR_NETWORK
     ]
-    with_networks = [name for name in cohort.diseases if name not in linear_only]
-    network = Network(len(cohort.attributes), with_networks, config)
+    network = Network(len(cohort.attributes), with_networks, config, len(cohort.entries))
     if config.pretrained and with_networks:
-        diagnoses = exams.select(f"{disease}_now" for disease in DISEASES).cast(pl.Float32)
-        pretrain(network.encoder, positions, torch.tensor(diagnoses.to_numpy()))
+        steps = config.pretraining_steps
+        if starter and config.blended:
+            network.encoder.start_from(
+                starter.network.encoder, starter.state.attributes, cohort.attributes
+            )
+            steps //= 2
+        diagnoses = torch.tensor(
+            typical.select(f"{disease}_now" for disease in DISEASES).cast(pl.Float32).to_numpy()
+        )
+        pretrain(network.encoder, bins.positions(typical), diagnoses, config.restored_share, steps)
 
-    diseases = {}
-    curves = {}
-    for name, examples in examples_by_disease.items():
-        histories = Histories(exams, tensor_of(examples["row"]))
-        ensemble = None
-        if name in with_networks:
-            ensemble = fit_ensemble(network, name, positions, histories, examples, config)
-            curves[name] = ensemble.curve
-        diseases[name] = _fit_disease(name, positions, histories, examples, ensemble, config)
-
-    labelled_rows = pl.concat(examples["row"] for examples in examples_by_disease.values())
-    ages = AgeRange.of(exams[labelled_rows])
-    state = State(design=config, bins=bins, ages=ages, diseases=diseases)
-    return Fitted(Predictor(state, network.eval()), linear_only, curves)
+    diseases = {name: _fit_disease(name, cohort, bins, network, config) for name in cohort.diseases}
+    labelled = pl.any_horizontal(pl.col(f"{name}_label").is_not_null() for name in cohort.diseases)
+    state = State(
+        design=config,
+        bins=bins,
+        entries=cohort.entries,
+        ages=AgeRange.of(exams.filter(labelled)),
+        diseases={name: fitted.disease for name, fitted in diseases.items()},
+    )
+    return Fitted(Predictor(state, network.eval()), diseases)
 
 
 def _fit_disease(
-    name: str,
-    positions: Tensor,
-    histories: Histories,
-    examples: pl.DataFrame,
-    ensemble: EnsembleFit | None,
-    config: Hyperparameters,
-) -> Disease:
-    """Steps 2 to 4."""
-    labels = examples["label"].to_numpy()
-    weights = examples["weight"].to_numpy()
-    folds = examples["fold"].to_numpy()
-    diagnosed = tensor_of(histories.exams[f"{name}_now"].fill_null(False))
-    scale = Scale.fit(positions[~diagnosed])
-    values = scale(positions)
-    terms = terms_of(values, histories)
+    name: str, cohort: Cohort, bins: Bins, network: Network, config: Hyperparameters
+) -> FittedDisease:
+    training = cohort.exams.remove(fold=TEST_FOLD)
+    typical = training.filter("typical", "usable")
+    scale = Scale.fit(bins.positions(typical.remove(pl.col(f"{name}_now"))))
+    priors = priors_of(
+        name, scale(bins.positions(typical)), Histories.alone(typical, cohort.entries)
+    )
+
+    exams = up_to_last_example(training, name)
+    examples = examples_of(exams, name)
+    histories = Histories(exams, tensor_of(examples["row"]), cohort.entries)
+    positions = bins.positions(exams)
+    terms = terms_of(scale(positions), histories)
     is_later = histories.is_later
-    prevalence = _prevalence_effects(name, values, histories.exams)
+    labels = examples["label"].to_numpy()
+    weights = _weights_of(examples)
+    signs = signs_of(cohort.attributes)
+    # Every finding is of a risk factor.
+    finding_signs = [1] * (len(FINDINGS) + len(cohort.entries))
 
-    def fit_linear_on(rows: Array) -> Linear:
-        return fit_linear(terms[rows], is_later[rows], labels[rows], weights[rows], prevalence)
+    def fit_linear_on(rows: Array | slice) -> Linear:
+        return fit_linear(terms[rows], is_later[rows], labels[rows], weights[rows], priors, signs)
 
-    def linear_out_of_fold() -> Array:
-        logits = np.zeros(len(labels))
-        for fold in TRAINING_FOLDS:
-            left_out = folds == fold
-            logits[left_out] = fit_linear_on(~left_out)(terms[left_out], is_later[left_out])
-        return logits
+    def fit_trees_on(rows: Array | slice) -> Trees:
+        return Trees.fit(
+            inputs[rows], labels[rows], weights[rows], 2 * signs + finding_signs, TREES
+        )
 
-    linear = fit_linear(terms, is_later, labels, weights, prevalence)
-    if ensemble is None:
-        blend = Blend.linear_alone()
-    elif config.blended:
-        blend = Blend.stacked(ensemble.out_of_fold, linear_out_of_fold(), labels, weights)
-    else:
-        blend = Blend.network_alone(ensemble.out_of_fold, labels, weights)
+    linear = fit_linear_on(slice(None))
+    trees = None
+    curve: list[float] = []
+    out_of_fold = {}
+    as_scored = {}
+    if name in network.agents:
+        ensemble = fit_ensemble(network, name, positions, histories, examples, config)
+        curve = ensemble.curve
+        out_of_fold["network"] = ensemble.out_of_fold
+        as_scored["network"] = ensemble.averaged
+    if config.blended and out_of_fold:
+        out_of_fold["linear"] = _out_of_fold(
+            examples, lambda rest: fit_linear_on(rest)(terms[~rest], is_later[~rest])
+        )
+    if config.blended:
+        as_scored["linear"] = linear(terms, is_later)
+    if config.blended and _count_onsets(examples) >= ONSETS_FOR_TREES:
+        inputs = tree_inputs(positions, histories)
+        trees = fit_trees_on(slice(None))
+        out_of_fold["trees"] = _out_of_fold(
+            examples, lambda rest: fit_trees_on(rest)(inputs[~rest])
+        )
+        as_scored["trees"] = trees(inputs)
 
-    network_logits = ensemble.averaged if ensemble else np.zeros(len(labels))
-    logits = blend(network_logits, linear(terms, is_later))
-    explainer, fidelity = fit_explainer(terms, is_later, logits)
-    return Disease(scale=scale, linear=linear, blend=blend, explainer=explainer, fidelity=fidelity)
+    blend = _blend(out_of_fold, examples)
+    explainer, fidelity = fit_explainer(terms, is_later, blend(as_scored), signs)
+    disease = Disease(
+        scale=scale, linear=linear, trees=trees, blend=blend, explainer=explainer, fidelity=fidelity
+    )
+    return FittedDisease(disease, examples, out_of_fold, curve)
 
 
-def _prevalence_effects(disease: str, values: Tensor, exams: pl.DataFrame) -> Array:
-    """From every exam that says whether the patient has the disease, followed up or not."""
-    diagnosed = exams[f"{disease}_now"]
-    stated = Histories(exams, tensor_of(diagnosed.is_not_null().arg_true()))
-    # The disease's own diagnosis is among the findings, and would give the answer away.
-    is_own = torch.tensor([finding.about == disease for finding in FINDINGS])
-    findings = stated.findings().masked_fill(is_own, 0)
-    return prevalence_effects(values[stated.chosen], findings, diagnosed.drop_nulls().to_numpy())
+def _blend(out_of_fold: Parts, examples: pl.DataFrame) -> Blend:
+    if set(out_of_fold) <= {"linear"}:
+        # A regression is calibrated already, and a few onsets would only disturb that.
+        return Blend(linear=1)
+    return Blend.stacked(out_of_fold, examples["label"].to_numpy(), _weights_of(examples))
+
+
+def _out_of_fold(examples: pl.DataFrame, fit_and_test: Callable[[Array], Array]) -> Array:
+    """`fit_and_test` is given the rows to fit to, and gives the logits of the others."""
+    logits = np.zeros(examples.height)
+    for fold in TRAINING_FOLDS:
+        rest = (examples["fold"] != fold).to_numpy()
+        logits[~rest] = fit_and_test(rest)
+    return logits
+
+
+def _weights_of(examples: pl.DataFrame) -> Array:
+    """An onset weighs 1 on average, so penalties mean the same however the rest were sampled."""
+    return (examples["weight"] / examples.filter("label")["weight"].mean()).to_numpy()
+
+
+def _count_onsets(examples: pl.DataFrame) -> int:
+    return count_patients(examples)[0]

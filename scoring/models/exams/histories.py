@@ -1,8 +1,9 @@
 """An exam together with the patient's earlier ones, and the findings at it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import polars as pl
 import torch
@@ -56,6 +57,14 @@ class Histories:
     exams: pl.DataFrame
     # Row numbers in `exams`.
     chosen: Tensor
+    # The conditions and drugs that follow the FINDINGS.
+    entries: Sequence[str] = ()
+
+    @classmethod
+    def alone(cls, exams: pl.DataFrame, entries: Sequence[str] = ()) -> Self:
+        """Every exam, as if it were its patient's only one."""
+        apart = exams.with_columns(patient_id=pl.int_range(pl.len()))
+        return cls(apart, torch.arange(exams.height), entries)
 
     @cached_property
     def first(self) -> Tensor:
@@ -80,7 +89,8 @@ class Histories:
     def findings(self) -> Tensor:
         """[chosen, finding]"""
         columns = (finding.value.alias(str(at)) for at, finding in enumerate(FINDINGS))
-        return torch.tensor(self.rows.select(columns).cast(pl.Float32).fill_null(0).to_numpy())
+        found = self.rows.select(*columns, *self.entries)
+        return torch.tensor(found.cast(pl.Float32).fill_null(0).to_numpy())
 
     def earlier_sums(self, values: Tensor) -> Tensor:
         """`values` has a row for every exam, and the result one for each chosen exam."""

@@ -9,14 +9,24 @@ from scoring.contract.sources import VISITS
 from scoring.evaluation.logistic import Array
 from scoring.models.common.scores import main_reasons, pack_reasons
 from scoring.models.exams import DISEASES
+from scoring.models.exams.directions import DIRECTIONS
 from scoring.models.exams.features import HABITS, MEASURES
-from scoring.models.exams.histories import FINDINGS, Histories
+from scoring.models.exams.histories import Histories
+from scoring.models.exams.record import ENTRIES
 
 _WORDS = {"male": "sex", "blood_pressure": "blood pressure"}
 _WORDS[FAMILY_HISTORY] = "family history of diabetes"
 _WORDS |= {name: VISITS[name].words for name in MEASURES}
 _WORDS |= {disease: f"{disease} diagnosis" for disease in DISEASES}
+_WORDS |= ENTRIES
 _PRESSURES = ("systolic_bp", "diastolic_bp")
+# Measurements of one thing make one reason. Apart, they could seem to pull against each other.
+_COUNTS_TOWARDS = {
+    **dict.fromkeys(_PRESSURES, "blood_pressure"),
+    **dict.fromkeys(("height_cm", "weight_kg"), "bmi"),
+    "creatinine_mg_dl": "egfr_ml_min",
+}
+_NOT_MEASURED = "not measured"
 
 
 def input_flags(attributes: list[str]) -> pl.Expr:
@@ -37,23 +47,38 @@ def _listed(heading: str, tests: dict[str, pl.Expr]) -> pl.Expr:
 
 
 class Reasons:
-    """A finding counts towards the attribute that it is about, and both pressures are one."""
+    """For the contributions of these `inputs`, among which a finding has its attribute's name.
 
-    def __init__(self, histories: Histories, attributes: list[str]) -> None:
-        owners = [*attributes, *(finding.about for finding in FINDINGS)]
-        owners = ["blood_pressure" if name in _PRESSURES else name for name in owners]
-        inputs = list(dict.fromkeys(owners))
-        # [attribute or finding, input]: true where the one counts towards the other.
-        self.grouping = np.equal.outer(owners, inputs)
-        self.inputs = pl.Series(inputs).replace("male", "sex")
-        self.words = pl.Series(_as_heading(_words(name)) for name in inputs)
+    If they are `checked`, none goes against what a clinician knows of the value that it shows.
+    """
+
+    def __init__(self, histories: Histories, inputs: list[str], checked: bool = True) -> None:
+        self.checked = checked
+        kept = {"blood_pressure", *(inputs if checked else ())}
+        owners = [
+            _COUNTS_TOWARDS[name] if _COUNTS_TOWARDS.get(name) in kept else name for name in inputs
+        ]
+        shown = list(dict.fromkeys(owners))
+        # [input, shown]: true where the one counts towards the other.
+        self.grouping = np.equal.outer(owners, shown)
+        self.inputs = pl.Series(shown).replace("male", "sex")
+        self.words = pl.Series(_as_heading(_words(name)) for name in shown)
         self.patients = histories.rows["patient_id"]
         known = _with_earlier_means(histories)
+        values = known.select(_value(name).alias(name) for name in shown)
         # Every patient's value of the first input, then of the second, and so on.
-        self.values = pl.concat(known.select(_value(name).alias(name) for name in inputs))
+        self.values = pl.concat(values)
+        # [patient, shown]
+        is_known = values.select(pl.all().fill_null(_NOT_MEASURED) != _NOT_MEASURED).to_numpy()
+        is_harmless = known.with_columns(_is_harmless(n).alias(n) for n in shown)[shown].to_numpy()
+        is_adverse = known.with_columns(_is_adverse(n).alias(n) for n in shown)[shown].to_numpy()
+        self.may_raise = is_known & ~is_harmless
+        self.may_lower = is_known & ~is_adverse
 
     def __call__(self, contributions: Array) -> pl.DataFrame:
         grouped = contributions @ self.grouping
+        if self.checked:
+            grouped *= np.where(grouped > 0, self.may_raise, self.may_lower)
         rows, columns = main_reasons(grouped)
         reasons = {
             "patient_id": self.patients.gather(rows),
@@ -63,6 +88,34 @@ class Reasons:
             "contribution": grouped[rows, columns],
         }
         return pack_reasons(pl.DataFrame(reasons), "patient_id")
+
+
+def _is_harmless(name: str) -> pl.Expr:
+    """Of a pressure, where each of its numbers that is known is so."""
+    tests = [
+        DIRECTIONS[n].sign * (value - DIRECTIONS[n].harmless) <= 0 for n, value in _judged(name)
+    ]
+    return pl.min_horizontal(pl.lit(None, pl.Boolean), *tests).fill_null(False)
+
+
+def _is_adverse(name: str) -> pl.Expr:
+    if name in ENTRIES or name in DISEASES:
+        # Having none is what it is compared with.
+        return pl.lit(True)
+    tests = [
+        DIRECTIONS[n].sign * (value - DIRECTIONS[n].adverse) >= 0 for n, value in _judged(name)
+    ]
+    return pl.any_horizontal(pl.lit(False), *tests).fill_null(False)
+
+
+def _judged(name: str) -> list[tuple[str, pl.Expr]]:
+    """The attributes with a known direction that a reason shows, and the values that it shows."""
+    parts = _PRESSURES if name == "blood_pressure" else (name,)
+    return [
+        (part, pl.coalesce(part, f"earlier {part}") if part in MEASURES | HABITS else pl.col(part))
+        for part in parts
+        if part in DIRECTIONS
+    ]
 
 
 def _words(name: str) -> str:
@@ -90,8 +143,9 @@ def _value(name: str) -> pl.Expr:
         return pl.col(name).replace_strict({0: "female", 1: "male"}, default=None)
     if name == FAMILY_HISTORY:
         return pl.col(name).replace_strict({0: "none on record", 1: "yes"}, default=None)
-    if name in DISEASES:
-        return pl.when(f"{name}_now").then(pl.lit("yes")).otherwise(pl.lit("no"))
+    if name in DISEASES or name in ENTRIES:
+        has_it = f"{name}_now" if name in DISEASES else name
+        return pl.when(has_it).then(pl.lit("yes")).otherwise(pl.lit("no"))
     if name in HABITS:
         code = pl.coalesce(name, f"earlier {name}").round().cast(pl.Int32)
         named = {at: choice.replace("_", "-") for at, choice in enumerate(HABITS[name])}
@@ -100,7 +154,7 @@ def _value(name: str) -> pl.Expr:
     now = _written(list(parts))
     earlier = _written([f"earlier {part}" for part in parts])
     return pl.concat_str(
-        (now + f" {VISITS[parts[0]].unit}").fill_null("not measured"),
+        (now + f" {VISITS[parts[0]].unit}").fill_null(_NOT_MEASURED),
         " (earlier exams: " + earlier + ")",
         ignore_nulls=True,
     )

@@ -1,77 +1,90 @@
 """Scoring each patient at their latest exam."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import polars as pl
-from safetensors.torch import load
 from scipy.special import expit
 
 from scoring.contract.frames import Records, Results
-from scoring.contract.version import Artifact
+from scoring.contract.version import Artifact, Card
 from scoring.models.common.devices import place
 from scoring.models.common.scores import DECEASED, UNTRAINED, score_rows
 from scoring.models.common.tensors import tensor_of
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import with_diagnoses
-from scoring.models.exams.features import filled_exams, usable
+from scoring.models.exams.features import filled_exams
 from scoring.models.exams.histories import Histories
-from scoring.models.exams.predictor import Predictor, State
-from scoring.models.exams.reasons import Reasons, input_flags
-from scoring.patient.ages import age_reason
+from scoring.models.exams.predictor import RiskModel
+from scoring.models.exams.reasons import Reasons
+from scoring.models.exams.record import with_record
+from scoring.models.exams.stored import VersionState, opened
 from scoring.patient.conditions import eligibility_of
 from scoring.patient.measurements import readings_of
 
+_RISKS = pl.Schema(
+    {
+        "patient_id": pl.String,
+        "index_date": pl.Date,
+        "refusal": pl.String,
+        "flags": pl.String,
+        "probability": pl.Float64,
+        "reasons": pl.String,
+    }
+)
 
+
+def open_version(artifact: Artifact, device: str) -> "Scorer":
+    state = VersionState.model_validate(artifact.state)
+    own, starters = opened(artifact, state)
+    for predictor in filter(None, (own, starters.diabetes)):
+        place(predictor.network, device)
+    models = dict.fromkeys(own.state.diseases, own) | starters.models()
+    return Scorer(artifact.card, models, bool(state.entries), state.from_format_2)
+
+
+@dataclass(frozen=True)
 class Scorer:
-    def __init__(self, artifact: Artifact, device: str) -> None:
-        self.card = artifact.card
-        self.state = State.model_validate(artifact.state)
-        self.predict = Predictor(self.state, self.state.new_network())
-        self.predict.network.load_state_dict(load(artifact.weights))
-        place(self.predict.network, device)
+    card: Card
+    # The one that serves each disease. One may serve both.
+    models: Mapping[str, RiskModel]
+    reads_record: bool = False
+    from_format_2: bool = False
 
     def __call__(self, records: Records) -> Results:
-        attributes = self.state.attributes
         readings = readings_of(records)
-        exams = filled_exams(readings.exams, records["patients"])
+        taken = readings.exams
+        if self.from_format_2:
+            taken = taken.with_columns(
+                glucose_mg_dl=pl.coalesce("glucose_mg_dl", "random_glucose_mg_dl"),
+                random_glucose_mg_dl=pl.lit(None, pl.Float64),
+            )
+        exams = filled_exams(taken, records["patients"])
         eligibility = eligibility_of(records, list(DISEASES.values()), self.card.options)
-        measured = with_diagnoses(usable(exams, attributes), eligibility)
-        latest = _latest_exams(measured, records["patients"], eligibility)
-        index_dates = measured.group_by("patient_id").agg(index_date=pl.col("date").max())
-        # The exams as they were before what the version ignores was masked.
-        unmasked = exams.join(latest.rows, on=["patient_id", "date"], how="semi")
-        at_latest = unmasked.select("patient_id", "age", flags=input_flags(attributes))
+        exams = with_diagnoses(exams, eligibility)
+        if self.reads_record:
+            exams = with_record(exams, records)
         patients = (
             records["patients"]
-            .join(index_dates, on="patient_id", how="left")
-            .join(at_latest, on="patient_id", how="left")
             .join(readings.left_out, on="patient_id", how="left")
             .with_columns(
                 subject_id="patient_id",
                 examined=pl.col("patient_id").is_in(exams["patient_id"].implode()),
             )
         )
-        risks = self._risks(latest)
+        risks: dict[str, pl.DataFrame] = {}
+        for disease, model in self.models.items():
+            if disease not in risks:
+                served = [name for name, other in self.models.items() if other is model]
+                at_risk = _at_risk(patients, eligibility, served)
+                risks |= _risks(model, served, exams, at_risk, checked=not self.from_format_2)
         parts = []
         for disease in DISEASES:
-            if disease in risks:
-                subjects = patients.join(risks[disease], on="patient_id", how="left")
-            else:
-                subjects = patients.with_columns(probability=None)
+            found = risks.get(disease, _RISKS.to_frame())
+            subjects = patients.join(found, on="patient_id", how="left")
             parts.append(self._rows(subjects, eligibility, disease))
         scores = pl.concat(parts)
-        scored = latest.rows.join(scores.drop_nulls("probability"), on="patient_id", how="semi")
-        inputs = scored.select(*attributes, subject_id="patient_id")
-        return Results(scores, counts=readings.counts, inputs=inputs)
-
-    def _risks(self, latest: Histories) -> dict[str, pl.DataFrame]:
-        """For each trained disease: patient_id, probability and reasons."""
-        if latest.rows.is_empty():
-            return {}
-        reasons = Reasons(latest, self.state.attributes)
-        risks = {}
-        for disease, prediction in self.predict(latest).items():
-            found = latest.rows.select("patient_id", probability=expit(prediction.logits))
-            risks[disease] = found.join(reasons(prediction.contributions), on="patient_id")
-        return risks
+        return Results(scores, counts=readings.counts, inputs=self._inputs(exams, scores))
 
     def _rows(
         self, subjects: pl.DataFrame, eligibility: pl.DataFrame, disease: str
@@ -79,15 +92,15 @@ class Scorer:
         reason = (
             DECEASED.when(pl.col("barred").is_not_null())
             .then("barred")
+            .when(pl.col("examined") & (disease not in self.models))
+            .then(UNTRAINED)
             .when(pl.col("index_date").is_null() & pl.col("left_out").is_not_null())
             .then(pl.format("no exam outside {}", "left_out"))
             .when(~pl.col("examined"))
             .then(pl.lit("no exams"))
-            .when(disease not in self.state.diseases)
-            .then(UNTRAINED)
             .when(pl.col("index_date").is_null())
             .then(pl.lit("too few measurements in any exam"))
-            .otherwise(age_reason(self.state.ages))
+            .otherwise("refusal")
         )
         known = subjects.join(eligibility.filter(outcome=disease), on="patient_id", how="left")
         flags = pl.concat_str("caution", "flags", separator="; ", ignore_nulls=True)
@@ -97,14 +110,50 @@ class Scorer:
             self.card,
         )
 
+    def _inputs(self, exams: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
+        """Of the patients whom the site's own model scored, to measure drift by."""
+        own = scores.drop_nulls("probability").remove(
+            pl.col("outcome").is_in(list(self.card.starters))
+        )
+        scored = exams.join(
+            own, left_on=["patient_id", "date"], right_on=["patient_id", "index_date"], how="semi"
+        )
+        return scored.select(*(n for n in self.card.spreads if n in exams), subject_id="patient_id")
 
-def _latest_exams(
-    exams: pl.DataFrame, patients: pl.DataFrame, eligibility: pl.DataFrame
-) -> Histories:
-    """Of the patients who could get a score: those alive, and free of at least one disease."""
-    bars = eligibility.group_by("patient_id").agg(pl.col("barred").count())
-    at_risk = patients.filter(pl.col("death_date").is_null()).join(
-        bars.filter(barred=len(DISEASES)), on="patient_id", how="anti"
+
+def _at_risk(
+    patients: pl.DataFrame, eligibility: pl.DataFrame, diseases: list[str]
+) -> pl.DataFrame:
+    """Those who could get a score: the living, who are free of at least one of the diseases."""
+    bearing = eligibility.filter(pl.col("outcome").is_in(diseases))
+    bars = bearing.group_by("patient_id").agg(pl.col("barred").count())
+    living = patients.filter(pl.col("death_date").is_null()).select("patient_id")
+    return living.join(bars.filter(barred=len(diseases)), on="patient_id", how="anti")
+
+
+def _risks(
+    model: RiskModel, diseases: list[str], exams: pl.DataFrame, at_risk: pl.DataFrame, checked: bool
+) -> dict[str, pl.DataFrame]:
+    """_RISKS for each disease, of the patients who have a usable exam."""
+    readable = model.readable(exams)
+    index_dates = readable.filter("usable").group_by("patient_id").agg(index_date=pl.max("date"))
+    theirs = readable.join(
+        index_dates.join(at_risk, on="patient_id"), on="patient_id", maintain_order="left"
     )
-    exams = exams.filter(pl.col("patient_id").is_in(at_risk["patient_id"].implode()))
-    return Histories(exams, tensor_of(exams["patient_id"].is_last_distinct().arg_true()))
+    theirs = theirs.filter(pl.col("date") <= pl.col("index_date"))
+    if theirs.is_empty():
+        return dict.fromkeys(diseases, pl.concat([_RISKS.to_frame(), index_dates], how="diagonal"))
+
+    latest = Histories(theirs, tensor_of(theirs["patient_id"].is_last_distinct().arg_true()))
+    # The exams as they were before what the model ignores was masked.
+    unmasked = exams.join(latest.rows, on=["patient_id", "date"], how="semi")
+    remarks = unmasked.select("patient_id", refusal=model.refusal(), flags=model.flags())
+    subjects = index_dates.join(remarks, on="patient_id", how="left")
+    predictions = model(latest)
+    reasons = Reasons(latest, predictions[diseases[0]].inputs, checked)
+    risks = {}
+    for disease, prediction in predictions.items():
+        found = latest.rows.select("patient_id", probability=expit(prediction.logits))
+        found = found.join(reasons(prediction.contributions), on="patient_id")
+        risks[disease] = subjects.join(found, on="patient_id", how="left")
+    return risks

@@ -1,9 +1,10 @@
-"""Blending the network with the linear model, by stacked generalization.
+"""Blending the network, the linear model and the trees, by stacked generalization.
 
-A logistic regression learns how far to trust each model, from logits that the model gave to
+A logistic regression learns how far to trust each part, from logits that the part gave to
 patients whom it was not fitted to. That also calibrates the result.
 """
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -12,46 +13,44 @@ from pydantic import BaseModel
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 
-# The two models start with equal weights, and are held near them where outcomes are scarce.
-_PRIOR = np.array([0.5, 0.5, 0])
-_PENALTIES = np.array([8.0, 8.0, 0])
+# The logits of each part that there is, by its name in Blend.
+Parts = Mapping[str, Array]
+
+# The parts start with equal weights, and are held near them where outcomes are scarce.
+_PENALTY = 8.0
 
 
 class Blend(BaseModel, frozen=True):
-    """The calibrated logit is these weights on the two models' logits, plus the intercept.
+    """The calibrated logit is these weights on the parts' logits, plus the intercept.
 
-    >>> Blend(network=0.5, linear=0.25, intercept=-1)(np.array([2.0]), np.array([-4.0])).tolist()
+    >>> blend = Blend(network=0.5, linear=0.25, intercept=-1)
+    >>> blend({"network": np.array([2.0]), "linear": np.array([-4.0])}).tolist()
     [-1.0]
     """
 
-    network: float
-    linear: float
-    intercept: float
+    network: float = 0
+    linear: float = 0
+    trees: float = 0
+    intercept: float = 0
 
     @classmethod
-    def linear_alone(cls) -> Self:
-        return cls(network=0, linear=1, intercept=0)
-
-    @classmethod
-    def network_alone(cls, network: Array, labels: Array, weights: Array) -> Self:
-        platt = Calibration.fit(network, labels, weights)
-        return cls(network=platt.slope, linear=0, intercept=platt.intercept)
-
-    @classmethod
-    def stacked(cls, network: Array, linear: Array, labels: Array, weights: Array) -> Self:
-        """Both models' logits are out of fold."""
-        # The network learned from balanced batches, so it is first put on the linear model's scale.
-        platt = Calibration.fit(network, labels, weights)
-        inputs = with_intercept(platt.slope * network + platt.intercept, linear)
-        corrections = fit_logistic(
-            inputs, labels, weights / weights.mean(), _PENALTIES, offset=inputs @ _PRIOR
+    def stacked(cls, parts: Parts, labels: Array, weights: Array) -> Self:
+        """Every part's logits are out of fold."""
+        lines = dict.fromkeys(parts, Calibration(slope=1, intercept=0))
+        if "network" in parts:
+            # It learned from balanced batches, so it is first put on the others' scale.
+            lines["network"] = Calibration.fit(parts["network"], labels, weights)
+        inputs = with_intercept(
+            *(line.slope * parts[n] + line.intercept for n, line in lines.items())
         )
-        network_weight, linear_weight, intercept = _PRIOR + corrections
+        prior = np.array([*(1 / len(parts) for _ in parts), 0])
+        penalties = np.array([*(_PENALTY for _ in parts), 0])
+        *trust, intercept = prior + fit_logistic(inputs, labels, weights, penalties, inputs @ prior)
+        trusted = list(zip(trust, lines.items(), strict=True))
         return cls(
-            network=network_weight * platt.slope,
-            linear=linear_weight,
-            intercept=network_weight * platt.intercept + intercept,
+            **{name: weight * line.slope for weight, (name, line) in trusted},
+            intercept=intercept + sum(weight * line.intercept for weight, (_, line) in trusted),
         )
 
-    def __call__(self, network: Array, linear: Array) -> Array:
-        return self.network * network + self.linear * linear + self.intercept
+    def __call__(self, parts: Parts) -> Array:
+        return np.asarray(sum(getattr(self, name) * parts[name] for name in parts) + self.intercept)

@@ -13,52 +13,71 @@ from scoring.models.common.card import Split, assemble_artifact
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import seeded
 from scoring.models.exams import DISEASES
-from scoring.models.exams.cohort.exams import FollowedExams, examples_of, followed_exams
+from scoring.models.exams.cohort.exams import FollowedExams, followed_exams
 from scoring.models.exams.cohort.selection import Cohort, cohort_of
-from scoring.models.exams.config import METHODS, Hyperparameters
-from scoring.models.exams.evaluation.validation import Tested, every_fold, on_test_fold
+from scoring.models.exams.cohort.training_set import training_exams
+from scoring.models.exams.config import METHODS
+from scoring.models.exams.evaluation.validation import (
+    beside_published,
+    on_every_fold,
+    on_test_patients,
+)
 from scoring.models.exams.features import ATTRIBUTES
 from scoring.models.exams.fitting import Fitted, fit
 from scoring.models.exams.histories import Histories
+from scoring.models.exams.record import ENTRIES
+from scoring.models.exams.starters import Starters
+from scoring.models.exams.stored import with_serving_starters
 
 
-def train(records: Records, options: TrainingOptions) -> Artifact:
+def train(records: Records, options: TrainingOptions, starters: Starters | None = None) -> Artifact:
+    """With the `starters` that ship, unless others are given."""
     config = METHODS[options.method]
     with seeded(options.seed) as random:
-        followed = followed_exams(records, options, random)
-        cohort = cohort_of(followed.labelled(random), options.horizon_years)
-        fitted = fit(cohort, config)
-        tested = _test(cohort, fitted, config)
+        starters = starters or Starters.shipped(options.horizon_years)
+        followed = followed_exams(records, options)
+        exams = training_exams(followed, records, starters, random)
+        cohort = cohort_of(exams, options.horizon_years, config)
+        fitted = fit(cohort, config, starters.diabetes)
+        tested = on_test_patients(cohort, fitted, config)
     cut_points = {name: options.cut_points_of(outcome) for name, outcome in DISEASES.items()}
-    inputs = ", ".join(cohort.attributes).replace("male", "sex")
-    return assemble_artifact(
+    artifact = assemble_artifact(
         options,
         state=fitted.predictor.state,
         network=fitted.predictor.network,
         tested=tested,
         cut_points=cut_points,
-        distributions=_distributions(cohort, fitted),
-        split=Split.by_fold(cohort.exams),
-        remarks=_remarks(followed, cut_points, cohort, fitted),
+        distributions=_distributions(cohort, fitted) if cohort.diseases else {},
+        split=Split.by_fold(cohort.exams if cohort.diseases else cohort.exams.clear()),
+        remarks=[],
         untrained=cohort.untrained,
-        about={"inputs": f"This version reads {inputs}."},
+        # A starter is compared with the site's own model on the exams that this was tested on.
+        starters=[
+            starters.offer(name, cohort.exams if name in tested else exams)
+            for name in starters.models()
+        ],
+        out_of_fold={
+            name: beside_published(examples, name, exams, options.horizon_years)
+            for name, examples in on_every_fold(cohort, fitted, tested).items()
+        },
     )
+    served = replace(
+        cohort, diseases=[n for n in cohort.diseases if n not in artifact.card.starters]
+    )
+    words = {
+        "remarks": _remarks(followed, cut_points, served, fitted),
+        "about": {"inputs": _inputs(served, starters, list(artifact.card.starters))},
+    }
+    artifact = replace(artifact, card=artifact.card.model_copy(update=words))
+    return with_serving_starters(artifact, starters)
 
 
-def _test(cohort: Cohort, fitted: Fitted, config: Hyperparameters) -> dict[str, pl.DataFrame]:
-    """Each disease's test examples, with their `probability`."""
-
-    def fit_and_test(part: Cohort) -> Tested:
-        return on_test_fold(part, fit(part, config).predictor, "probability")
-
-    tested = {}
-    for _, disease, probabilities in on_test_fold(cohort, fitted.predictor):
-        examples = examples_of(cohort.exams, disease).filter(fold=TEST_FOLD)
-        tested[disease] = examples.with_columns(probability=probabilities)
-    if fitted.linear_only:
-        # One fold of few onsets would say nothing, so these are tested on every fold in turn.
-        tested |= every_fold(replace(cohort, diseases=fitted.linear_only), fit_and_test)
-    return {disease: rows.rename({"date": "index_date"}) for disease, rows in tested.items()}
+def _inputs(cohort: Cohort, starters: Starters, serving: list[str]) -> str:
+    readers = {f"The {name} starter": starters.attributes(name) for name in serving}
+    if cohort.diseases:
+        readers["This version"] = [*cohort.attributes, *(ENTRIES[name] for name in cohort.entries)]
+    listed = (f"{who} reads {', '.join(what)}." for who, what in readers.items())
+    return " ".join(listed).replace("male", "sex")
 
 
 def _remarks(
@@ -67,39 +86,46 @@ def _remarks(
     cohort: Cohort,
     fitted: Fitted,
 ) -> list[str]:
+    """On the cohort's diseases: those that the site's own model serves."""
+    if not cohort.diseases:
+        return []
     state = fitted.predictor.state
     remarks = []
-    for name, disease in state.diseases.items():
+    for name in cohort.diseases:
         cuts = ", ".join(f"{100 * cut:g}%" for cut in cut_points[name])
         flagged = followed.exams[name].count() / followed.exams.height
         remarks.append(
             f"For {name}, labels come from the flag on {flagged:.0%} of "
             "the exams, and from any diagnosis codes. "
             f"{followed.onsets[name].in_words()} Categories 2 to 5 start at {cuts}. "
-            f"The reasons explain {disease.fidelity:.0%} of the variance in log odds."
+            f"The reasons explain {state.diseases[name].fidelity:.0%} of the variance in log odds."
         )
+        if name in fitted.linear_only:
+            remarks.append(
+                f"There were few onsets of {name}. So the linear model serves alone, mostly on "
+                "what the starter and single exams say, and all five folds were tested."
+            )
     if state.ages:
         remarks.append(f"The bulk of the patients were aged {state.ages}.")
-    for name in fitted.linear_only:
-        remarks.append(
-            f"There were few onsets of {name}. So the linear model serves alone, mostly on what "
-            "single exams say of having it, and all five folds were tested."
-        )
     if masked := [name for name in ATTRIBUTES if name not in cohort.attributes]:
         remarks.append(f"Too rare to learn, so ignored in scoring: {', '.join(masked)}.")
     return remarks
 
 
 def _distributions(cohort: Cohort, fitted: Fitted) -> dict[str, Distribution]:
-    """Over the training exams that would have had a score."""
-    exams = cohort.exams.remove(fold=TEST_FOLD)
-    at_risk = exams.select(
+    """Over the typical training exams that would have had a score."""
+    exams = cohort.exams.remove(fold=TEST_FOLD).filter("typical")
+    # Enough for deciles.
+    chosen = torch.tensor(
+        exams["usable"].arg_true().gather_every(1 + exams.height // 20_000).to_list()
+    )
+    histories = Histories(exams, chosen)
+    at_risk = histories.rows.select(
         ~pl.col(f"{disease}_now").fill_null(False).alias(disease) for disease in cohort.diseases
     )
-    predictions = fitted.predictor(Histories(exams, torch.arange(exams.height)))
     scores = {
         disease: expit(prediction.logits[at_risk[disease]])
-        for disease, prediction in predictions.items()
+        for disease, prediction in fitted.predictor(histories).items()
     }
-    inputs = exams.filter(at_risk.max_horizontal()).select(cohort.attributes)
+    inputs = histories.rows.filter(at_risk.max_horizontal()).select(cohort.attributes)
     return distributions_of(inputs, scores)

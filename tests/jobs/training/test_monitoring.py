@@ -11,6 +11,7 @@ from support import TODAY, hospital, notes, whole
 
 from scoring.contract.version import EvaluationOptions
 from scoring.db import registry
+from scoring.evaluation.gate import withheld
 from scoring.jobs.training import recalibrate as recalibration
 from scoring.jobs.training.evaluate import evaluate
 from scoring.jobs.training.recalibrate import recalibrate
@@ -235,5 +236,5 @@ def test_risks_far_from_the_count_of_new_diagnoses_are_not_served(empty):
     visits = records["visits"].filter(falls_ill | by_chance | first).drop("diabetes")
     empty.replace_records(records | {"visits": visits})
 
-    failed = train(empty.connection, empty.settings, ["exams"], activate=True).failed
-    assert "far from the rate of new diagnoses" in failed["exams"]
+    [version] = train(empty.connection, empty.settings, ["exams"], activate=True).done
+    assert "far from the rate of new diagnoses" in withheld(version.card)["hypertension"]

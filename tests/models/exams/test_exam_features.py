@@ -4,7 +4,6 @@ import re
 from datetime import date
 
 import numpy as np
-import polars as pl
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,12 +11,14 @@ from support import hospital, tables, whole
 
 from scoring.contract.version import TrainingOptions
 from scoring.jobs.nightly.run import run
+from scoring.jobs.training.monitoring import as_of
 from scoring.jobs.training.train import train
 from scoring.models.common.tensors import tensor_of
 from scoring.models.exams.cohort.exams import labelled_exams
 from scoring.models.exams.features import exams_of
 from scoring.models.exams.histories import Histories
 from scoring.models.exams.linear.terms import terms_of
+from scoring.models.exams.record import with_record
 
 
 def test_exams_are_merged_cleaned_and_filled():
@@ -42,18 +43,17 @@ def test_exams_are_merged_cleaned_and_filled():
 
 @given(st.dates(date(2019, 6, 1), date(2025, 1, 1)))
 def test_no_record_after_an_exam_changes_its_example(scorers, day):
-    records, scorer = whole(hospital(40, seed=3).records), scorers["exams"]
-    known = records | {
-        "visits": records["visits"].filter(pl.col("visit_date") <= day),
-        "claims": records["claims"].filter(pl.col("start_date") <= day),
-    }
+    records, own = whole(hospital(40, seed=3).records), scorers["exams"].models["hypertension"]
+    known = as_of(records, day)
 
     def inputs(records):
         exams = labelled_exams(records, TrainingOptions(), np.random.default_rng(0))
-        histories = Histories(exams, tensor_of((exams["date"] <= day).arg_true()))
-        positions = scorer.state.bins.positions(exams)
-        terms = terms_of(scorer.state.diseases["diabetes"].scale(positions), histories)
-        return torch.tensor(terms).flatten(1), scorer.predict.network.states(positions, histories)
+        exams = with_record(exams, records)
+        chosen = tensor_of((exams["date"] <= day).arg_true())
+        histories = Histories(exams, chosen, own.state.entries)
+        positions = own.state.bins.positions(exams)
+        terms = terms_of(own.state.diseases["hypertension"].scale(positions), histories)
+        return torch.tensor(terms).flatten(1), own.network.states(positions, histories)
 
     assert len(inputs(known)[0]) > 0
     torch.testing.assert_close(inputs(records), inputs(known))

@@ -37,7 +37,7 @@ def test_each_patient_has_a_score_or_the_reason(scorers):
     assert dict(scores.select("patient_id", pl.col("reason").str.replace(r" \(.*", "")).rows()) == {
         "scored": None,
         "flagged": "already diagnosed",
-        "coded": "already diagnosed",
+        "coded": "already suspected",
         "dead": "deceased",
         "child": "age far outside the training range",
         "ageless": "birth date missing or impossible",

@@ -8,17 +8,21 @@ from scoring.contract.version import TrainingOptions
 from scoring.demo.people import true_risk
 from scoring.models import MODELS
 from scoring.models.common.census import MIN_PATIENTS
+from scoring.models.exams.starters import Starters
+from scoring.models.exams.train import train
 
 
-def test_one_disease_trains_when_the_other_is_too_rare():
-    records = whole({**hospital(3000, seed=0).records, "claims": pl.DataFrame()})
+def test_one_disease_trains_beside_the_starter_of_one_that_is_too_rare():
+    generated = hospital(3000, seed=0).records
+    records = whole({name: generated[name] for name in ("patients", "coverage", "visits")})
     records["visits"] = records["visits"].with_columns(diabetes=False)
     artifact = MODELS["exams"].train(records, TrainingOptions())
     scores = MODELS["exams"].load(artifact)(records).scores
 
-    assert list(artifact.card.untrained) == ["diabetes"]
-    assert scores.drop_nulls("probability")["outcome"].unique().to_list() == ["hypertension"]
-    assert "too few outcomes to train on" in scores.filter(outcome="diabetes")["reason"]
+    assert list(artifact.card.starters) == ["diabetes"]
+    is_starter = pl.col("flags").str.starts_with("starter").fill_null(False)
+    by_whom = scores.drop_nulls("probability").select("outcome", is_starter).unique()
+    assert sorted(by_whom.rows()) == [("diabetes", True), ("hypertension", False)]
 
 
 def test_mean_risk_is_within_a_tenth_of_the_truth_despite_drop_out():
@@ -36,12 +40,13 @@ def test_mean_risk_is_within_a_tenth_of_the_truth_despite_drop_out():
 
 
 def test_single_exams_make_up_for_few_onsets():
-    records = whole({**hospital(4000, seed=0).records, "claims": pl.DataFrame()})
+    generated = hospital(4000, seed=0).records
+    records = whole({name: generated[name] for name in ("patients", "coverage", "visits")})
     followed = pl.col("patient_id") <= "demo-0000400"
     records["visits"] = records["visits"].filter(
         followed | pl.col("patient_id").is_first_distinct()
     )
-    card = MODELS["exams"].train(records, TrainingOptions()).card
+    card = train(records, TrainingOptions(), Starters(years=3)).card
 
     assert card.metrics["diabetes"].patients_with_outcome < MIN_PATIENTS
     assert card.metrics["diabetes"].auroc.value > 0.7
@@ -52,11 +57,11 @@ def test_the_papers_network_serves_alone_with_a_sites_cut_points():
     part = hospital(2000, seed=0)
     records = whole(part.records)
     options = TrainingOptions(method="paper", cut_points={"hypertension": (0.01, 0.02, 0.03, 0.04)})
-    artifact = MODELS["exams"].train(records, options)
+    artifact = train(records, options, Starters(options.horizon_years))
     scorer = MODELS["exams"].load(artifact)
     scores = scorer(records).scores.filter(outcome="hypertension").drop_nulls("probability")
 
-    assert scorer.state.diseases["hypertension"].blend.linear == 0
+    assert artifact.state["diseases"]["hypertension"]["blend"]["linear"] == 0
     people = scores.join(part.people, "patient_id")
     true = true_risk("hypertension", pl.col("index_date"), 3)
     assert people.select(pl.corr("probability", true, method="spearman")).item() > 0.4

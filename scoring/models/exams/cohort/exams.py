@@ -9,7 +9,6 @@ import polars as pl
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.models.common.folds import deal_folds
-from scoring.models.common.seeding import at_most
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.onsets import Onsets
 from scoring.models.exams.features import exams_of
@@ -17,8 +16,6 @@ from scoring.patient.conditions import onsets_of
 from scoring.patient.observation import Observation, contacts_of
 from scoring.patient.span import Span, days_still_filling
 
-# Bounds time and memory.
-MAX_PATIENTS = 30_000
 # Codes are the record of a disease if they name it for this share of those who have it.
 CODED_SHARE = 0.75
 # Flags that say "no" of fewer patients than this, for each who has the disease, are no answers.
@@ -60,22 +57,17 @@ class FollowedExams:
                 "row", pl.col("label", "weight").name.prefix(f"{disease}_")
             )
             exams = exams.join(named, on="row", how="left", maintain_order="left")
+            exams = exams.with_columns(onsets.exams["onset"].alias(f"{disease}_onset"))
         # The folds are stratified by the rarer disease first.
         labels = [f"{disease}_label" for disease in reversed(DISEASES)]
         return deal_folds(exams.drop("row"), labels, random)
 
 
-def followed_exams(
-    records: Records, options: TrainingOptions, random: np.random.Generator | None = None
-) -> FollowedExams:
-    """With `random`, of at most MAX_PATIENTS patients."""
-    exams = exams_of(records)
-    chosen = exams.select("patient_id").unique(maintain_order=True)
-    if random:
-        chosen = at_most(chosen, MAX_PATIENTS, random)
-    exams = exams.join(chosen, on="patient_id", maintain_order="left").with_row_index("row")
+def followed_exams(records: Records, options: TrainingOptions) -> FollowedExams:
+    exams = exams_of(records).with_row_index("row")
+    examined = exams.select("patient_id").unique()
     theirs = {
-        name: rows.join(chosen, on="patient_id", how="semi") if "patient_id" in rows else rows
+        name: rows.join(examined, on="patient_id", how="semi") if "patient_id" in rows else rows
         for name, rows in records.items()
     }
     diagnosed = onsets_of(theirs, list(DISEASES.values()), options)
@@ -119,7 +111,7 @@ def followed_exams(
 def labelled_exams(
     records: Records, options: TrainingOptions, random: np.random.Generator
 ) -> pl.DataFrame:
-    return followed_exams(records, options, random).labelled(random)
+    return followed_exams(records, options).labelled(random)
 
 
 def _span_of_codes(records: Records, options: TrainingOptions) -> Span:
@@ -139,3 +131,9 @@ def examples_of(exams: pl.DataFrame, disease: str) -> pl.DataFrame:
         .with_row_index("row")
         .drop_nulls("label")
     )
+
+
+def up_to_last_example(exams: pl.DataFrame, disease: str) -> pl.DataFrame:
+    """No later exam is an example's history, so none need be encoded."""
+    of_next_example = pl.when(pl.col(f"{disease}_label").is_not_null()).then("patient_id")
+    return exams.filter(of_next_example.backward_fill() == pl.col("patient_id"))

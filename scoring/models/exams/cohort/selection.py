@@ -9,29 +9,39 @@ from scoring.models.common.census import MIN_PATIENTS, count_patients, require_o
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import examples_of
-from scoring.models.exams.features import learnable, usable
+from scoring.models.exams.config import Hyperparameters
+from scoring.models.exams.features import learnable, masked, usable
+from scoring.models.exams.record import learnable_entries
 
 # MIN_ONSETS will do where single exams show MIN_DIAGNOSED patients with the disease, and without.
 MIN_ONSETS = 5
 MIN_DIAGNOSED = 75
-# Under so many patients with an onset, a network would fit noise. The linear model serves alone.
-FEW_ONSETS = 60
+_ADVICE = (
+    "More years of records would help. Where only the exams' flags tell of a diagnosis, set "
+    "--horizon-years near the gap between exams."
+)
 
 
 @dataclass(frozen=True)
 class Cohort:
-    # Those with enough measurements.
+    # As `masked` gives them. Only those that are `usable` have labels.
     exams: pl.DataFrame
     attributes: list[str]
+    # The conditions and drugs.
+    entries: list[str]
     diseases: list[str]
     # The other diseases, each with the reason.
     untrained: dict[str, str]
 
 
-def cohort_of(exams: pl.DataFrame, horizon_years: int) -> Cohort:
-    labelled = pl.any_horizontal(pl.col(f"{disease}_label").is_not_null() for disease in DISEASES)
-    attributes = learnable(exams.remove(fold=TEST_FOLD).filter(labelled))
-    measured = usable(exams, attributes)
+def cohort_of(exams: pl.DataFrame, horizon_years: int, config: Hyperparameters) -> Cohort:
+    """The exams are `sampled`."""
+    labels = pl.col(f"{disease}_label" for disease in DISEASES)
+    labelled = exams.remove(fold=TEST_FOLD).filter(pl.any_horizontal(labels.is_not_null()))
+    attributes = learnable(labelled.filter("typical"))
+    entries = learnable_entries(labelled) if config.findings else []
+    measured = (masked if config.sparse_history else usable)(exams, attributes)
+    measured = measured.with_columns(pl.when("usable").then(labels))
     diseases = []
     untrained = {}
     for disease in DISEASES:
@@ -41,26 +51,14 @@ def cohort_of(exams: pl.DataFrame, horizon_years: int) -> Cohort:
             require_onsets(measured, disease, f"{outcome} that has two common measurements")
             diseases.append(disease)
         except NotReady as error:
-            untrained[disease] = str(error)
-    if not diseases:
-        raise NotReady(
-            f"{' '.join(untrained.values())} Import more years, or try another --horizon-years. "
-            "Where only the exams' flags tell of a diagnosis, set it near the gap between exams."
-        )
-    return Cohort(measured, attributes, diseases, untrained)
+            untrained[disease] = f"{error} {_ADVICE}"
+    return Cohort(measured, attributes, entries, diseases, untrained)
 
 
 def require_onsets(exams: pl.DataFrame, disease: str, outcome: str) -> None:
     single_exams_help = min(_count_diagnosed(exams, disease)) >= MIN_DIAGNOSED
     needed = MIN_ONSETS if single_exams_help else MIN_PATIENTS
     require_outcomes(examples_of(exams, disease), outcome, needed)
-
-
-def has_few_onsets(exams: pl.DataFrame, disease: str) -> bool:
-    """And enough single exams to stand in for them."""
-    diagnosed, _ = _count_diagnosed(exams, disease)
-    onsets, _ = count_patients(examples_of(exams, disease))
-    return onsets < FEW_ONSETS and diagnosed >= MIN_DIAGNOSED / 2
 
 
 def _count_diagnosed(exams: pl.DataFrame, disease: str) -> tuple[int, int]:

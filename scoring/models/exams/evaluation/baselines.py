@@ -14,7 +14,6 @@ from scoring.models.common.tensors import tensor_of
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.cohort.selection import Cohort
 from scoring.models.exams.evaluation.validation import Tested
-from scoring.models.exams.features import HABITS
 from scoring.models.exams.histories import Histories
 
 TREES = 300
@@ -22,8 +21,6 @@ _NEIGHBOURS = 50
 _L2_PENALTY = 5.0
 # In standard deviations.
 _FURTHEST_VALUE = 5
-# What the Framingham score takes for a missing value.
-_USUAL = {"age": 50, "systolic_bp": 120, "diastolic_bp": 78, "bmi": 25, "male": 0.5}
 
 
 def standardised(cohort: Cohort) -> torch.Tensor:
@@ -39,7 +36,7 @@ def classical(cohort: Cohort, thorough: bool) -> Tested:
     values = standardised(cohort)
     for disease in cohort.diseases:
         examples = examples_of(cohort.exams, disease)
-        histories = Histories(cohort.exams, tensor_of(examples["row"]))
+        histories = Histories(cohort.exams, tensor_of(examples["row"]), cohort.entries)
         inputs = _inputs(values, histories)
         test = (examples["fold"] == TEST_FOLD).to_numpy()
         models = {
@@ -53,32 +50,6 @@ def classical(cohort: Cohort, thorough: bool) -> Tested:
             shares = _neighbours(inputs, test, examples["label"].to_numpy()[~test])
             with_shares = np.column_stack([inputs, shares])
             yield "KNN with boosting", disease, _fit_and_test(_boosting(), with_shares, examples)
-        if disease == "hypertension" and {"systolic_bp", "diastolic_bp"} <= set(cohort.attributes):
-            yield "Framingham score", disease, framingham_score(histories.rows.filter(test))
-
-
-def framingham_score(exams: pl.DataFrame) -> Array:
-    """The four-year risk of Parikh and others (2008), without parental history.
-
-    It is not refitted, so only its ranking can be compared.
-    """
-    exams = exams.with_columns(pl.col(name).fill_null(usual) for name, usual in _USUAL.items())
-    age = pl.col("age")
-    diastolic = pl.col("diastolic_bp")
-    smokes = (pl.col("smoking") == HABITS["smoking"].index("current")).fill_null(False)
-    score = (
-        22.94954
-        - 0.15641 * age
-        - 0.20293 * (1 - pl.col("male"))
-        - 0.05933 * pl.col("systolic_bp")
-        - 0.12847 * diastolic
-        - 0.19073 * smokes
-        - 0.03388 * pl.col("bmi")
-        + 0.00162 * age * diastolic
-    )
-    # A Weibull model, read at four years.
-    cumulative_hazard = ((np.log(4) - score) / 0.87692).exp()
-    return exams.select(1 - (-cumulative_hazard).exp()).to_series().to_numpy()
 
 
 def _inputs(values: torch.Tensor, histories: Histories) -> Array:
@@ -105,7 +76,7 @@ def _fit_and_test(model: Any, inputs: Array, examples: pl.DataFrame) -> Array:
     test = (examples["fold"] == TEST_FOLD).to_numpy()
     labels = examples["label"].to_numpy()[~test]
     weights = examples["weight"].to_numpy()[~test]
-    model.fit(inputs[~test], labels, sample_weight=weights / weights.mean())
+    model.fit(inputs[~test], labels, sample_weight=weights / weights[labels].mean())
     return np.asarray(model.predict_proba(inputs[test])[:, 1])
 
 

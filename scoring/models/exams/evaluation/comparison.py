@@ -5,22 +5,30 @@ from itertools import zip_longest
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from scoring.contract.evidence import Row, Table
 from scoring.contract.frames import Records
 from scoring.contract.progress import Progress
 from scoring.contract.version import EvaluationOptions, TrainingOptions
+from scoring.errors import NotReady
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
+from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import seeded
-from scoring.models.exams.cohort.exams import labelled_exams
+from scoring.models.exams import DISEASES
+from scoring.models.exams.cohort.exams import followed_exams
 from scoring.models.exams.cohort.selection import Cohort, cohort_of
+from scoring.models.exams.cohort.training_set import training_exams
 from scoring.models.exams.config import METHODS, Hyperparameters
 from scoring.models.exams.evaluation.baselines import classical
 from scoring.models.exams.evaluation.sequence_baselines import sequential
-from scoring.models.exams.evaluation.validation import Tested, every_fold, on_test_fold
-from scoring.models.exams.fitting import fit
+from scoring.models.exams.evaluation.validation import Tested, every_fold, predicted_on_test_fold
+from scoring.models.exams.evaluation.yardsticks import published
+from scoring.models.exams.fitting import Fitted, fit
+from scoring.models.exams.starters import Starters, logits_of
 
 NAMES = {"default": "CDR-Detector, blended", "paper": "CDR-Detector as published"}
+_PARTS = {"network": "the network", "linear": "the linear model", "trees": "the trees"}
 _ABLATIONS = {
     NAMES["paper"]: {},
     "without pre-training": {"pretrained": False},
@@ -36,9 +44,18 @@ def evaluate(
     if wanted.thorough:
         for name, changes in _ABLATIONS.items():
             configs[name] = METHODS["paper"].model_copy(update=changes)
+    years = options.horizon_years
     with seeded(options.seed) as random:
-        cohort = cohort_of(labelled_exams(records, options, random), options.horizon_years)
-    comparison = Comparison(configs, wanted.thorough, options.seed)
+        starters = Starters.shipped(years)
+        exams = training_exams(followed_exams(records, options), records, starters, random)
+    exams = exams.with_columns(
+        logits_of(model, exams, name).alias(f"{name}_published")
+        for name, model in published(years).items()
+    )
+    cohort = cohort_of(exams, years, METHODS["default"])
+    if not cohort.diseases:
+        raise NotReady(" ".join(cohort.untrained.values()))
+    comparison = Comparison(configs, starters, wanted.thorough, options.seed)
     within = f"within {options.horizon_years} years"
     tables = []
     for disease, tested in every_fold(cohort, comparison, progress).items():
@@ -57,8 +74,11 @@ def evaluate(
 class Comparison:
     """Every method on one division into training and test patients."""
 
-    def __init__(self, configs: dict[str, Hyperparameters], thorough: bool, seed: int) -> None:
+    def __init__(
+        self, configs: dict[str, Hyperparameters], starters: Starters, thorough: bool, seed: int
+    ) -> None:
         self.configs = configs
+        self.starters = starters
         self.thorough = thorough
         self.seed = seed
         # From the first fold, by method and disease.
@@ -66,11 +86,13 @@ class Comparison:
 
     def __call__(self, cohort: Cohort) -> Tested:
         for name, config in self.configs.items():
+            own = cohort if config.findings else replace(cohort, entries=[])
             # Seeded apart, so that asking for more methods changes none of the others.
             with seeded(self.seed):
-                fitted = fit(cohort, config)
-            self.curves.setdefault(name, fitted.curves)
-            yield from on_test_fold(cohort, fitted.predictor, name)
+                fitted = fit(own, config, self.starters.diabetes)
+            self.curves.setdefault(name, {n: one.curve for n, one in fitted.diseases.items()})
+            yield from _whole_and_parts(own, fitted, name)
+        yield from _as_shipped(cohort)
         yield from classical(cohort, self.thorough)
         if self.thorough:
             with seeded(self.seed):
@@ -78,10 +100,36 @@ class Comparison:
             yield from tested
 
 
+def _whole_and_parts(cohort: Cohort, fitted: Fitted, method: str) -> Tested:
+    """What a part adds is seen by blending the others anew."""
+    for disease, prediction in predicted_on_test_fold(cohort, fitted.predictor):
+        yield method, disease, expit(prediction.logits)
+        parts = prediction.parts
+        for left_out in parts if len(parts) > 1 else ():
+            rest = {name: logits for name, logits in parts.items() if name != left_out}
+            blend = fitted.diseases[disease].blend_of(list(rest))
+            yield f"the blend without {_PARTS[left_out]}", disease, expit(blend(rest))
+
+
+def _as_shipped(cohort: Cohort) -> Tested:
+    """Neither is fitted. Where one gives no score, it gets the mean of its others."""
+    test = cohort.exams.filter(fold=TEST_FOLD)
+    for disease in cohort.diseases:
+        examples = test.drop_nulls(f"{disease}_label")
+        names = {"starter": "the starter", "published": str(DISEASES[disease].published)}
+        for column, method in names.items():
+            risks = 1 / (1 + (-examples[f"{disease}_{column}"]).exp())
+            if risks.count():
+                yield method, disease, risks.fill_null(strategy="mean").to_numpy()
+
+
 def table_of(title: str, tested: pl.DataFrame) -> Table:
     rate = np.average(tested["label"].to_numpy(), weights=tested["weight"].to_numpy())
     rows: list[Row] = []
     for method in tested.drop("row", "patient_id", "date", "fold", "label", "weight"):
+        if method.has_nulls():
+            # Only some folds had onsets enough for this part.
+            continue
         cut = float(np.quantile(method, 1 - rate))
         figures = {
             "AUROC": Tally.auroc,
@@ -97,10 +145,7 @@ def table_of(title: str, tested: pl.DataFrame) -> Table:
         f"Five folds by patient: {tested.height:,} exams, {tested['label'].sum():,} followed by an "
         f"onset. For F1 and Jaccard each method flags its highest {rate:.1%}, the rate of onset."
     )
-    if "Framingham score" in tested:
-        note += (
-            " The Framingham score is the published four-year risk, so compare only its ranking."
-        )
+    note += " The starter and the Framingham score are as they ship, and are not recalibrated."
     return Table(title, rows, note)
 
 

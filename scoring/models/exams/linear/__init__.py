@@ -1,1 +1,7 @@
-"""The linear model: `terms` are its inputs, and `regression` fits and applies it."""
+"""The linear model.
+
+terms          its inputs
+priors         where it starts from
+regression     fits and applies it
+constraints    holds it to the known directions
+"""

@@ -1,36 +1,33 @@
-"""Ridge logistic regression of onset, shrunk towards a prior that single exams give.
+"""Ridge logistic regression of onset, shrunk towards its `priors`.
 
-Onsets are scarce, since each needs years of follow-up. But any single exam says whether the
-patient has the disease, and what goes with having it mostly goes with getting it. So:
+Say that the starter gives BMI's level an effect of 0.5, of which 0.9 is expected to carry over.
+`fit_linear` regresses onset on the terms, with the priors' logits as an offset. It learns a change
+in each prior's share, say 0.1, and a correction for each term, say 0.03 for BMI's level. Both are
+penalized, and the coefficient comes to (0.9 + 0.1) * 0.5 + 0.03 = 0.53. Last, each risk factor is
+held to its known direction.
 
-1. `prevalence_effects` regresses having the disease on the attributes. Say BMI gets 0.5.
-2. PRIOR_SHARE of that, 0.4, is the prior coefficient of BMI's level. Other terms have 0.
-3. `fit_linear` regresses onset on the terms, with the prior's logit as an offset. It learns a
-   factor for the whole prior, say 1.1, and a correction for each term, say 0.03 for BMI's level.
-   Both are penalized, and the coefficient comes to 1.1 * 0.4 + 0.03 = 0.47.
-
-With few onsets little moves but the intercept. With many, the data outweigh the prior.
+With few onsets little moves but the intercept. With many, the data outweigh the priors.
 """
 
 from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
-from torch import Tensor
+from scipy.special import expit
 
-from scoring.evaluation.logistic import Array, fit_logistic, plain_logistic, with_intercept
+from scoring.evaluation.logistic import Array, fit_logistic
 from scoring.models.common.surrogate import fit_surrogate
-from scoring.models.exams.histories import FINDINGS
-from scoring.models.exams.linear.terms import LEVEL, TERMS
-
-PRIOR_SHARE = 0.8
+from scoring.models.exams.linear.constraints import held_to_signs
+from scoring.models.exams.linear.priors import Prior
+from scoring.models.exams.linear.terms import TERMS
 
 # L2 penalties. Those of an attribute's terms are in TERMS.
-PREVALENCE_PENALTY = 30
-PRIOR_FACTOR_PENALTY = 10
+PRIOR_SHARE_PENALTY = 10
 FINDING_PENALTY = 3
 LATER_EXAM_PENALTY = 3
 SURROGATE_PENALTY = 1e-4
+# Enough for a surrogate.
+_EXPLAINED_EXAMPLES = 20_000
 
 
 class Linear(BaseModel, frozen=True):
@@ -57,44 +54,61 @@ class Linear(BaseModel, frozen=True):
         return np.asarray(self.contributions(terms).sum(1) + np.where(is_later, later, first))
 
 
-def prevalence_effects(values: Tensor, findings: Tensor, diagnosed: Array) -> Array:
-    """The effect of each attribute, and then of each finding, on having the disease."""
-    inputs = np.hstack([values.nan_to_num(), findings], dtype=np.float64)
-    if diagnosed.all() or not diagnosed.any():
-        # As at a site that examines nobody once they are diagnosed.
-        return np.zeros(inputs.shape[1])
-    model = plain_logistic(PREVALENCE_PENALTY).fit(inputs, diagnosed)
-    return np.asarray(model.coef_[0])
-
-
 def fit_linear(
-    terms: Array, is_later: Array, labels: Array, weights: Array, prevalence: Array
+    terms: Array,
+    is_later: Array,
+    labels: Array,
+    weights: Array,
+    priors: list[Prior],
+    signs: list[int],
 ) -> Linear:
-    """`prevalence` is from `prevalence_effects`."""
-    prior = np.zeros(terms.shape[1:])
-    prior[:, LEVEL] = PRIOR_SHARE * prevalence
+    """`signs` is from `directions.signs_of` the attributes. In `terms`, the findings follow."""
     term_penalties = np.tile(list(TERMS.values()), (terms.shape[1], 1))
-    term_penalties[-len(FINDINGS) :] = FINDING_PENALTY
+    term_penalties[len(signs) :] = FINDING_PENALTY
+    # The coefficients are those of the terms, then of a later exam, and then the intercept.
+    penalties = np.array([*term_penalties.ravel(), LATER_EXAM_PENALTY, 0])
+    inputs = np.column_stack([_flattened(terms), is_later, np.ones(len(terms))])
+    effects = np.zeros((len(penalties), len(priors)))
+    for at, prior in enumerate(priors):
+        effects[:-2, at] = prior.effects.ravel()
+    expected = effects @ np.array([prior.share for prior in priors])
 
-    flat = _flattened(terms)
-    prior_logits = flat @ prior.ravel()
-    # The inputs, the penalties and the result are in the same order.
-    inputs = with_intercept(prior_logits, flat, is_later)
-    penalties = np.array([PRIOR_FACTOR_PENALTY, *term_penalties.ravel(), LATER_EXAM_PENALTY, 0])
-    extra_prior, *corrections, later_effect, intercept = fit_logistic(
-        inputs, labels, weights / weights.mean(), penalties, offset=prior_logits
+    # What is learned: a change in each prior's share, and a correction of each term that is used.
+    used = inputs.any(axis=0)
+    learned_inputs = np.hstack([inputs @ effects, inputs[:, used]])
+    learned_penalties = np.array([*(PRIOR_SHARE_PENALTY for _ in priors), *penalties[used]])
+    learned = fit_logistic(learned_inputs, labels, weights, learned_penalties, inputs @ expected)
+    to_coefficients = np.hstack([effects, np.eye(len(penalties))[:, used]])
+    coefficients = expected + to_coefficients @ learned
+
+    predicted = expit(inputs @ coefficients)
+    scaled = learned_inputs * np.sqrt(weights * predicted * (1 - predicted))[:, None]
+    hessian = scaled.T @ scaled + np.diag(learned_penalties)
+    covariance = to_coefficients @ np.linalg.solve(hessian, to_coefficients.T)
+    covariance[~used, ~used] += 1 / penalties[~used]
+    *held, later_effect, intercept = held_to_signs(
+        coefficients, covariance, _all_signs(terms, signs)
     )
-    coefficients = (1 + extra_prior) * prior.ravel() + np.array(corrections)
-    return Linear.of(coefficients, intercept, later_effect)
+    return Linear.of(np.array(held), intercept, later_effect)
 
 
-def fit_explainer(terms: Array, is_later: Array, logits: Array) -> tuple[Linear, float]:
-    """The linear model that comes nearest another model's logits, and its R²."""
-    inputs = np.column_stack([_flattened(terms), is_later])
-    surrogate = fit_surrogate(inputs, logits, SURROGATE_PENALTY)
-    *coefficients, later_effect = surrogate.effects
-    explainer = Linear.of(np.array(coefficients), surrogate.intercept, later_effect)
-    return explainer, surrogate.fidelity
+def fit_explainer(
+    terms: Array, is_later: Array, logits: Array, signs: list[int]
+) -> tuple[Linear, float]:
+    """The linear model that comes nearest another model's logits within the signs, and its R²."""
+    some = slice(None, None, 1 + len(terms) // _EXPLAINED_EXAMPLES)
+    inputs = np.column_stack([_flattened(terms[some]), is_later[some]])
+    free = fit_surrogate(inputs, logits[some], SURROGATE_PENALTY).effects
+    spread = np.cov(inputs, rowvar=False, bias=True) + SURROGATE_PENALTY * np.eye(len(free))
+    held = held_to_signs(free, np.linalg.inv(spread), _all_signs(terms, signs))
+    residuals = logits[some] - inputs @ held
+    fidelity = float(1 - residuals.var() / logits[some].var())
+    return Linear.of(held[:-1], residuals.mean(), later_effect=held[-1]), fidelity
+
+
+def _all_signs(terms: Array, signs: list[int]) -> list[int]:
+    """Every finding is of a risk factor."""
+    return signs + [1] * (terms.shape[1] - len(signs))
 
 
 def _flattened(terms: Array) -> Array:

@@ -42,6 +42,20 @@ class Encoder(nn.Module):
             )
         )
 
+    @torch.no_grad()
+    def start_from(
+        self, other: "Encoder", its_attributes: list[str], attributes: list[str]
+    ) -> None:
+        """Take another's layers, and its embeddings of the attributes that both have."""
+        self.layers.load_state_dict(other.layers.state_dict())
+        self.summary.copy_(other.summary)
+        for row, name in enumerate(attributes):
+            if name in its_attributes:
+                its_row = its_attributes.index(name)
+                self.slopes[row] = other.slopes[its_row]
+                self.known[row] = other.known[its_row]
+                self.missing[row] = other.missing[its_row]
+
     def forward(self, positions: Tensor) -> Tensor:
         """[exams, attributes] to [exams, 1 + attributes, width], the summary token first."""
         places = positions.nan_to_num()
@@ -86,10 +100,13 @@ class QNetwork(nn.Module):
 class Network(nn.Module):
     """One encoder, and for each disease a Q-network per training fold."""
 
-    def __init__(self, attributes: int, diseases: Iterable[str], config: Hyperparameters) -> None:
+    def __init__(
+        self, attributes: int, diseases: Iterable[str], config: Hyperparameters, entries: int = 0
+    ) -> None:
         super().__init__()
         self.encoder = Encoder(attributes, config)
-        state = 2 * (attributes + 1) * config.embedding + len(FINDINGS)
+        self.findings = len(FINDINGS) + entries if config.findings else 0
+        state = 2 * (attributes + 1) * config.embedding + self.findings
         self.agents = nn.ModuleDict()
         for disease in diseases:
             self.agents[disease] = nn.ModuleList(QNetwork(state, config) for _ in TRAINING_FOLDS)
@@ -102,7 +119,7 @@ class Network(nn.Module):
         current = encoded[histories.chosen]
         count = histories.earlier_counts[:, None]
         earlier = torch.where(count > 0, histories.earlier_sums(encoded) / count, current)
-        return torch.cat([current, earlier, histories.findings()], 1)
+        return torch.cat([current, earlier, histories.findings()[:, : self.findings]], 1)
 
     def members(self, disease: str) -> list[nn.Module]:
         return list(self.agents[disease].children())

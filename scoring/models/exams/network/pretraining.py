@@ -9,19 +9,17 @@ from scoring.models.exams.bins import BINS
 from scoring.models.exams.network.layers import Encoder
 
 EPOCHS = 20
-MAX_STEPS = 800
 BATCH = 128
 LEARNING_RATE = 3e-3
 # As in BERT, some values are chosen to be restored. Most of those are masked, some are swapped for
 # another exam's, and the rest are left as they are.
-CHOSEN_SHARE = 0.2
 MASKED_SHARE = 0.8
 SWAPPED_SHARE = 0.1
 
 
-def corrupt(positions: Tensor) -> tuple[Tensor, Tensor]:
+def corrupt(positions: Tensor, chosen_share: float) -> tuple[Tensor, Tensor]:
     """The corrupted positions, and which of them are to be restored."""
-    chosen = (torch.rand(positions.shape) < CHOSEN_SHARE) & ~positions.isnan()
+    chosen = (torch.rand(positions.shape) < chosen_share) & ~positions.isnan()
     draw = torch.rand(positions.shape)
     masked = chosen & (draw < MASKED_SHARE)
     swapped = chosen & (draw >= 1 - SWAPPED_SHARE)
@@ -34,7 +32,9 @@ def total_loss(losses: Tensor, log_variances: Tensor) -> Tensor:
     return (losses * torch.exp(-log_variances) + log_variances).sum()
 
 
-def pretrain(encoder: Encoder, positions: Tensor, diagnoses: Tensor) -> None:
+def pretrain(
+    encoder: Encoder, positions: Tensor, diagnoses: Tensor, chosen_share: float, most_steps: int
+) -> None:
     """`diagnoses` has a column per disease: 1, 0, or NaN where it is unknown."""
     width = encoder.summary.shape[-1]
     restore = nn.Linear(width, BINS)
@@ -42,9 +42,9 @@ def pretrain(encoder: Encoder, positions: Tensor, diagnoses: Tensor) -> None:
     log_variances = nn.Parameter(torch.zeros(2))
     parts = nn.ModuleList([encoder, restore, diagnose]).train()
     optimizer = torch.optim.AdamW([*parts.parameters(), log_variances], lr=LEARNING_RATE)
-    for _ in range(min(MAX_STEPS, EPOCHS * len(positions) // BATCH)):
+    for _ in range(min(most_steps, EPOCHS * len(positions) // BATCH)):
         rows = torch.randint(len(positions), (BATCH,))
-        corrupted, chosen = corrupt(positions[rows])
+        corrupted, chosen = corrupt(positions[rows], chosen_share)
         encoded = encoder(corrupted)
         bins = positions[rows][chosen].long().clamp(max=BINS - 1)
         known = ~diagnoses[rows].isnan()

@@ -21,7 +21,7 @@ def test_each_pretraining_task_comes_to_be_weighted_by_one_over_its_loss():
 def test_masking_is_80_10_10():
     torch.manual_seed(0)
     positions = torch.rand(20_000, 5)
-    corrupted, chosen = corrupt(positions)
+    corrupted, chosen = corrupt(positions, chosen_share=0.2)
     assert torch.equal(corrupted[~chosen], positions[~chosen])
     masked, kept = corrupted[chosen].isnan(), corrupted[chosen] == positions[chosen]
     assert (masked.float().mean(), kept.float().mean()) == pytest.approx((0.8, 0.1), abs=0.01)

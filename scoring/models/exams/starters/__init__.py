@@ -1,0 +1,85 @@
+"""The models that serve until a site can train its own, and from which its training starts.
+
+equations    hypertension, by a published equation
+diabetes     diabetes, by the exam network as trained on public cohorts
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+from scoring.models.common.starters import Offer
+from scoring.models.exams import DISEASES
+from scoring.models.exams.cohort.exams import examples_of
+from scoring.models.exams.histories import Histories
+from scoring.models.exams.predictor import Predictor, RiskModel
+from scoring.models.exams.starters import diabetes
+from scoring.models.exams.starters.equations import HypertensionEquation, HypertensionScore
+
+_SOURCES = {
+    "hypertension": "the Framingham hypertension score (Parikh and others, 2008)",
+    "diabetes": "the exam network, as trained on check-ups in China (Chen and others, 2018) and on "
+    "the US survey NHANES",
+}
+
+
+@dataclass(frozen=True)
+class Starters:
+    """Either may be left out."""
+
+    years: int
+    hypertension: HypertensionScore | None = None
+    diabetes: Predictor | None = None
+
+    @classmethod
+    def shipped(cls, years: int) -> Self:
+        return cls(years, HypertensionScore(), diabetes.shipped())
+
+    def models(self) -> dict[str, RiskModel]:
+        models: dict[str, RiskModel] = {}
+        if self.hypertension:
+            models["hypertension"] = HypertensionEquation(self.hypertension, self.years)
+        if self.diabetes:
+            models["diabetes"] = diabetes.DiabetesNetwork(self.diabetes, self.years)
+        return models
+
+    def attributes(self, disease: str) -> list[str]:
+        if disease == "diabetes" and self.diabetes:
+            return self.diabetes.state.attributes
+        return ["age", "male", "systolic_bp", "diastolic_bp", "bmi", "smoking"]
+
+    def with_logits(self, exams: pl.DataFrame) -> pl.DataFrame:
+        """Add `{disease}_starter`, which is null where it gives no score."""
+        models = self.models()
+        return exams.with_columns(
+            logits_of(models[name], exams, name).alias(f"{name}_starter")
+            if name in models
+            else pl.lit(None, pl.Float64).alias(f"{name}_starter")
+            for name in DISEASES
+        )
+
+    def offer(self, disease: str, exams: pl.DataFrame) -> Offer:
+        """The exams are `with_logits`."""
+        examples = examples_of(exams, disease)
+        logits = exams[f"{disease}_starter"].gather(examples["row"]).to_numpy()
+        examples = examples.rename({"date": "index_date"}).with_columns(
+            probability=pl.Series(expit(logits), nan_to_null=True)
+        )
+        unfit = None
+        score = self.hypertension
+        if disease == "hypertension" and score and self.years > score.longest_horizon:
+            unfit = f"Its starter holds for horizons of up to {score.longest_horizon} years."
+        return Offer(DISEASES[disease], _SOURCES[disease], examples, unfit)
+
+
+def logits_of(model: RiskModel, exams: pl.DataFrame, disease: str) -> pl.Series:
+    """Each exam's by itself. Null where the model gives none, or the disease is there already."""
+    free = exams.with_row_index("at").remove(pl.col(f"{disease}_now"))
+    scored = model.readable(free).filter("usable", model.refusal().is_null())
+    logits = np.full(exams.height, np.nan)
+    if scored.height:
+        logits[scored["at"].to_numpy()] = model(Histories.alone(scored))[disease].logits
+    return pl.Series(logits, nan_to_null=True)
