@@ -18,7 +18,7 @@ from scoring.demo.habits import HABITS
 from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk
 from scoring.jobs.demo import add_records
-from scoring.patient.diagnoses import dated_diagnoses, first_coded
+from scoring.patient.diagnoses import diagnoses_of, first_coded
 
 ENTRY, YEARS, FOLDS = date(2004, 12, 31), 5, 5
 MODELS, OUTCOMES = ("exams", "claims"), ("hypertension", "diabetes", "stroke")
@@ -69,7 +69,7 @@ def community(folder, alteration=""):
     scores = pl.concat(scores_at_entry(folder, fold, alteration) for fold in range(FOLDS))
     with new_site(folder) as site:
         records = site.records("claims")
-    diagnoses, rows = dated_diagnoses(records["claims"]), []
+    diagnoses, rows = diagnoses_of(records), []
     for outcome in OUTCOMES:
         followed = (
             scores.filter(outcome=outcome)

@@ -32,6 +32,7 @@ FROM ids, unnest(ARRAY['diabetes', CASE n % 200 WHEN 0 THEN 'palliative_care' EL
     AS condition;
 INSERT INTO nightrounds.attendance
 SELECT id, current_date - n % 700, CASE n % 7 WHEN 0 THEN current_date - n % 900 END FROM ids;
+INSERT INTO nightrounds.runs (model, status, as_of) VALUES ('record', 'succeeded', current_date);
 INSERT INTO ehr.holds SELECT id, current_date - n % 200, current_date + 9 FROM ids WHERE n % 10 = 0
 """
 LISTS = {

@@ -137,15 +137,11 @@ def _respelled(rows: pl.DataFrame, where: pl.Expr | bool) -> pl.DataFrame:
     return rows.join(spellings, on=["named", "written"]).drop("named", "written")
 
 
-def dated_diagnoses(claims: pl.DataFrame) -> pl.DataFrame:
-    return codes_of(claims, "diagnosis", "patient_id", "start_date")
-
-
 def first_coded(diagnoses: pl.DataFrame, code_set: CodeSet) -> pl.DataFrame:
-    """`coded_on` and `code` of each patient's first code in the set."""
+    """`coded_on` and `code` of each patient's first diagnosis in the set."""
     return (
-        diagnoses.filter(in_set(code_set))
-        .sort("start_date", "code")
+        diagnoses.filter(in_set(code_set), IS_DIAGNOSIS)
+        .sort("day", "code")
         .unique("patient_id", keep="first")
-        .select("patient_id", "code", coded_on="start_date")
+        .select("patient_id", "code", coded_on="day")
     )

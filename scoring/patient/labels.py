@@ -1,24 +1,24 @@
-"""Whether a patient had a disease by some day, as far as their claims can tell."""
+"""Whether a patient had a disease by some day, as far as their coded diagnoses can tell."""
 
 import polars as pl
 
 from scoring.contract.code_sets import CodeSet
 from scoring.contract.frames import Records
-from scoring.patient.diagnoses import ICD9, ICD10, SNOMED, dated_diagnoses, first_coded
+from scoring.patient.diagnoses import ICD9, ICD10, SNOMED, diagnoses_of, first_coded
 from scoring.patient.observation import Observation
 from scoring.patient.span import Span
 
 
 def label_from_claims(days: pl.DataFrame, records: Records, codes: CodeSet) -> pl.Series:
-    """For each patient_id and date: whether claims show the disease by then.
+    """For each patient_id and date: whether claims or the problem list show the disease by then.
 
     It is null for a day that is not under observation, with a code or without one. Otherwise
     the ill would be labelled more often than the well.
     """
-    diagnoses = dated_diagnoses(records["claims"])
+    diagnoses = diagnoses_of(records)
     # Codes in another system could name the disease without our knowing it.
     is_readable = pl.col("system").is_in([ICD9, ICD10, SNOMED])
-    contacts = diagnoses.filter(is_readable).select("patient_id", day="start_date")
+    contacts = diagnoses.filter(is_readable).select("patient_id", "day")
     if contacts.is_empty():
         return pl.repeat(None, days.height, dtype=pl.Boolean, eager=True)
     unreadable = diagnoses.remove(is_readable).join(contacts, on="patient_id", how="anti")

@@ -6,7 +6,7 @@ import pytest
 from support import tables
 
 from scoring.contract.code_sets import CodeSet, CodeSets
-from scoring.patient.diagnoses import dated_diagnoses, first_coded
+from scoring.patient.diagnoses import diagnoses_of, first_coded
 from scoring.patient.follow_up import weigh_known
 from scoring.patient.labels import label_from_claims
 
@@ -14,7 +14,7 @@ HEADER = "patient_id | start_date | status | diagnosis_system | diagnosis_codes\
 
 
 def diagnoses(rows):
-    return dated_diagnoses(tables(claims=HEADER + rows.strip())["claims"])
+    return diagnoses_of(tables(claims=HEADER + rows.strip()))
 
 
 @pytest.mark.parametrize(
@@ -46,11 +46,17 @@ def test_a_site_can_replace_a_code_set():
 
 def test_labels_from_claims_are_known_under_observation_alone():
     expected = {"coded": True, "that day": True, "later": False, "covered": False}
+    expected |= {"listed": True, "refuted": False}
     unknown = ("coded long ago", "long ago", "reversed", "no codes", "no claims", "foreign")
     expected |= dict.fromkeys(unknown)
     records = tables(
         patients="\n".join(["patient_id", *expected]),
         coverage="patient_id | start_date \n covered | 2015-01-01 \n foreign | 2015-01-01",
+        conditions="""
+        patient_id | condition_date | code | status
+        listed     | 2020-01-01     | I10  |
+        refuted    | 2020-01-01     | I10  | refuted
+        """,
         claims=HEADER
         + """\
         coded          | 2019-09-01 |          | icd10cm | I10

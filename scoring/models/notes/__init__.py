@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
 from scoring.contract.details import Detail
-from scoring.contract.model import DIAGNOSES, Input, Model
+from scoring.contract.model import DATED_DIAGNOSES, Input, Model
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import CORRECTIONS, COVERAGE, NOTES
 from scoring.models.notes.reading_code import checksum_of_rules
@@ -57,7 +57,7 @@ class NotesModel(Model):
     training_inputs = (
         Input(NOTES, ("cvd",)),
         Input(CORRECTIONS, CORRECTIONS.names),
-        DIAGNOSES,
+        *DATED_DIAGNOSES,
         Input(COVERAGE, COVERAGE.names),
     )
     details = (Detail("mentions"), Detail("passages", explains=CVD.name))

@@ -12,7 +12,8 @@ INSERT INTO nightrounds.model_versions
     (model_version, model, status, synthetic, format, card, state, weights, checksum)
 VALUES ('claims-1', 'claims', 'retired', false, 2, '{}', '{}', '', '');
 INSERT INTO nightrounds.runs (model, model_version, status, as_of, started_at, data_through)
-VALUES ('claims', 'claims-1', 'succeeded', current_date, '2000-01-01', '2000-01-01');
+VALUES ('claims', 'claims-1', 'succeeded', current_date, '2000-01-01', '2000-01-01'),
+    ('record', NULL, 'succeeded', current_date, '2000-01-01', NULL);
 INSERT INTO nightrounds.scores (
     patient_id, outcome, probability, category, category_label, horizon_years, index_date,
     previous_category, reasons, model_version, run_id

@@ -59,6 +59,14 @@ def test_gaps_and_risks_are_one_ranked_list_with_reasons(listed):
     ]
 
 
+def test_nobody_is_listed_before_a_run_has_read_who_must_not_be(listed):
+    listed.rows("UPDATE nightrounds.runs SET status = 'failed'")
+    assert outcomes(listed) == ""
+    assert (
+        listed.value("SELECT health FROM reporting.run_health WHERE model = 'record'") == "failed"
+    )
+
+
 def test_a_hold_takes_effect_at_once(listed):
     for hold, left in {
         "current_date, NULL, NULL": "",

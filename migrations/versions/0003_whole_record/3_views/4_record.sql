@@ -116,6 +116,8 @@ FROM nightrounds.people p, LATERAL (
     OFFSET 0
 ) AS t
 WHERE NOT p.deceased
+    -- Until the record has been kept once, nobody is known to be in hospice or to have left.
+    AND EXISTS (SELECT FROM nightrounds.runs WHERE model = 'record' AND status = 'succeeded')
     AND NOT EXISTS (
         SELECT FROM nightrounds.conditions c
         WHERE (c.patient_id, c.condition) = (p.patient_id, 'palliative_care')
