@@ -26,6 +26,10 @@ Kind = Literal["statement", "reading", "drug", "treatment"]
 Assertion = Literal["present", "possible", "absent"]
 Subject = Literal["patient", "relative", "other"]
 Time = Literal["before", "during", "after", "continuing", "none"]
+Sex = Literal["male", "female"]
+Measure = Literal[
+    "blood_pressure", "bmi", "glucose", "hba1c", "cholesterol", "ldl", "hdl", "triglycerides"
+]
 
 
 class Span(BaseModel, frozen=True):
@@ -39,6 +43,9 @@ class Span(BaseModel, frozen=True):
     subject: Subject = "patient"
     # None leaves it to the rules.
     time_attribute: Time | None = None
+    # What a mention of sex says, and what a reading measures. Without these it teaches no phrase.
+    sex: Sex | None = None
+    measure: Measure | None = None
 
 
 def checksum(text: str) -> str:

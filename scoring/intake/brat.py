@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import quote, unquote
 
-from scoring.contract.factors import Assertion, Factor, Kind, Span, Subject, Time
+from scoring.contract.factors import Assertion, Factor, Kind, Measure, Sex, Span, Subject, Time
 from scoring.errors import NightroundsError
 from scoring.intake.text import read_note
 
@@ -21,6 +21,8 @@ ATTRIBUTES = {
     "assertion": get_args(Assertion),
     "subject": get_args(Subject),
     "time_attribute": get_args(Time),
+    "sex": get_args(Sex),
+    "measure": get_args(Measure),
 }
 _ENTITY = re.compile(r"(T\d+)\s+(\S+) (\d{1,9})(?: \d+;\d+)* (\d{1,9})(?:\s+(.*))?")
 _LINE = re.compile(r"[^\n]+")

@@ -8,9 +8,10 @@ import polars as pl
 
 from scoring.contract.factors import Span, checksum
 from scoring.evaluation.logistic import Array
+from scoring.models.common.seeding import at_most
 from scoring.models.notes.rules.terms import Terms
 from scoring.models.notes.tagger.embedding import hashes
-from scoring.models.notes.text.spans import edges
+from scoring.models.notes.text.spans import edges, in_spans
 from scoring.models.notes.text.tokenizer import tokenize
 from scoring.models.notes.text.tokens import Tokens
 
@@ -22,6 +23,7 @@ _EXAMPLE = pl.Schema(
 )
 # Each added mention is shown this often in its own sentence, and as often among other words.
 _REPEATS = 30
+_MAX_PHRASES = 300
 _OWN_TOKENS_AROUND = 8
 _OTHER_WORDS_BEFORE = 4
 _OTHER_CHARACTERS_AFTER = 30
@@ -33,6 +35,11 @@ def still_valid(notes: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
     joined = notes.join(corrections.drop("patient_id"), on="note_id", maintain_order="left")
     current = pl.Series(map(checksum, joined["text"]), dtype=pl.String)
     return joined.filter(current == joined["checksum"])
+
+
+def as_spans(mentions: pl.DataFrame) -> pl.DataFrame:
+    """Mentions with the columns of a `Span`, which a reviewer starts from."""
+    return mentions.with_columns(sex=pl.when(factor="sex").then("value"))
 
 
 def spans_in(corrected: pl.DataFrame) -> pl.DataFrame:
@@ -62,29 +69,38 @@ class Corrections:
         labelled = spans.join(labels, on=["factor", "kind"], maintain_order="left")
         return with_tokens(labelled, self.tokens)
 
-    @cached_property
-    def added(self) -> pl.DataFrame:
-        """The spans that the lexicon lacks, or cuts otherwise."""
-        matches = self.terms(self.tokens).matches.join(self.terms.table["entry", "factor"], "entry")
-        # These get their value from the lexicon's term or from a number, which no span can teach.
-        valued = (pl.col("kind") == "reading") | (pl.col("factor") == "sex")
-        keys = ["first", "last", "factor"]
-        return self.spans.filter(~valued).join(matches, keys, "anti", maintain_order="left")
+    def lacking(self, matches: pl.DataFrame) -> pl.DataFrame:
+        """The spans that some matches lack, or cut otherwise."""
+        matches = matches.join(self.terms.table["entry", "factor", "kind"], "entry")
+        # The match of a reading is its name alone, and that of an age may state a sex as well.
+        end = pl.when(pl.col("kind") != "reading").then("last").otherwise(-1)
+        factor = pl.col("factor").replace("sex", "age")
+        keys = [pl.col("first"), end, factor]
+        return self.spans.join(matches, on=keys, how="anti", maintain_order="left")
 
-    def taught_words(self) -> list[int]:
-        """The hashes of the words in added spans."""
-        places = self.added.select(pl.int_ranges("first", pl.col("last") + 1)).to_series().explode()
+    def added(self, matches: pl.DataFrame) -> pl.DataFrame:
+        """Those of the `lacking` spans that the tagger can learn with no term to give a value."""
+        return self.lacking(matches).remove((pl.col("kind") == "reading") | (pl.col("factor") == "sex"))
+
+    def words_of(self, spans: pl.DataFrame) -> list[int]:
+        """The hashes of the words in some spans."""
+        places = np.flatnonzero(in_spans(spans, len(self.tokens)))
         return sorted(set(hashes(self.tokens.forms().gather(places)).tolist()))
 
     def examples(self, other_sentences: list[str], random: np.random.Generator) -> pl.DataFrame:
-        """Short texts with one added mention each, at its offsets."""
-        first, last = edges(self.added)
-        low, high = self.tokens.around(self.added, _OWN_TOKENS_AROUND)
+        """Short texts with one mention each that the lexicon lacks, at its offsets."""
+        if self.notes.is_empty():
+            return _EXAMPLE.to_frame()
+        added = self.added(self.terms(self.tokens).matches)
+        added = added.filter(self.tokens.quote(*edges(added)).is_first_distinct())
+        added = at_most(added, _MAX_PHRASES, random)
+        first, last = edges(added)
+        low, high = self.tokens.around(added, _OWN_TOKENS_AROUND)
         mentions = zip(
             self.tokens.quote(first, last),
             self.tokens.quote(low, high),
             (self.tokens.start[first] - self.tokens.start[low]).tolist(),
-            self.added["label"],
+            added["label"],
             strict=True,
         )
         rows = []

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from scoring.evaluation.logistic import Array
 from scoring.models.common.tensors import stretches, tensor_of
+from scoring.models.notes.text.tokens import Tokens
 
 BUCKETS = 2**15
 _INITIAL_STD = 0.1
@@ -27,6 +28,13 @@ def hashes(vocabulary: pl.Series) -> Array:
     # CRC-32, since Python's and Polars' hashes change between runs and releases.
     in_utf8 = vocabulary.str.to_lowercase().cast(pl.Binary).to_list()
     return np.fromiter(map(crc32, in_utf8), np.int64)
+
+
+def among_words(tokens: Tokens, words: list[int]) -> Array:
+    """Which tokens have one of these hashes."""
+    if not words:
+        return np.zeros(len(tokens), dtype=bool)
+    return np.asarray(np.isin(hashes(tokens.vocabulary), words)[tokens.form])
 
 
 @dataclass(frozen=True)
@@ -77,3 +85,9 @@ class Embedding(nn.Module):
         rows, offsets = stretches(subwords.starts[distinct], counts)
         sums = nn.functional.embedding_bag(subwords.buckets[rows], self.table, offsets, mode="sum")
         return nn.functional.embedding(places, sums / counts[:, None].sqrt())
+
+    @torch.no_grad()
+    def of_vocabulary(self, subwords: Subwords) -> Tensor:
+        """The vector of every form."""
+        vectors: Tensor = self(subwords, torch.arange(len(subwords.counts)))
+        return vectors

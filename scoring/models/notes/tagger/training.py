@@ -25,7 +25,7 @@ def train_tagger(tagger: Tagger, examples: TrainingSet, random: np.random.Genera
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, [rate, EMBEDDING_RATE], total_steps=STEPS, pct_start=WARM_UP_SHARE
     )
-    windows = examples.windows
+    windows = examples.windows()
     batches = list(windows.batches(torch.randperm(len(windows)), TOKENS_PER_BATCH))
     for number in np.resize(random.permutation(len(batches)), STEPS):
         rows, mask = windows.padded(batches[number])

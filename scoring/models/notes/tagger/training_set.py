@@ -1,9 +1,11 @@
 """The tagger's training set, by weak supervision: the lexicon labels the site's own sentences.
 
-Three kinds of text go in, in this order: examples of the mentions that reviewers added, a sample
-of the site's sentences, and sentences generated from the lexicon.
+Four kinds of text go in, in this order: the corrected notes, examples of the mentions that
+reviewers added, a sample of the site's sentences, and sentences generated from the lexicon.
 """
 
+from collections.abc import Callable
+from typing import Self
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,10 +15,12 @@ from torch import Tensor
 
 from scoring.models.common.seeding import at_most
 from scoring.models.notes.corrections.annotations import Corrections, with_tokens
-from scoring.models.notes.rules.terms import FoundTerms, Terms
+from scoring.models.notes.rules.terms import FoundTerms
+from scoring.models.notes.extractor import Extractor
+from scoring.evaluation.logistic import Array
 from scoring.models.notes.sequences import Sequences
 from scoring.models.notes.tagger import augmentation
-from scoring.models.notes.tagger.embedding import hashes
+from scoring.models.notes.tagger.embedding import among_words
 from scoring.models.notes.tagger.network import TaggerInput, windows_around
 from scoring.models.notes.tagger.tags import OUTSIDE, UNLABELLED, tags_of
 from scoring.models.notes.text.spans import in_spans, overlaps
@@ -31,54 +35,82 @@ UNHINTED_SHARE = 0.25
 BACKGROUND_SHARE = 0.02
 MAX_WINDOW_TOKENS = 60
 
+FindTerms = Callable[[Tokens], FoundTerms]
+
 
 @dataclass(frozen=True)
 class TrainingSet:
+    # As they were written. The `inputs` have noise added.
+    tokens: Tokens
     inputs: TaggerInput
     # The right tag of each token.
     tags: Tensor
-    windows: Sequences
+    # The tokens to train around.
+    marks: Array
+    # The tokens of corrected notes, where an O is a reviewer's word and not only the lexicon's.
+    reviewed: Array
+
+    def attending_to(self, picked: Array) -> Self:
+        """With windows on the corrected notes' `picked` tokens, which show what is no mention.
+
+        Elsewhere they may be mentions that the lexicon lacks, so there they may have any tag.
+        """
+        unsure = torch.from_numpy(picked & ~self.reviewed) & (self.tags == OUTSIDE)
+        marks = self.marks | (picked & self.reviewed)
+        return replace(self, tags=self.tags.masked_fill(unsure, UNLABELLED), marks=marks)
+
+    def windows(self) -> Sequences:
+        windows = windows_around(self.tokens, self.marks)
+        short = windows.lengths <= MAX_WINDOW_TOKENS
+        return Sequences(windows.starts[short], windows.lengths[short])
 
 
 def make_training_set(
-    notes: Tokens, corrections: Corrections, terms: Terms, random: np.random.Generator
+    notes: Tokens, corrections: Corrections, extractor: Extractor, random: np.random.Generator
 ) -> TrainingSet:
-    sentences = _sample_sentences(notes, terms, random)
+    find_terms = extractor.find_terms
+    lexicon = extractor.rules.terms.dictionary.lexicon
+    sentences = _sample_sentences(notes, find_terms, random)
     examples = corrections.examples(sentences, random)
-    generated = augmentation.generate(terms.dictionary.lexicon, sentences, random)
-    tokens = tokenize(pl.Series([*examples["text"], *sentences, *generated]))
+    corrected = corrections.notes["text"]
+    generated = augmentation.generate(lexicon, sentences, random)
+    tokens = tokenize(pl.Series([*corrected, *examples["text"], *sentences, *generated]))
 
-    found = terms(tokens)
-    added = with_tokens(examples.with_columns(note=pl.int_range(pl.len())), tokens)
+    found = find_terms(tokens)
+    examples = examples.with_columns(note=len(corrected) + pl.int_range(pl.len()))
+    added = with_tokens(examples, tokens)
     in_added = in_spans(added, len(tokens))
     matches = found.matches.filter(~overlaps(found.matches, in_added))
     tags = tags_of(matches, len(tokens)) + tags_of(added, len(tokens))
 
     # Nobody has said whether a near miss is a typo, or a taught word a mention elsewhere too.
     near_miss = in_spans(matches.filter("misspelt"), len(tokens))
-    taught = np.isin(hashes(tokens.vocabulary), corrections.taught_words())[tokens.form]
-    elsewhere = (tokens.note >= examples.height) & (tags == OUTSIDE).numpy()
-    tags[near_miss | (taught & elsewhere)] = UNLABELLED
+    reviewed = tokens.note < len(corrected)
+    elsewhere = tokens.note >= len(corrected) + examples.height
+    # The corrected notes come first, so their tokens have the same positions here.
+    unmatched = in_spans(corrections.spans, len(tokens))
+    taught = among_words(tokens, extractor.taught.words)
+    unknown = (unmatched | (taught & elsewhere)) & (tags == OUTSIDE).numpy()
+    tags[near_miss | unknown] = UNLABELLED
 
-    inputs = _noisy_inputs(tokens, found, added, terms, random)
+    inputs = _noisy_inputs(tokens, found, added, find_terms, random)
     background = random.random(len(tokens)) < BACKGROUND_SHARE
-    windows = windows_around(tokens, found.in_term | in_added | background)
-    short = windows.lengths <= MAX_WINDOW_TOKENS
-    return TrainingSet(inputs, tags, Sequences(windows.starts[short], windows.lengths[short]))
+    marks = found.in_term | in_added | (background & ~reviewed) | (taught & reviewed)
+    return TrainingSet(tokens, inputs, tags, marks, reviewed)
 
 
 def _noisy_inputs(
     tokens: Tokens,
     found: FoundTerms,
     added: pl.DataFrame,
-    terms: Terms,
+    find_terms: FindTerms,
     random: np.random.Generator,
 ) -> TaggerInput:
     """The tags stay as they are, while the lexicon loses some of its matches."""
     background = ~found.in_term & ~in_spans(added, len(tokens))
     forms = augmentation.scramble(tokens.forms(), background, random)
     noisy = tokens.with_forms(augmentation.misspell(forms, found.in_term, random))
-    inputs = TaggerInput.of(noisy, terms(noisy).matches)
+    inputs = TaggerInput.of(noisy, find_terms(noisy).matches)
     unhinted = torch.from_numpy(random.random(len(tokens.texts)) < UNHINTED_SHARE)[tokens.note]
     return replace(
         inputs,
@@ -87,10 +119,10 @@ def _noisy_inputs(
     )
 
 
-def _sample_sentences(tokens: Tokens, terms: Terms, random: np.random.Generator) -> list[str]:
+def _sample_sentences(tokens: Tokens, find_terms: FindTerms, random: np.random.Generator) -> list[str]:
     sentences = (
         pl.DataFrame(
-            {"sentence": tokens.sentence, "form": tokens.forms(), "in_term": terms(tokens).in_term}
+            {"sentence": tokens.sentence, "form": tokens.forms(), "in_term": find_terms(tokens).in_term}
         )
         .group_by("sentence", maintain_order=True)
         .agg(text=pl.col("form").str.join(" "), has_term=pl.col("in_term").any())
