@@ -8,13 +8,15 @@ A note goes through these in order, and `scorer` is where they meet:
     corrections/   what reviewers have taught
     detector/      the probability of cardiovascular disease, from the text and its mentions
 
-The first four make up the `extractor`. `train` fits it all to a `corpus`, and `evaluation/`
-compares it with baselines.
+The first four make up the `extractor`. Under `--method paper`, the networks of paper/ take the
+place of the tagger and the detector. `train` fits it all to a `corpus`, and
+`evaluation/` compares it with baselines.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.code_sets import CodeSets
@@ -61,7 +63,8 @@ class NotesModel(Model):
         Input(COVERAGE, COVERAGE.names),
     )
     details = (Detail("mentions"), Detail("passages", explains=CVD.name))
-    format = 2
+    format = 3
+    older_formats = (2,)
     about: ClassVar = {
         "purpose": "To list the cardiovascular risk factors that notes state, and to find the "
         "notes that show cardiovascular disease.",
@@ -83,6 +86,15 @@ class NotesModel(Model):
         from scoring.models.notes import scorer
 
         return scorer.Scorer
+
+    def upgrade(self, artifact: Artifact, stored_format: int) -> Artifact:
+        if stored_format == self.format:
+            return artifact
+        state = dict(artifact.state)
+        if "taught_words" not in state:
+            raise ValueError("A version of format 2 lists its taught words")
+        state["taught"] = {"words": state.pop("taught_words")}
+        return replace(artifact, state=state)
 
     def census(self, records: Records, options: TrainingOptions) -> dict[str, Census]:
         from scoring.models.notes.outcomes import census

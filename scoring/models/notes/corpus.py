@@ -33,7 +33,7 @@ class Corpus:
     notes: pl.DataFrame
     # With `label`, `weight` and `fold`.
     labelled: pl.DataFrame
-    # With `spans` and `fold`. These folds are dealt apart from the labelled notes' own.
+    # With `spans` and `fold`. A patient with a labelled note has the same fold in both.
     corrected: pl.DataFrame
 
     @classmethod
@@ -42,12 +42,11 @@ class Corpus:
         if notes.is_empty():
             raise NotReady("Every note is empty or too long, so there is nothing to learn from.")
         labelled = at_most(labelled_notes(notes, records, options), MAX_LABELLED_NOTES, random)
-        corrected = still_valid(notes, records["corrections"])
-        return cls(
-            notes=notes,
-            labelled=deal_folds(labelled, ["label"], random),
-            corrected=deal_folds(corrected, [], random),
-        )
+        labelled = deal_folds(labelled, ["label"], random)
+        corrected = deal_folds(still_valid(notes, records["corrections"]), [], random)
+        # Otherwise two test folds would each take a fifth of the reviewers' work.
+        folds = labelled.select("patient_id", "fold").unique()
+        return cls(notes, labelled, corrected.update(folds, on="patient_id"))
 
     def without_patients(self, tested: pl.DataFrame) -> Self:
         """What the extractor may learn from, if these patients are to test it."""

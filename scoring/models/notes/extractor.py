@@ -12,16 +12,16 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from scoring.evaluation.logistic import Array
+from scoring.models.notes.corrections.phrases import TaughtPhrase, with_taught
 from scoring.models.notes.corrections.reviser import Reviser
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.rules.mentions import stated_mentions
 from scoring.models.notes.rules.pipeline import Rules
-from scoring.models.notes.corrections.phrases import TaughtPhrase, with_taught
 from scoring.models.notes.rules.terms import FoundTerms
-from scoring.models.notes.tagger.scout import Scout
 from scoring.models.notes.tagger.embedding import among_words
 from scoring.models.notes.tagger.network import Tagger, TaggerInput, windows_around
-from scoring.models.notes.text.spans import in_spans, overlaps
+from scoring.models.notes.tagger.scout import Scout
+from scoring.models.notes.text.spans import in_spans, overlapping, overlaps
 from scoring.models.notes.text.tokenizer import tokenize
 from scoring.models.notes.text.tokens import Tokens
 
@@ -48,8 +48,8 @@ class Taught(BaseModel, frozen=True):
     phrases: list[TaughtPhrase] = []
     # The words of the added mentions that no phrase finds, since their context decides.
     words: list[int] = []
-    # Whether enough notes were corrected for the tagger to mark words that nobody has taught it.
-    generalises: bool = False
+    # How many marked words the scout knows. With none, the tagger marks no word that is new to it.
+    scouted: int = 0
 
 
 class Extractor(nn.Module):
@@ -59,7 +59,7 @@ class Extractor(nn.Module):
         self.taught = taught
         self.tagger = Tagger(len(rules.terms.labels), sizes)
         self.reviser = Reviser()
-        self.scout = Scout(sizes.embedding) if taught.generalises else None
+        self.scout = Scout(taught.scouted, sizes.embedding) if taught.scouted else None
 
     @torch.no_grad()
     def forward(self, texts: pl.Series) -> Extracted:
@@ -88,7 +88,9 @@ class Extractor(nn.Module):
         tagged = self.tagger.spans(inputs, windows_around(tokens, to_read))
 
         learned = self._learned(tagged, found, taught)
-        confirmed = _confirmed(found.matches, tagged)
+        confirmed = found.matches.filter(
+            overlapping(found.matches, tagged, "label")["first"].is_not_null()
+        )
         confirmed = confirmed.filter(~overlaps(confirmed, in_spans(learned, len(tokens))))
         columns = ["entry", "first", "last"]
         spans = pl.concat([confirmed[columns], learned[columns]]).sort("first")
@@ -104,16 +106,3 @@ class Extractor(nn.Module):
             stands |= is_new & pl.col("label").is_in(plain) & (pl.col("confidence") >= SURE)
         learned = tagged.filter(stands).join(found.matches, ["first", "last", "label"], "anti")
         return learned.with_columns(entry=pl.col("label") + terms.first_generic)
-
-
-def _confirmed(matches: pl.DataFrame, tagged: pl.DataFrame) -> pl.DataFrame:
-    """The matches that a tagged span of their label overlaps."""
-    # Each match, with the last tagged span of its label that starts no later than it ends.
-    paired = matches.join_asof(
-        tagged.select("label", tagged_first="first", tagged_last="last"),
-        left_on="last",
-        right_on="tagged_first",
-        by="label",
-        check_sortedness=False,
-    )
-    return paired.filter(pl.col("tagged_last") >= pl.col("first"))

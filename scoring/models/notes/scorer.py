@@ -13,10 +13,13 @@ from scoring.models.common.devices import place
 from scoring.models.common.scores import UNTRAINED, score_rows
 from scoring.models.notes import CVD
 from scoring.models.notes.detector.inputs import DetectorInput
-from scoring.models.notes.detector.network import Detector
 from scoring.models.notes.detector.passages import reasons_of, top_passages
-from scoring.models.notes.extractor import Extracted, Extractor
+from scoring.models.notes.detector.starter import StarterDetector
+from scoring.models.notes.extractor import Extracted, Extractor, Taught
 from scoring.models.notes.methods import Sizes
+from scoring.models.notes.paper.detector import detector_class
+from scoring.models.notes.paper.extractor import PaperExtractor
+from scoring.models.notes.paper.tagger import Meaning
 from scoring.models.notes.result_rows import MENTIONS, PASSAGES, result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
@@ -28,13 +31,15 @@ class State(BaseModel, frozen=True):
 
     sizes: Sizes
     lexicon: Lexicon
-    # The hashes of the words in the mentions that corrections added.
-    taught_words: list[int]
+    taught: Taught = Taught()
+    # Of the tags, if the tagger is the paper's.
+    meanings: list[Meaning] | None = None
+    starter: StarterDetector | None = None
     # None when there were too few labels to train the detector.
     calibration: Calibration | None
 
 
-def stored_networks(extractor: Extractor, detector: Detector) -> nn.Module:
+def stored_networks(extractor: nn.Module, detector: nn.Module) -> nn.Module:
     """The networks under the names that their weights are stored by."""
     return nn.ModuleDict({"extractor": extractor, "detector": detector})
 
@@ -50,8 +55,13 @@ class Scorer:
         self.card = artifact.card
         self.state = State.model_validate(artifact.state)
         rules = Rules(self.state.lexicon)
-        self.extract = Extractor(rules, self.state.sizes, self.state.taught_words)
-        self.detector = Detector(rules.terms, self.state.sizes)
+        sizes = self.state.sizes
+        self.extract = (
+            PaperExtractor(rules, sizes, self.state.meanings)
+            if self.state.meanings
+            else Extractor(rules, sizes, self.state.taught)
+        )
+        self.detector = detector_class(sizes)(rules.terms, sizes)
         networks = stored_networks(self.extract, self.detector).eval()
         networks.load_state_dict(load(artifact.weights))
         place(networks, device)
@@ -79,14 +89,15 @@ class Scorer:
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The notes with their `probability` and `reasons`, and the passages behind those."""
         calibration = self.state.calibration
-        if calibration is None:
+        if self.state.starter and CVD.name in self.card.starters:
+            calibration = Calibration(slope=1, intercept=0)
+            logits, factors = self.state.starter.detect(extracted.mentions, notes.height)
+        elif calibration:
+            logits, factors = self.detector.detect(DetectorInput.of(extracted, self.state.sizes))
+        else:
             return notes.with_columns(reason=UNTRAINED), PASSAGES.to_frame()
-        inputs = DetectorInput.of(extracted, self.state.sizes)
-        odds = self.detector.factor_scores(inputs).double().exp().numpy()
-        factors = inputs.mentions.with_columns(odds=odds)
-        note_odds = np.bincount(factors["note"], weights=odds)
         passages = top_passages(extracted.tokens, factors, calibration.slope)
         scored = notes.with_columns(
-            reasons=reasons_of(passages, notes.height), probability=calibration(np.log(note_odds))
+            reasons=reasons_of(passages, notes.height), probability=calibration(logits)
         )
         return scored, result_rows(passages, notes, PASSAGES)

@@ -5,6 +5,7 @@ import polars as pl
 from scoring.contract.evidence import Row
 from scoring.models.notes.corrections.annotations import spans_in
 from scoring.models.notes.extractor import Extractor
+from scoring.models.notes.paper.extractor import PaperExtractor
 
 _SAME_SPAN = ["note", "start_offset", "end_offset", "factor"]
 _SAME_MEANING = [*_SAME_SPAN, "assertion", "subject"]
@@ -16,7 +17,7 @@ def span_f1(found: pl.DataFrame, truth: pl.DataFrame, keys: list[str]) -> float:
     return 2 * right / max(found.height + truth.height, 1)
 
 
-def agreement(extractor: Extractor, corrected: pl.DataFrame) -> dict[str, Row]:
+def agreement(extractor: Extractor | PaperExtractor, corrected: pl.DataFrame) -> dict[str, Row]:
     truth = spans_in(corrected)
     found_by = {
         "BiLSTM-CRF": extractor(corrected["text"]).mentions,

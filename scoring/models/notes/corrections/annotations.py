@@ -80,7 +80,9 @@ class Corrections:
 
     def added(self, matches: pl.DataFrame) -> pl.DataFrame:
         """Those of the `lacking` spans that the tagger can learn with no term to give a value."""
-        return self.lacking(matches).remove((pl.col("kind") == "reading") | (pl.col("factor") == "sex"))
+        return self.lacking(matches).remove(
+            (pl.col("kind") == "reading") | (pl.col("factor") == "sex")
+        )
 
     def words_of(self, spans: pl.DataFrame) -> list[int]:
         """The hashes of the words in some spans."""

@@ -36,9 +36,7 @@ def learn_phrases(corrections: Corrections, rules: Rules) -> list[TaughtPhrase]:
         return []
     places = unopposed(occurrences(tokens, phrases["words"].to_list()), found, tokens, rules.terms)
     trials = places.join(_with_terms(phrases, rules.terms), "phrase")
-    judged = [
-        _credit(trial, corrections, rules, found) for trial in trials.partition_by("attempt")
-    ]
+    judged = [_credit(trial, corrections, rules, found) for trial in trials.partition_by("attempt")]
     if not judged:
         return []
     best = (
@@ -54,7 +52,9 @@ def learn_phrases(corrections: Corrections, rules: Rules) -> list[TaughtPhrase]:
 def _candidates(corrections: Corrections, rules: Rules, found: FoundTerms) -> pl.DataFrame:
     """The `words` of the spans that the lexicon lacks, each with its commonest meaning."""
     tokens = corrections.tokens
-    lacking = corrections.lacking(found.matches).filter(pl.col("last") - pl.col("first") < MAX_TOKENS)
+    lacking = corrections.lacking(found.matches).filter(
+        pl.col("last") - pl.col("first") < MAX_TOKENS
+    )
     is_reading = pl.col("kind") == "reading"
     names = _names_of_readings(lacking.filter(is_reading), tokens, rules, found)
     spans = pl.concat([lacking.filter(~is_reading), names])

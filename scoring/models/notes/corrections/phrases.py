@@ -76,7 +76,9 @@ def with_taught(
     return replace(found, matches=matches, in_term=found.in_term | in_taught)
 
 
-def unopposed(places: pl.DataFrame, found: FoundTerms, tokens: Tokens, terms: Terms) -> pl.DataFrame:
+def unopposed(
+    places: pl.DataFrame, found: FoundTerms, tokens: Tokens, terms: Terms
+) -> pl.DataFrame:
     """The occurrences that no earlier or longer phrase takes, taught or the lexicon's.
 
     So to teach "pressure" is not to find it in the look-alike "intracranial pressure".

@@ -17,7 +17,7 @@ from scoring.contract.factors import Assertion, Subject, Time
 from scoring.models.common.optimization import gradient_step
 from scoring.models.common.tensors import stretches, tensor_of
 from scoring.models.notes.tagger.embedding import hashes
-from scoring.models.notes.text.spans import edges
+from scoring.models.notes.text.spans import edges, overlapping
 from scoring.models.notes.text.tokens import Tokens
 
 # A span with no assertion is no mention.
@@ -127,18 +127,10 @@ def _features(tokens: Tokens, mentions: pl.DataFrame) -> Features:
 
 def _reviewers_answers(mentions: pl.DataFrame, corrected: pl.DataFrame) -> pl.DataFrame:
     """Those of the corrected span that each mention overlaps. With none, it has no assertion."""
-    given = corrected.select("factor", *ANSWERS, given_first="first", given_last="last")
-    paired = mentions.join_asof(
-        given.sort("given_first"),
-        left_on="last",
-        right_on="given_first",
-        by="factor",
-        suffix="_given",
-        check_sortedness=False,
-    )
-    if_kept = pl.when(pl.col("given_last") >= pl.col("first"))
-    return paired.select(
-        assertion=if_kept.then("assertion_given"),
-        subject=pl.coalesce(if_kept.then("subject_given"), "subject"),
-        time_attribute=pl.coalesce(if_kept.then("time_attribute_given"), "time_attribute"),
+    spans = corrected.select("factor", "first", "last", *ANSWERS).sort("first")
+    given = overlapping(mentions, spans, by="factor")
+    return mentions.select(
+        assertion=given["assertion"],
+        subject=pl.coalesce(given["subject"], "subject"),
+        time_attribute=pl.coalesce(given["time_attribute"], "time_attribute"),
     )

@@ -47,6 +47,19 @@ def label_of(status: pl.Expr) -> pl.Expr:
     return 1 + pl.col("entry") * len(_STATUSES) + _position(status, _STATUSES)
 
 
+def factors_of(mentions: pl.DataFrame, note_count: int, every: bool = False) -> pl.DataFrame:
+    """Each note's blank, and then `every` mention or the first few of each `label`."""
+    status = pl.when(subject="patient").then("assertion").otherwise(pl.lit(_SOMEONE_ELSE))
+    labelled = mentions.with_columns(
+        label=label_of(status), time=_position(pl.col("time_attribute"), TIMES)
+    )
+    if not every:
+        labelled = labelled.filter(pl.int_range(pl.len()).over("note", "label") < _KEPT_PER_LABEL)
+    blanks = pl.DataFrame({"note": np.arange(note_count), "label": BLANK, "time": BLANK})
+    factors = pl.concat([blanks, labelled], how="diagonal_relaxed")
+    return factors.sort("note", maintain_order=True)
+
+
 @dataclass(frozen=True)
 class DetectorInput:
     # The vector of each form, the form of each token that is read, and each note's tokens.
@@ -64,14 +77,8 @@ class DetectorInput:
     @classmethod
     def of(cls, extracted: Extracted, sizes: Sizes) -> Self:
         tokens = extracted.tokens
-        status = pl.when(subject="patient").then("assertion").otherwise(pl.lit(_SOMEONE_ELSE))
-        mentions = extracted.mentions.with_columns(
-            label=label_of(status), time=_position(pl.col("time_attribute"), TIMES)
-        ).filter(pl.int_range(pl.len()).over("note", "label") < _KEPT_PER_LABEL)
-        blanks = pl.DataFrame({"note": np.arange(len(tokens.texts))})
-        factors = pl.concat([blanks, mentions], how="diagonal").sort("note", maintain_order=True)
-
-        read = np.ones(len(tokens), bool) if sizes.whole_text else _excerpts(tokens, mentions)
+        factors = factors_of(extracted.mentions, len(tokens.texts), every=sizes.as_published)
+        read = np.ones(len(tokens), bool) if sizes.whole_text else _excerpts(tokens, factors)
         return cls(
             vectors=extracted.vectors,
             forms=torch.from_numpy(tokens.form[read]),
@@ -79,8 +86,8 @@ class DetectorInput:
             factors=Sequences.end_to_end(torch.from_numpy(np.bincount(factors["note"]))),
             mentions=factors,
             factor_vectors=_mean_vectors(extracted, factors),
-            labels=tensor_of(factors["label"].fill_null(BLANK)),
-            times=tensor_of(factors["time"].fill_null(BLANK)),
+            labels=tensor_of(factors["label"]),
+            times=tensor_of(factors["time"]),
         )
 
     def __len__(self) -> int:

@@ -4,32 +4,30 @@ A BiLSTM encodes the note's text. Each risk factor attends to that text, and a s
 decodes the factors in order. Each factor gets a score in log odds, and the note's odds are the sum
 of its factors' odds, so that any one of them can decide.
 
-Before training, "had a stroke" has about the odds e^1.5 + e^-4, or a probability of 0.82. "Denies
-stroke" has about e^-7 + e^-4, or 0.02. Training learns what the text and the other factors add.
+Before training, each factor has about the score that the `starter` gives it. Training learns what
+the text and the other factors add. A denial of the patient's starts too low ever to add anything.
 """
 
+from typing import NamedTuple, get_args
+
+import numpy as np
 import polars as pl
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
+from scoring.contract.factors import Assertion
 from scoring.models.common.tensors import tensor_of
 from scoring.models.notes.detector.inputs import BLANK, TIMES, DetectorInput, label_count, label_of
+from scoring.models.notes.detector.passages import Detection
+from scoring.models.notes.detector.starter import StarterDetector
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.rules.terms import Terms
 from scoring.models.notes.sequences import BiLSTM
 
-# By definition, these confirm cardiovascular disease when they are said of the patient.
-CONFIRMS_CVD = (
-    (pl.col("factor") == "cvd")
-    & (pl.col("kind") != "drug")
-    & pl.col("value").ne_missing("unspecified")
-)
-
-# The prior, in log odds: where each label's own score starts.
-_PRIOR_CONFIRMING = 1.5
-_PRIOR_BLANK = -4.0
+# In log odds, where the score of a label starts if the starter gives it none.
 _PRIOR_OTHER = -7.0
+_PRIOR_DENIED = -30.0
 # Small, so that a label which training never met says next to nothing.
 _LABEL_STD = 0.05
 _DROPOUT = 0.5
@@ -46,12 +44,22 @@ class Classifier(nn.Module):
         return logits[chosen]
 
 
-class Detector(Classifier):
-    """Stored versions hold their weights under the names of these layers."""
+class Attended(NamedTuple):
+    """What the decoder reads of some notes."""
 
-    def __init__(
-        self, terms: Terms, sizes: Sizes, use_attention: bool = True, use_labels: bool = True
-    ) -> None:
+    # [note, factor]: the rows of the factors, their labels, and their vectors with their attention.
+    rows: Tensor
+    mask: Tensor
+    labels: Tensor
+    inputs: Tensor
+    # The encoder's.
+    last_states: Tensor
+
+
+class FactorReader(Classifier):
+    """The layers that our detector shares with the paper's. Versions store them by these names."""
+
+    def __init__(self, terms: Terms, sizes: Sizes, use_attention: bool, use_labels: bool) -> None:
         """The two switches are for the paper's ablations."""
         super().__init__()
         self.use_attention = use_attention
@@ -67,15 +75,8 @@ class Detector(Classifier):
         # Makes a factor's query for the attention.
         self.ask = nn.Linear(2 * width, 2 * hidden)
         self.decoder = BiLSTM(2 * width + 2 * hidden, hidden)
-        self.decide = nn.Linear(2 * hidden, 1)
-        # Each label's own score, which is added to the decoder's.
-        self.own = nn.Parameter(_prior(terms))
 
-    def forward(self, notes: DetectorInput, chosen: Tensor) -> Tensor:
-        return self.scores(notes, chosen).logsumexp(1)
-
-    def scores(self, notes: DetectorInput, chosen: Tensor) -> Tensor:
-        """[note, factor]"""
+    def attend(self, notes: DetectorInput, chosen: Tensor) -> Attended:
         text, text_mask = notes.text(chosen)
         encoded, last_states = self.encoder(self.dropout(text), text_mask)
 
@@ -94,24 +95,46 @@ class Detector(Classifier):
             attended = torch.zeros_like(queries)
 
         inputs = torch.cat([factors, self.dropout(attended)], 2)
-        decoded, _ = self.decoder(inputs, factor_mask, initial=self.dropout(last_states))
-        scores: Tensor = self.decide(decoded)[..., 0] + self.own[labels]
-        return scores.masked_fill(~factor_mask, -torch.inf)
+        return Attended(rows, factor_mask, labels, inputs, self.dropout(last_states))
+
+
+class Detector(FactorReader):
+    def __init__(
+        self, terms: Terms, sizes: Sizes, use_attention: bool = True, use_labels: bool = True
+    ) -> None:
+        super().__init__(terms, sizes, use_attention, use_labels)
+        self.decide = nn.Linear(2 * sizes.detector, 1)
+        # Each label's own score, which is added to the decoder's.
+        self.own = nn.Parameter(_prior(terms))
+
+    def forward(self, notes: DetectorInput, chosen: Tensor) -> Tensor:
+        return self._scores(self.attend(notes, chosen)).logsumexp(1)
+
+    def _scores(self, read: Attended) -> Tensor:
+        """[note, factor]"""
+        decoded, _ = self.decoder(read.inputs, read.mask, initial=read.last_states)
+        scores: Tensor = self.decide(decoded)[..., 0] + self.own[read.labels]
+        return scores.masked_fill(~read.mask, -torch.inf)
 
     @torch.no_grad()
-    def factor_scores(self, notes: DetectorInput) -> Tensor:
-        """One for each row of `notes.mentions`."""
+    def detect(self, notes: DetectorInput) -> Detection:
         scores = torch.zeros(len(notes.labels))
         for batch in notes.batches(torch.arange(len(notes))):
-            rows, mask = notes.factors.padded(batch)
-            scores[rows[mask]] = self.scores(notes, batch)[mask]
-        return scores
+            read = self.attend(notes, batch)
+            scores[read.rows[read.mask]] = self._scores(read)[read.mask]
+        factors = notes.mentions.with_columns(odds=scores.double().exp().numpy())
+        return Detection(np.log(np.bincount(factors["note"], weights=factors["odds"])), factors)
 
 
 def _prior(terms: Terms) -> Tensor:
     """So that a rare disease, or one in the other language, counts though training never met it."""
-    confirming = terms.table.filter(CONFIRMS_CVD).select(label=label_of(pl.lit("present")))
+    starter = StarterDetector.shipped()
+    statuses = pl.DataFrame({"assertion": get_args(Assertion), "subject": "patient"})
+    own = terms.table.drop_nulls("factor").join(statuses, how="cross")
+    otherwise = pl.when(assertion="absent").then(_PRIOR_DENIED).otherwise(_PRIOR_OTHER)
+    scores = own.select(starter.log_odds.fill_null(otherwise).cast(pl.Float32)).to_series()
+    labels = own.select(label_of(pl.col("assertion"))).to_series()
     prior = torch.full((label_count(terms),), _PRIOR_OTHER)
-    prior[BLANK] = _PRIOR_BLANK
-    prior[tensor_of(confirming["label"])] = _PRIOR_CONFIRMING
+    prior[BLANK] = starter.blank
+    prior[tensor_of(labels)] = tensor_of(scores)
     return prior

@@ -5,9 +5,12 @@ If the note's blank has odds of 0.02, and a sentence's mentions have 4 together,
 log(1 + 4 / 0.02) = 5.3, times the slope of the calibration.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
+from scoring.evaluation.logistic import Array
 from scoring.models.common.scores import pack_reasons
 from scoring.models.notes.text.tokens import Tokens
 
@@ -24,10 +27,17 @@ _NAMES = {
 }
 
 
+class Detection(NamedTuple):
+    # One for each note.
+    logits: Array
+    # Each note's blank and its mentions, with the `odds` that the detector gives them.
+    factors: pl.DataFrame
+
+
 def top_passages(tokens: Tokens, factors: pl.DataFrame, slope: float) -> pl.DataFrame:
     """Each note's weightiest sentences, with the columns of the weightiest mention in each.
 
-    `factors` has the `odds` that the detector gives each mention, and each note's blank.
+    A denial is never a reason. A network may score one highly, but for what stands around it.
     """
     odds = pl.col("odds")
     contribution = pl.col("contribution")
@@ -35,7 +45,7 @@ def top_passages(tokens: Tokens, factors: pl.DataFrame, slope: float) -> pl.Data
     odds_ratio = odds.sum().over("sentence") / pl.col("blank_odds")
     passages = (
         factors.with_columns(blank_odds=pl.when(is_blank).then(odds).forward_fill())
-        .filter(~is_blank)
+        .filter(~is_blank, pl.col("assertion") != "absent")
         .with_columns(contribution=slope * odds_ratio.log1p())
         .filter(contribution >= MIN_CONTRIBUTION)
         .with_columns(contribution.round(_DECIMALS))

@@ -1,5 +1,7 @@
 """Training a network that classifies notes, with early stopping, and calibrating it."""
 
+import math
+
 import numpy as np
 import polars as pl
 import torch
@@ -12,7 +14,7 @@ from scoring.models.common.optimization import fit_until_no_gain, gradient_step
 from scoring.models.common.tensors import tensor_of
 from scoring.models.notes.detector.inputs import DetectorInput
 from scoring.models.notes.detector.network import Classifier
-from scoring.models.notes.methods import Method
+from scoring.models.notes.methods import Sizes
 
 VALIDATION_FOLD = 1
 # The validation loss is checked every so many steps. Training stops after PATIENCE checks
@@ -22,10 +24,17 @@ MAX_CHECKS = 30
 PATIENCE = 4
 # A note of so many tokens would cost as much as a whole round of steps, and is not trained on.
 TOO_MANY_TOKENS = 6000
+LEARNING_RATE = 4e-3
+
+# The paper's: Adagrad, at a rate that decays by 1% every 500 steps, for 60 epochs.
+PAPER_EPOCHS = 60
+_PAPER_RATE = 1e-3
+_PAPER_DECAY = 0.99
+_PAPER_DECAY_STEPS = 500
 
 
 def train_classifier(
-    network: Classifier, notes: DetectorInput, examples: pl.DataFrame, method: Method
+    network: Classifier, notes: DetectorInput, examples: pl.DataFrame, sizes: Sizes
 ) -> tuple[Calibration, Array]:
     """Stop and calibrate on the validation fold. Gives the test fold's probabilities too.
 
@@ -38,24 +47,34 @@ def train_classifier(
     [training] = torch.where(~held_out & (lengths < TOO_MANY_TOKENS))
     [validation] = torch.where(folds == VALIDATION_FOLD)
     [test] = torch.where(folds == TEST_FOLD)
-    optimizer = torch.optim.AdamW(network.parameters(), lr=method.detector_learning_rate)
+    optimizer: torch.optim.Optimizer
+    if sizes.as_published:
+        optimizer = torch.optim.Adagrad(network.parameters(), lr=_PAPER_RATE)
+        steps = math.ceil(len(training) / sizes.notes_per_step)
+        checks, patience, decay = PAPER_EPOCHS, PAPER_EPOCHS, _PAPER_DECAY
+    else:
+        optimizer = torch.optim.AdamW(network.parameters(), lr=LEARNING_RATE)
+        steps = STEPS_PER_CHECK
+        checks, patience, decay = MAX_CHECKS, PATIENCE, 1.0
+    schedule = torch.optim.lr_scheduler.StepLR(optimizer, _PAPER_DECAY_STEPS, decay)
 
     def train_until_next_check() -> None:
-        count = STEPS_PER_CHECK * method.sizes.notes_per_step
-        drawn = training[torch.randint(len(training), (count,))]
+        shuffled = torch.randperm(len(training))
+        drawn = training[shuffled[torch.arange(steps * sizes.notes_per_step) % len(training)]]
         # Notes of like length share a step, to save padding.
-        batches = drawn[lengths[drawn].argsort(stable=True)].view(STEPS_PER_CHECK, -1)
-        for batch in batches[torch.randperm(STEPS_PER_CHECK)]:
+        batches = drawn[lengths[drawn].argsort(stable=True)].view(steps, -1)
+        for batch in batches[torch.randperm(steps)]:
             logits = network(notes, batch)
             gradient_step(
                 optimizer, binary_cross_entropy_with_logits(logits, labels[batch].float())
             )
+            schedule.step()
 
     def validation_loss() -> float:
         logits = network.logits(notes, validation)
         return float(binary_cross_entropy_with_logits(logits, labels[validation].float()))
 
-    fit_until_no_gain(network, train_until_next_check, validation_loss, MAX_CHECKS, PATIENCE)
+    fit_until_no_gain(network, train_until_next_check, validation_loss, checks, patience)
     calibration = Calibration.fit(
         network.logits(notes, validation).numpy(),
         labels[validation].numpy(),

@@ -13,7 +13,8 @@ from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.logistic import Array
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.notes.detector.inputs import DetectorInput
-from scoring.models.notes.detector.network import CONFIRMS_CVD, Classifier
+from scoring.models.notes.detector.network import Classifier
+from scoring.models.notes.detector.starter import CONFIRMS_CVD
 from scoring.models.notes.detector.training import VALIDATION_FOLD
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.sequences import BiLSTM

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import torch
+from scipy.special import expit
 
 from scoring.contract.evidence import Row, Table
 from scoring.contract.progress import Progress
@@ -16,12 +17,14 @@ from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.detector.inputs import DetectorInput
-from scoring.models.notes.detector.network import Classifier, Detector
+from scoring.models.notes.detector.network import Classifier
+from scoring.models.notes.detector.starter import StarterDetector
 from scoring.models.notes.detector.training import train_classifier
 from scoring.models.notes.evaluation import baselines
 from scoring.models.notes.extractor import Extracted
 from scoring.models.notes.extractor_training import train_extractor
-from scoring.models.notes.methods import Method, Sizes
+from scoring.models.notes.methods import Sizes
+from scoring.models.notes.paper.detector import detector_class
 from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.rules.terms import Terms
 
@@ -38,17 +41,20 @@ FIGURES = {
 def compare_detectors(
     corpus: Corpus,
     rules: Rules,
-    method: Method,
+    sizes: Sizes,
     thorough: bool,
     random: np.random.Generator,
     progress: Progress,
 ) -> Table:
     labelled = corpus.labelled
+    starter = StarterDetector.shipped()
 
     def fit_and_test(examples: pl.DataFrame) -> pl.DataFrame:
-        predictions = _predict_test_fold(examples, corpus, rules, method, thorough, random)
+        predictions = _predict_test_fold(examples, corpus, rules, sizes, thorough, random)
         test = examples.filter(fold=TEST_FOLD)
-        predictions["keyword rules"] = baselines.keywords(rules(test["text"]), test.height)
+        mentions = rules(test["text"])
+        predictions["keyword rules"] = baselines.keywords(mentions, test.height)
+        predictions["starter"] = expit(starter.detect(mentions, test.height).logits)
         return test.select(*_EXAMPLE, **predictions)
 
     tested = cross_validate(labelled, fit_and_test, progress, "Evaluating notes")
@@ -67,19 +73,19 @@ def _predict_test_fold(
     examples: pl.DataFrame,
     corpus: Corpus,
     rules: Rules,
-    method: Method,
+    sizes: Sizes,
     thorough: bool,
     random: np.random.Generator,
 ) -> dict[str, Array]:
     """By each model, trained afresh on the other folds, embeddings and all, as `train` would."""
     seen = corpus.without_patients(examples.filter(fold=TEST_FOLD))
-    extractor = train_extractor(seen, rules, method.sizes, random)
+    extractor = train_extractor(seen, rules, sizes, random)
     extracted = extractor(examples["text"])
     predictions = {}
     # Seeded apart, so that asking for more models changes none of the others.
     with seeded(int(random.integers(2**32))):
-        for name, network, notes in _networks(extracted, rules.terms, method.sizes, thorough):
-            _, predictions[name] = train_classifier(network, notes, examples, method)
+        for name, network, notes in _networks(extracted, rules.terms, sizes, thorough):
+            _, predictions[name] = train_classifier(network, notes, examples, sizes)
     predictions["TF-IDF"] = baselines.logistic_regression(examples)
     if thorough:
         predictions["SVM"] = baselines.linear_svm(examples)
@@ -91,14 +97,15 @@ def _networks(
 ) -> Iterator[tuple[str, Classifier, DetectorInput]]:
     """Each untrained network, with its name and what it reads."""
     notes = DetectorInput.of(extracted, sizes)
-    yield "RFAB", Detector(terms, sizes), notes
+    detector = detector_class(sizes)
+    yield "RFAB", detector(terms, sizes), notes
     if not thorough:
         return
-    yield "RFAB, no attention", Detector(terms, sizes, use_attention=False), notes
-    yield "RFAB, no labels", Detector(terms, sizes, use_labels=False), notes
+    yield "RFAB, no attention", detector(terms, sizes, use_attention=False), notes
+    yield "RFAB, no labels", detector(terms, sizes, use_labels=False), notes
     random_vectors = torch.randn_like(extracted.vectors) * extracted.vectors.std()
     at_random = DetectorInput.of(replace(extracted, vectors=random_vectors), sizes)
-    yield "RFAB, random embeddings", Detector(terms, sizes), at_random
+    yield "RFAB, random embeddings", detector(terms, sizes), at_random
     whole_text = DetectorInput.of(extracted, sizes.model_copy(update={"whole_text": True}))
     yield "ConvNet", baselines.ConvNet(sizes), whole_text
     yield "LSTM", baselines.TextLSTM(sizes), whole_text

@@ -9,6 +9,7 @@ from scoring.models.common.seeding import at_most
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import span_f1
 from scoring.models.notes.corrections.annotations import Corrections
+from scoring.models.notes.extractor import Extractor, Taught
 from scoring.models.notes.extractor_training import MAX_NOTES
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.rules.pipeline import Rules
@@ -34,7 +35,7 @@ def compare_taggers(
     misspelt = clean.with_forms(misspell(clean.forms(), truth.in_term, random))
     hints = terms(misspelt).matches
     hinted = TaggerInput.of(misspelt, hints)
-    unhinted = TaggerInput.of(misspelt, hints.clear())
+    unhinted = TaggerInput.unhinted(misspelt)
     windows = windows_around(clean, in_spans(truth.matches, len(clean)))
 
     def f1(found: pl.DataFrame) -> float:
@@ -43,10 +44,11 @@ def compare_taggers(
     by_rules = terms(misspelt, respell=False).matches
     rows: list[Row] = [{"method": "rules alone", "span F1": f1(by_rules)}]
     no_corrections = Corrections(corpus.corrected.clear(), terms)
-    examples = make_training_set(tokenize(training_texts), no_corrections, terms, random)
+    untaught = Extractor(rules, sizes, Taught())
+    examples = make_training_set(tokenize(training_texts), no_corrections, untaught, random)
     for name, units in (("CRF", 0), ("BiLSTM-CRF", sizes.tagger)):
         tagger = Tagger(len(terms.labels), sizes.model_copy(update={"tagger": units}))
-        train_tagger(tagger, examples, random)
+        train_tagger(tagger, examples.inputs, examples.tags, examples.windows(), random)
         rows.append(
             {
                 "method": name,

@@ -23,14 +23,14 @@ def evaluate(
     records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
 ) -> list[Table]:
     rules = Rules(Lexicon.shipped(options.lexicon))
-    method = METHODS[options.method]
+    sizes = METHODS[options.method]
     tables = []
     with seeded(options.seed) as random:
         corpus = Corpus.of(records, options, random)
         has_corrections = not corpus.kept_back().is_empty()
         try:
             require_outcomes(corpus.labelled, "a note labelled cvd")
-            table = compare_detectors(corpus, rules, method, wanted.thorough, random, progress)
+            table = compare_detectors(corpus, rules, sizes, wanted.thorough, random, progress)
             tables.append(table)
         except NotReady as error:
             if not (wanted.thorough or has_corrections):
@@ -38,9 +38,9 @@ def evaluate(
             tables.append(Table("cvd", [], str(error)))
         progress("Evaluating notes: extraction", None)
         if has_corrections:
-            tables.append(_against_corrections(corpus, rules, method.sizes, random))
+            tables.append(_against_corrections(corpus, rules, sizes, random))
         if wanted.thorough:
-            tables.append(compare_taggers(corpus, rules, method.sizes, random))
+            tables.append(compare_taggers(corpus, rules, sizes, random))
     return tables
 
 

@@ -49,21 +49,57 @@ class TaggerInput:
             misspelt_hints=tags_of(matches.filter(misspelt=True), len(tokens)),
         )
 
+    @classmethod
+    def unhinted(cls, tokens: Tokens) -> Self:
+        forms = torch.from_numpy(tokens.form)
+        no_hints = torch.full_like(forms, OUTSIDE)
+        return cls(Subwords.of(tokens.vocabulary), forms, no_hints, no_hints)
 
-class Tagger(nn.Module):
+
+class SpanFinder(nn.Module):
+    """A network whose `forward` gives the emissions of some padded sequences, under a CRF."""
+
+    emit: nn.Linear
+
+    def __init__(self, labels: int, sizes: Sizes) -> None:
+        super().__init__()
+        self.embedding = Embedding(sizes.embedding)
+        self.crf = CRF(tag_count(labels))
+
+    @torch.no_grad()
+    def spans(self, inputs: TaggerInput, windows: Sequences) -> pl.DataFrame:
+        """The `label`, `first`, `last` and `confidence` of the mentions within some windows."""
+        tags = torch.full_like(inputs.forms, OUTSIDE)
+        chances = torch.zeros(len(tags))
+        for batch in windows.batches(torch.arange(len(windows)), _TOKENS_PER_BATCH):
+            rows, mask = windows.padded(batch)
+            emissions = self(inputs, rows, mask)
+            paths = self.crf.decode(emissions, mask)
+            tagged = paths != OUTSIDE
+            tags[rows[tagged]] = paths[tagged]
+            chances[rows[tagged]] = (
+                emissions[tagged].softmax(1).gather(1, paths[tagged, None])[:, 0]
+            )
+        # A span is as sure as its least sure token.
+        spans = spans_of(tags)
+        lengths = tensor_of(spans["last"] - spans["first"] + 1)
+        span = torch.arange(spans.height).repeat_interleave(lengths)
+        least = torch.ones(spans.height).scatter_reduce(0, span, chances[tags != OUTSIDE], "amin")
+        return spans.with_columns(confidence=least.numpy())
+
+
+class Tagger(SpanFinder):
     """Stored versions hold their weights under the names of these layers."""
 
     def __init__(self, labels: int, sizes: Sizes) -> None:
         """With no units, each token is scored by itself, which makes it a plain CRF."""
-        super().__init__()
+        super().__init__(labels, sizes)
         tags = tag_count(labels)
         width = sizes.embedding
-        self.embedding = Embedding(width)
         self.exact = nn.Embedding(tags, width, padding_idx=OUTSIDE)
         self.misspelt = nn.Embedding(tags, width, padding_idx=OUTSIDE)
         self.lstm = BiLSTM(2 * width, sizes.tagger) if sizes.tagger else None
         self.emit = nn.Linear(2 * (sizes.tagger or width), tags)
-        self.crf = CRF(tags)
 
     def forward(self, inputs: TaggerInput, rows: Tensor, mask: Tensor) -> Tensor:
         """The emissions of some padded sequences of tokens."""
@@ -79,25 +115,6 @@ class Tagger(nn.Module):
         if self.training:
             favoured &= torch.rand(len(rows), 1, 1) < _SHARE_WITH_BONUS
         return emissions.scatter_add(2, exact[..., None], torch.where(favoured, EXACT_BONUS, 0.0))
-
-    @torch.no_grad()
-    def spans(self, inputs: TaggerInput, windows: Sequences) -> pl.DataFrame:
-        """The `label`, `first`, `last` and `confidence` of the mentions within some windows."""
-        tags = torch.full_like(inputs.forms, OUTSIDE)
-        chances = torch.zeros(len(tags))
-        for batch in windows.batches(torch.arange(len(windows)), _TOKENS_PER_BATCH):
-            rows, mask = windows.padded(batch)
-            emissions = self(inputs, rows, mask)
-            paths = self.crf.decode(emissions, mask)
-            tagged = paths != OUTSIDE
-            tags[rows[tagged]] = paths[tagged]
-            chances[rows[tagged]] = emissions[tagged].softmax(1).gather(1, paths[tagged, None])[:, 0]
-        # A span is as sure as its least sure token.
-        spans = spans_of(tags)
-        lengths = tensor_of(spans["last"] - spans["first"] + 1)
-        span = torch.arange(spans.height).repeat_interleave(lengths)
-        least = torch.ones(spans.height).scatter_reduce(0, span, chances[tags != OUTSIDE], "amin")
-        return spans.with_columns(confidence=least.numpy())
 
 
 def windows_around(tokens: Tokens, marks: Array) -> Sequences:

@@ -51,3 +51,9 @@ def spans_of(tags: Tensor) -> pl.DataFrame:
         .agg(label=(tag.first() - 1) // 2, first=pl.first("at"), last=pl.last("at"))
         .drop("span")
     )
+
+
+def with_fresh_starts(tags: Tensor, starts: Tensor) -> Tensor:
+    """No sequence may start with an I, so one that starts inside a span starts with its B."""
+    is_inside = (tags[starts] != OUTSIDE) & (tags[starts] % 2 == 0)
+    return tags.index_add(0, starts, -is_inside.long())

@@ -2,10 +2,11 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from scoring.models.common.optimization import gradient_step
-from scoring.models.notes.tagger.network import Tagger
-from scoring.models.notes.tagger.training_set import TrainingSet
+from scoring.models.notes.sequences import Sequences
+from scoring.models.notes.tagger.network import SpanFinder, TaggerInput
 
 STEPS = 700
 TOKENS_PER_BATCH = 640
@@ -17,20 +18,27 @@ MAX_RATE = 0.02
 EMBEDDING_RATE = 0.004
 
 
-def train_tagger(tagger: Tagger, examples: TrainingSet, random: np.random.Generator) -> None:
+def train_tagger(
+    tagger: SpanFinder,
+    inputs: TaggerInput,
+    tags: Tensor,
+    windows: Sequences,
+    random: np.random.Generator,
+    steps: int | None = None,
+) -> None:
+    steps = int(steps or STEPS)
     table = tagger.embedding.table
     layers = [parameter for parameter in tagger.parameters() if parameter is not table]
     optimizer = torch.optim.AdamW([{"params": layers}, {"params": [table]}], fused=True)
     rate = min(MAX_RATE, RATE_TIMES_WIDTH / tagger.emit.in_features)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, [rate, EMBEDDING_RATE], total_steps=STEPS, pct_start=WARM_UP_SHARE
+        optimizer, [rate, EMBEDDING_RATE], total_steps=steps, pct_start=WARM_UP_SHARE
     )
-    windows = examples.windows()
     batches = list(windows.batches(torch.randperm(len(windows)), TOKENS_PER_BATCH))
-    for number in np.resize(random.permutation(len(batches)), STEPS):
+    for number in np.resize(random.permutation(len(batches)), steps):
         rows, mask = windows.padded(batches[number])
-        emissions = tagger(examples.inputs, rows, mask)
-        losses = tagger.crf.loss(emissions, examples.tags[rows], mask)
+        emissions = tagger(inputs, rows, mask)
+        losses = tagger.crf.loss(emissions, tags[rows], mask)
         gradient_step(optimizer, losses.sum() / TOKENS_PER_BATCH)
         schedule.step()
     tagger.eval()

@@ -5,19 +5,19 @@ reviewers added, a sample of the site's sentences, and sentences generated from 
 """
 
 from collections.abc import Callable
-from typing import Self
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
 
+from scoring.evaluation.logistic import Array
 from scoring.models.common.seeding import at_most
 from scoring.models.notes.corrections.annotations import Corrections, with_tokens
-from scoring.models.notes.rules.terms import FoundTerms
 from scoring.models.notes.extractor import Extractor
-from scoring.evaluation.logistic import Array
+from scoring.models.notes.rules.terms import FoundTerms
 from scoring.models.notes.sequences import Sequences
 from scoring.models.notes.tagger import augmentation
 from scoring.models.notes.tagger.embedding import among_words
@@ -93,7 +93,7 @@ def make_training_set(
     unknown = (unmatched | (taught & elsewhere)) & (tags == OUTSIDE).numpy()
     tags[near_miss | unknown] = UNLABELLED
 
-    inputs = _noisy_inputs(tokens, found, added, find_terms, random)
+    inputs = _noisy_inputs(tokens, found, added, extractor, random)
     background = random.random(len(tokens)) < BACKGROUND_SHARE
     marks = found.in_term | in_added | (background & ~reviewed) | (taught & reviewed)
     return TrainingSet(tokens, inputs, tags, marks, reviewed)
@@ -103,14 +103,16 @@ def _noisy_inputs(
     tokens: Tokens,
     found: FoundTerms,
     added: pl.DataFrame,
-    find_terms: FindTerms,
+    extractor: Extractor,
     random: np.random.Generator,
 ) -> TaggerInput:
     """The tags stay as they are, while the lexicon loses some of its matches."""
     background = ~found.in_term & ~in_spans(added, len(tokens))
     forms = augmentation.scramble(tokens.forms(), background, random)
+    if extractor.scout:
+        forms = augmentation.vary(forms, in_spans(found.matches, len(tokens)), random)
     noisy = tokens.with_forms(augmentation.misspell(forms, found.in_term, random))
-    inputs = TaggerInput.of(noisy, find_terms(noisy).matches)
+    inputs = TaggerInput.of(noisy, extractor.find_terms(noisy).matches)
     unhinted = torch.from_numpy(random.random(len(tokens.texts)) < UNHINTED_SHARE)[tokens.note]
     return replace(
         inputs,
@@ -119,10 +121,16 @@ def _noisy_inputs(
     )
 
 
-def _sample_sentences(tokens: Tokens, find_terms: FindTerms, random: np.random.Generator) -> list[str]:
+def _sample_sentences(
+    tokens: Tokens, find_terms: FindTerms, random: np.random.Generator
+) -> list[str]:
     sentences = (
         pl.DataFrame(
-            {"sentence": tokens.sentence, "form": tokens.forms(), "in_term": find_terms(tokens).in_term}
+            {
+                "sentence": tokens.sentence,
+                "form": tokens.forms(),
+                "in_term": find_terms(tokens).in_term,
+            }
         )
         .group_by("sentence", maintain_order=True)
         .agg(text=pl.col("form").str.join(" "), has_term=pl.col("in_term").any())

@@ -32,3 +32,17 @@ def overlaps(spans: pl.DataFrame, marks: Array) -> Array:
     first, last = edges(spans)
     marks_before = np.concatenate([[0], marks.cumsum()])
     return np.asarray(marks_before[last + 1] > marks_before[first])
+
+
+def overlapping(spans: pl.DataFrame, others: pl.DataFrame, by: str) -> pl.DataFrame:
+    """For each span, the row of `others` that overlaps it and is alike in `by`, or else nulls.
+
+    Both frames are in order of `first`.
+    """
+    # Each span, with the last of the others that starts no later than it ends.
+    paired = spans.select(by, own_first="first", own_last="last").join_asof(
+        others, left_on="own_last", right_on="first", by=by, check_sortedness=False
+    )
+    return paired.select(
+        pl.when(pl.col("last") >= pl.col("own_first")).then(pl.col(others.columns))
+    )

@@ -20,7 +20,7 @@ FILLER = ["knee", "rash", "cough", "tired", "clinic", "letter", "review", "walks
 
 def auroc_after_training(rules, telling_word):
     """Every note has the same mention. Only a word among the others tells its label."""
-    method = METHODS["default"]
+    sizes = METHODS["default"]
     with seeded(0) as random:
         words = random.choice(["amber", "violet"], 300)
         texts = pl.Series(
@@ -30,10 +30,10 @@ def auroc_after_training(rules, telling_word):
         examples = pl.DataFrame({"label": words == telling_word})
         examples = examples.with_columns(fold=pl.int_range(pl.len()) % FOLDS)
         tokens = tokenize(texts)
-        vectors = torch.randn(len(tokens.vocabulary), method.sizes.embedding)
-        notes = DetectorInput.of(Extracted(tokens, rules(texts), vectors), method.sizes)
-        detector = Detector(rules.terms, method.sizes)
-        training.train_classifier(detector, notes, examples, method)
+        vectors = torch.randn(len(tokens.vocabulary), sizes.embedding)
+        notes = DetectorInput.of(Extracted(tokens, rules(texts), vectors), sizes)
+        detector = Detector(rules.terms, sizes)
+        training.train_classifier(detector, notes, examples, sizes)
     # The network's own logits, so that calibration gets no credit.
     logits = detector.logits(notes, torch.arange(len(notes)))
     tested = examples.with_columns(logit=logits.numpy()).filter(fold=TEST_FOLD)
