@@ -28,19 +28,18 @@ class TaughtPhrase(BaseModel, frozen=True):
     entry: int
 
 
-def word_hashes(tokens: Tokens) -> Array:
-    """One for each token."""
+def word_hashes(forms: pl.Series) -> Array:
     word = pl.when(FORM.str.contains(_ABBREVIATION)).then(FORM).otherwise(FORM.str.to_lowercase())
-    in_utf8 = tokens.vocabulary.to_frame().select(word.cast(pl.Binary)).to_series()
-    return np.asarray(np.fromiter(map(crc32, in_utf8), np.int64)[tokens.form])
+    in_utf8 = forms.to_frame("form").select(word.cast(pl.Binary)).to_series()
+    return np.fromiter(map(crc32, in_utf8), np.int64)
 
 
 def occurrences(tokens: Tokens, phrases: list[list[int]]) -> pl.DataFrame:
     """The position of the `phrase`, and the `first` and `last` token, wherever one occurs."""
-    words = word_hashes(tokens)
+    words = word_hashes(tokens.vocabulary)[tokens.form]
     lengths = np.array([len(phrase) for phrase in phrases])
     longest = lengths.max()
-    padded = np.array([np.pad(phrase, (0, longest - len(phrase))) for phrase in phrases])
+    padded = np.array([phrase + [0] * (longest - len(phrase)) for phrase in phrases])
     numbers = np.arange(len(phrases))
     known = pl.DataFrame({"phrase": numbers, "key": _keys(padded)[numbers, lengths - 1]})
 

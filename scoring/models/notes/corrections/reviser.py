@@ -69,7 +69,7 @@ class Reviser(nn.Module):
     def revise(self, tokens: Tokens, mentions: pl.DataFrame) -> pl.DataFrame:
         if mentions.is_empty() or not self.weights.any():
             return mentions
-        all_logits = self(_features(tokens, mentions), _classes(mentions))
+        all_logits = self(context_features(tokens, mentions), _classes(mentions))
         revised = {}
         for (attribute, answers), logits in zip(ANSWERS.items(), all_logits, strict=True):
             best = pl.Series(answers).gather(logits.argmax(1).numpy())
@@ -86,7 +86,7 @@ class Reviser(nn.Module):
         truth = _reviewers_answers(mentions, corrected)
         if truth.equals(mentions.select(list(ANSWERS))):
             return
-        features = _features(tokens, mentions)
+        features = context_features(tokens, mentions)
         by_rules = _classes(mentions)
         by_reviewer = _classes(truth)
         optimizer = torch.optim.Adam(self.parameters(), lr=_LEARNING_RATE)
@@ -104,7 +104,7 @@ def _classes(mentions: pl.DataFrame) -> list[Tensor]:
     ]
 
 
-def _features(tokens: Tokens, mentions: pl.DataFrame) -> Features:
+def context_features(tokens: Tokens, mentions: pl.DataFrame) -> Features:
     """A bucket for each word in and around a mention, hashed with the side that it is on."""
     first, last = edges(mentions)
     low, high = tokens.around(mentions, _TOKENS_AROUND)

@@ -16,7 +16,7 @@ from scoring.models.notes.detector.inputs import factors_of
 from scoring.models.notes.detector.passages import Detection
 
 # To follow "The starter is".
-SOURCE = "a detector that weighs a note's mentions of cardiovascular disease, fitted to model-written notes"
+SOURCE = "a weighing of the note's mentions, fitted to model-written notes"
 
 # By definition, these confirm cardiovascular disease when they are said of the patient.
 CONFIRMS_CVD = (

@@ -48,7 +48,7 @@ def compare_taggers(
     examples = make_training_set(tokenize(training_texts), no_corrections, untaught, random)
     for name, units in (("CRF", 0), ("BiLSTM-CRF", sizes.tagger)):
         tagger = Tagger(len(terms.labels), sizes.model_copy(update={"tagger": units}))
-        train_tagger(tagger, examples.inputs, examples.tags, examples.windows(), random)
+        train_tagger(tagger, examples, random)
         rows.append(
             {
                 "method": name,

@@ -20,7 +20,7 @@ from scoring.models.notes.sequences import Sequences
 from scoring.models.notes.tagger import skipgram
 from scoring.models.notes.tagger.network import TaggerInput
 from scoring.models.notes.tagger.tags import OUTSIDE, tags_of, with_fresh_starts
-from scoring.models.notes.tagger.training import TOKENS_PER_BATCH, train_tagger
+from scoring.models.notes.tagger.training import TOKENS_PER_BATCH, TrainingSet, train_tagger
 from scoring.models.notes.text.spans import overlapping
 from scoring.models.notes.text.tokenizer import tokenize
 from scoring.models.notes.text.tokens import Tokens
@@ -92,7 +92,9 @@ def train_paper_extractor(
     skipgram.pretrain(extractor.tagger.embedding, notes, random)
     drawn = _passes_over(windows, tags)
     steps = np.clip(int(drawn.lengths.sum()) // TOKENS_PER_BATCH, MIN_STEPS, MAX_STEPS)
-    train_tagger(extractor.tagger, TaggerInput.unhinted(tokens), tags, drawn, random, steps)
+    train_tagger(
+        extractor.tagger, TrainingSet(TaggerInput.unhinted(tokens), tags, drawn), random, int(steps)
+    )
     return extractor.eval()
 
 

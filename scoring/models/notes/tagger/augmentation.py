@@ -12,7 +12,6 @@ SENTENCES_PER_TERM = 100
 PHRASES_PER_EXTRA_SENTENCE = 4
 MISSPELT_SHARE = 0.4
 SCRAMBLED_SHARE = 0.1
-VARIED_SHARE = 0.3
 
 _MAX_FILLER_WORDS = 5
 _NONSENSE_WORDS = 2000
@@ -61,19 +60,6 @@ def misspell(forms: pl.Series, among: Array, random: np.random.Generator) -> pl.
     chosen = np.flatnonzero(among & long & (random.random(len(forms)) < MISSPELT_SHARE))
     typos = [_with_typo(word, random) for word in forms[chosen]]
     return forms.clone().scatter(chosen, pl.Series(typos, dtype=pl.String))
-
-
-def vary(forms: pl.Series, among: Array, random: np.random.Generator) -> pl.Series:
-    """Give some of the long words another start or end, as "ramipril" is to "lisinopril"."""
-    long = (forms.str.len_chars() >= ONE_TYPO_FROM).to_numpy()
-    chosen = np.flatnonzero(among & long & (random.random(len(forms)) < VARIED_SHARE))
-    variants = []
-    for word in forms[chosen]:
-        cut = random.integers(1, len(word) // 2 + 1)
-        letters = "".join(map(chr, random.integers(*_LETTERS, size=random.integers(cut + 1))))
-        at_start = random.random() < 0.5
-        variants.append(letters + word[cut:] if at_start else word[: -(cut + 1) // 2] + letters[:2])
-    return forms.clone().scatter(chosen, pl.Series(variants, dtype=pl.String))
 
 
 def _nonsense(random: np.random.Generator) -> str:

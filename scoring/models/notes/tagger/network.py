@@ -13,7 +13,6 @@ import torch
 from torch import Tensor, nn
 
 from scoring.evaluation.logistic import Array
-from scoring.models.common.tensors import tensor_of
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.sequences import BiLSTM, Sequences
 from scoring.models.notes.tagger.crf import CRF
@@ -68,24 +67,13 @@ class SpanFinder(nn.Module):
 
     @torch.no_grad()
     def spans(self, inputs: TaggerInput, windows: Sequences) -> pl.DataFrame:
-        """The `label`, `first`, `last` and `confidence` of the mentions within some windows."""
+        """The `label`, `first` and `last` of the mentions within some windows."""
         tags = torch.full_like(inputs.forms, OUTSIDE)
-        chances = torch.zeros(len(tags))
         for batch in windows.batches(torch.arange(len(windows)), _TOKENS_PER_BATCH):
             rows, mask = windows.padded(batch)
-            emissions = self(inputs, rows, mask)
-            paths = self.crf.decode(emissions, mask)
-            tagged = paths != OUTSIDE
-            tags[rows[tagged]] = paths[tagged]
-            chances[rows[tagged]] = (
-                emissions[tagged].softmax(1).gather(1, paths[tagged, None])[:, 0]
-            )
-        # A span is as sure as its least sure token.
-        spans = spans_of(tags)
-        lengths = tensor_of(spans["last"] - spans["first"] + 1)
-        span = torch.arange(spans.height).repeat_interleave(lengths)
-        least = torch.ones(spans.height).scatter_reduce(0, span, chances[tags != OUTSIDE], "amin")
-        return spans.with_columns(confidence=least.numpy())
+            paths = self.crf.decode(self(inputs, rows, mask), mask)
+            tags[rows[mask]] = paths[mask]
+        return spans_of(tags)
 
 
 class Tagger(SpanFinder):

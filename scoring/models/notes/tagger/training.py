@@ -1,5 +1,7 @@
 """Training the tagger: a fixed number of AdamW steps, on a one-cycle schedule."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -18,15 +20,18 @@ MAX_RATE = 0.02
 EMBEDDING_RATE = 0.004
 
 
+@dataclass(frozen=True)
+class TrainingSet:
+    inputs: TaggerInput
+    # The right tag of each token.
+    tags: Tensor
+    windows: Sequences
+
+
 def train_tagger(
-    tagger: SpanFinder,
-    inputs: TaggerInput,
-    tags: Tensor,
-    windows: Sequences,
-    random: np.random.Generator,
-    steps: int | None = None,
+    tagger: SpanFinder, examples: TrainingSet, random: np.random.Generator, steps: int | None = None
 ) -> None:
-    steps = int(steps or STEPS)
+    steps = steps or STEPS
     table = tagger.embedding.table
     layers = [parameter for parameter in tagger.parameters() if parameter is not table]
     optimizer = torch.optim.AdamW([{"params": layers}, {"params": [table]}], fused=True)
@@ -34,11 +39,12 @@ def train_tagger(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, [rate, EMBEDDING_RATE], total_steps=steps, pct_start=WARM_UP_SHARE
     )
+    windows = examples.windows
     batches = list(windows.batches(torch.randperm(len(windows)), TOKENS_PER_BATCH))
     for number in np.resize(random.permutation(len(batches)), steps):
         rows, mask = windows.padded(batches[number])
-        emissions = tagger(inputs, rows, mask)
-        losses = tagger.crf.loss(emissions, tags[rows], mask)
+        emissions = tagger(examples.inputs, rows, mask)
+        losses = tagger.crf.loss(emissions, examples.tags[rows], mask)
         gradient_step(optimizer, losses.sum() / TOKENS_PER_BATCH)
         schedule.step()
     tagger.eval()

@@ -5,15 +5,12 @@ reviewers added, a sample of the site's sentences, and sentences generated from 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import torch
-from torch import Tensor
 
-from scoring.evaluation.logistic import Array
 from scoring.models.common.seeding import at_most
 from scoring.models.notes.corrections.annotations import Corrections, with_tokens
 from scoring.models.notes.extractor import Extractor
@@ -23,6 +20,7 @@ from scoring.models.notes.tagger import augmentation
 from scoring.models.notes.tagger.embedding import among_words
 from scoring.models.notes.tagger.network import TaggerInput, windows_around
 from scoring.models.notes.tagger.tags import OUTSIDE, UNLABELLED, tags_of
+from scoring.models.notes.tagger.training import TrainingSet
 from scoring.models.notes.text.spans import in_spans, overlaps
 from scoring.models.notes.text.tokenizer import tokenize
 from scoring.models.notes.text.tokens import Tokens
@@ -36,33 +34,6 @@ BACKGROUND_SHARE = 0.02
 MAX_WINDOW_TOKENS = 60
 
 FindTerms = Callable[[Tokens], FoundTerms]
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    # As they were written. The `inputs` have noise added.
-    tokens: Tokens
-    inputs: TaggerInput
-    # The right tag of each token.
-    tags: Tensor
-    # The tokens to train around.
-    marks: Array
-    # The tokens of corrected notes, where an O is a reviewer's word and not only the lexicon's.
-    reviewed: Array
-
-    def attending_to(self, picked: Array) -> Self:
-        """With windows on the corrected notes' `picked` tokens, which show what is no mention.
-
-        Elsewhere they may be mentions that the lexicon lacks, so there they may have any tag.
-        """
-        unsure = torch.from_numpy(picked & ~self.reviewed) & (self.tags == OUTSIDE)
-        marks = self.marks | (picked & self.reviewed)
-        return replace(self, tags=self.tags.masked_fill(unsure, UNLABELLED), marks=marks)
-
-    def windows(self) -> Sequences:
-        windows = windows_around(self.tokens, self.marks)
-        short = windows.lengths <= MAX_WINDOW_TOKENS
-        return Sequences(windows.starts[short], windows.lengths[short])
 
 
 def make_training_set(
@@ -88,31 +59,30 @@ def make_training_set(
     reviewed = tokens.note < len(corrected)
     elsewhere = tokens.note >= len(corrected) + examples.height
     # The corrected notes come first, so their tokens have the same positions here.
-    unmatched = in_spans(corrections.spans, len(tokens))
+    marked = in_spans(corrections.spans, len(tokens))
     taught = among_words(tokens, extractor.taught.words)
-    unknown = (unmatched | (taught & elsewhere)) & (tags == OUTSIDE).numpy()
+    unknown = (marked | (taught & elsewhere)) & (tags == OUTSIDE).numpy()
     tags[near_miss | unknown] = UNLABELLED
 
-    inputs = _noisy_inputs(tokens, found, added, extractor, random)
+    inputs = _noisy_inputs(tokens, found, added, find_terms, random)
     background = random.random(len(tokens)) < BACKGROUND_SHARE
-    marks = found.in_term | in_added | (background & ~reviewed) | (taught & reviewed)
-    return TrainingSet(tokens, inputs, tags, marks, reviewed)
+    windows = windows_around(tokens, found.in_term | in_added | background | (taught & reviewed))
+    short = windows.lengths <= MAX_WINDOW_TOKENS
+    return TrainingSet(inputs, tags, Sequences(windows.starts[short], windows.lengths[short]))
 
 
 def _noisy_inputs(
     tokens: Tokens,
     found: FoundTerms,
     added: pl.DataFrame,
-    extractor: Extractor,
+    find_terms: FindTerms,
     random: np.random.Generator,
 ) -> TaggerInput:
     """The tags stay as they are, while the lexicon loses some of its matches."""
     background = ~found.in_term & ~in_spans(added, len(tokens))
     forms = augmentation.scramble(tokens.forms(), background, random)
-    if extractor.scout:
-        forms = augmentation.vary(forms, in_spans(found.matches, len(tokens)), random)
     noisy = tokens.with_forms(augmentation.misspell(forms, found.in_term, random))
-    inputs = TaggerInput.of(noisy, extractor.find_terms(noisy).matches)
+    inputs = TaggerInput.of(noisy, find_terms(noisy).matches)
     unhinted = torch.from_numpy(random.random(len(tokens.texts)) < UNHINTED_SHARE)[tokens.note]
     return replace(
         inputs,
