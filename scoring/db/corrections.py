@@ -4,12 +4,15 @@ import polars as pl
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from scoring.db.schema import corrections, mentions
+from scoring.db.schema import corrections, record_scores
 
 
 def sample(connection: Connection, count: int) -> list[str]:
-    """Notes that have mentions and no correction yet, in an order that favours none."""
-    waiting = select(mentions.c.note_id).except_(select(corrections.c.note_id)).subquery()
+    """Scored notes that have no correction yet, in an order that favours none."""
+    scored = select(record_scores.c.record_id.label("note_id")).where(
+        record_scores.c.outcome == "cvd"
+    )
+    waiting = scored.except_(select(corrections.c.note_id)).subquery()
     shuffled = select(waiting.c.note_id).order_by(func.md5(waiting.c.note_id))
     return list(connection.scalars(shuffled.limit(count)))
 

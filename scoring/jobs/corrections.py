@@ -13,26 +13,47 @@ from scoring.db.sources.snapshot import snapshot
 from scoring.errors import NightroundsError
 from scoring.intake import brat
 from scoring.models import MODELS
+from scoring.models.notes.corrections.annotations import as_spans
+from scoring.models.notes.corrections.doubt import most_doubtful
+from scoring.models.notes.extractor_training import MAX_CHARACTERS_PER_NOTE
+from scoring.models.notes.scorer import Scorer
+from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.settings import Settings
 
 _SPANS = TypeAdapter(list[Span])
+# The most doubtful notes are picked from so many, by the start of each. These bound the memory.
+CANDIDATES = 3000
+_NOTES_AT_ONCE = 200
 
 
 def export_notes(
-    connection: Connection, settings: Settings, folder: Path, count: int, ids: list[str]
+    connection: Connection,
+    settings: Settings,
+    folder: Path,
+    count: int,
+    ids: list[str],
+    at_random: bool = False,
 ) -> int:
     """Each note comes with its earlier correction, or else the active version's mentions."""
     model = MODELS["notes"]
     with connection.begin():
         artifact = registry.load(connection, model, registry.require_active(connection, model))
-        chosen = ids or corrections.sample(connection, count)
+        chosen = ids or corrections.sample(connection, max(count, CANDIDATES))
+    scorer = Scorer(artifact, "cpu")
+    if not ids:
+        candidates = _readable_starts(connection, settings, chosen)
+        if not at_random and candidates.height > count:
+            extracted = scorer.extract(candidates["text"])
+            candidates = most_doubtful(candidates, extracted, scorer.extract.rules)
+        chosen = candidates["note_id"].head(count).to_list()
+    with connection.begin():
         earlier = corrections.stored(connection, chosen)
     notes = _read(connection, settings, chosen)
     if missing := set(ids) - set(notes["note_id"]):
         raise NightroundsError(f"{len(missing)} of the named notes are not in the source.")
     if notes.is_empty():
         raise NightroundsError("No scored note is left to correct. Try `nightrounds run notes`.")
-    mentions = model.load(artifact)({"notes": notes}).details["mentions"]
+    mentions = as_spans(scorer({"notes": notes}).details["mentions"])
     files = brat.configuration()
     for note_id, text in notes["note_id", "text"].iter_rows():
         stored = earlier.get((note_id, checksum(text)))
@@ -67,6 +88,20 @@ def _read(connection: Connection, settings: Settings, ids: list[str]) -> pl.Data
     model = MODELS["notes"]
     with snapshot(Relations(connection, settings), model.sources, settings.today()) as sources:
         return sources.batch(model, ids).records["notes"]
+
+
+def _readable_starts(connection: Connection, settings: Settings, ids: list[str]) -> pl.DataFrame:
+    """In the order of `ids`."""
+    start = pl.col("text").str.head(MAX_CHARACTERS_PER_NOTE)
+    starts = [
+        _read(connection, settings, ids[at : at + _NOTES_AT_ONCE])
+        .filter(UNREADABLE.is_null())
+        .with_columns(start)
+        .filter(UNREADABLE.is_null())
+        for at in range(0, len(ids) + 1, _NOTES_AT_ONCE)
+    ]
+    order = pl.DataFrame({"note_id": ids}, {"note_id": pl.String})
+    return order.join(pl.concat(starts), "note_id", maintain_order="left")
 
 
 def _write_privately(folder: Path, files: dict[str, str]) -> None:

@@ -19,14 +19,17 @@ def export(
     folder: Folder,
     count: Annotated[int, typer.Option("--notes", min=1, max=10_000, help="How many.")] = 50,
     ids: Annotated[
-        list[str] | None, typer.Option("--note", help="This note, in place of a sample.")
+        list[str] | None, typer.Option("--note", help="This note, whether doubtful or not.")
     ] = None,
+    at_random: Annotated[
+        bool, typer.Option("--random", help="A fair sample, to measure accuracy with.")
+    ] = False,
 ) -> None:
-    """Write notes and their mentions as brat files. They hold patient data."""
+    """Write the notes most likely to be read wrongly as brat files. They hold patient data."""
     from scoring.jobs.corrections import export_notes
 
     with session() as (connection, settings):
-        written = export_notes(connection, settings, folder, count, ids or [])
+        written = export_notes(connection, settings, folder, count, ids or [], at_random)
     say(f"Wrote {written:,} notes to {folder}. Correct them in brat or an editor.")
     say("Delete those that nobody checked, then run `nightrounds corrections import` on the rest.")
 

@@ -108,13 +108,22 @@ def test_every_case_gets_its_status_in_note_factors(trained):
     ] == cases.rows()
 
 
-def test_a_few_unlabelled_notes_still_give_extraction_and_leave_no_word_behind():
+def test_a_few_unlabelled_notes_give_extraction_and_the_starter_and_leave_no_word_behind():
     records = whole(notes(["Zebulon Quixote, MRN 8675309, has a cough."] * 3))
     artifact = MODELS["notes"].train(records, TrainingOptions())
     scorer = MODELS["notes"].load(artifact)
 
-    assert "Too few outcomes" in artifact.card.untrained["cvd"]
-    assert scorer(records).scores["reason"].to_list() == ["too few outcomes to train on"] * 3
+    assert "Too few outcomes" in artifact.card.starters["cvd"].why
+    texts = [
+        "Had a stroke.",
+        "既往有冠心病。",
+        "Denies stroke.",
+        "His father had a stroke.",
+        "Cough.",
+    ]
+    scores = scorer(notes(texts)).scores
+    assert (scores["probability"] > 0.5).to_list() == [True, True, False, False, False]
+    assert set(scores["flags"]) == {"starter model, not trained at this site"}
     stored = f"{artifact.card!r}{json.dumps(artifact.state)}".encode() + artifact.weights
     assert not re.search(rb"zebulon|quixote|8675309", stored.lower())
     for marked in MARKED:

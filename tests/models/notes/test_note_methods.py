@@ -16,6 +16,7 @@ def few_steps(monkeypatch):
     monkeypatch.setattr(tagger_training, "STEPS", 20)
     monkeypatch.setattr(detector_training, "MAX_CHECKS", 1)
     monkeypatch.setattr(detector_training, "STEPS_PER_CHECK", 3)
+    monkeypatch.setattr(detector_training, "PAPER_EPOCHS", 1)
     records = whole(hospital(400, seed=0).records)
     return records | {"notes": records["notes"].drop_nulls("cvd")}
 
@@ -27,6 +28,7 @@ def test_the_papers_method_has_the_papers_sizes(few_steps):
     assert {lstm.forwards.hidden_size for lstm in lstms} == {256}
     assert scorer.extract.tagger.embedding.table.shape[1] == 100
     assert scorer({"notes": few_steps["notes"].head(5)}).scores["probability"].count() == 5
+    assert "The paper's tagger needs 150 corrected notes" in artifact.card.remarks[-1]
 
 
 def test_evaluation_has_the_baselines_and_the_papers_comparison(few_steps):
@@ -35,7 +37,7 @@ def test_evaluation_has_the_baselines_and_the_papers_comparison(few_steps):
     )
     auroc = {row["method"]: row["AUROC"] for row in detection.rows}
     assert set(auroc) == {
-        *("RFAB", "TF-IDF", "keyword rules", "SVM", "ConvNet", "LSTM"),
+        *("RFAB", "TF-IDF", "keyword rules", "starter", "SVM", "ConvNet", "LSTM"),
         *("RFAB, no attention", "RFAB, no labels", "RFAB, random embeddings"),
     }
     # After three steps this is the work of the prior, which only the labels carry.

@@ -7,8 +7,8 @@ from scoring.models.notes.corrections.annotations import spans_in
 from scoring.models.notes.extractor import Extractor
 from scoring.models.notes.paper.extractor import PaperExtractor
 
-_SAME_SPAN = ["note", "start_offset", "end_offset", "factor"]
-_SAME_MEANING = [*_SAME_SPAN, "assertion", "subject"]
+SAME_SPAN = ["note", "start_offset", "end_offset", "factor"]
+SAME_MEANING = [*SAME_SPAN, "assertion", "subject"]
 
 
 def span_f1(found: pl.DataFrame, truth: pl.DataFrame, keys: list[str]) -> float:
@@ -25,8 +25,8 @@ def agreement(extractor: Extractor | PaperExtractor, corrected: pl.DataFrame) ->
     }
     return {
         method: {
-            "span F1": span_f1(found, truth, _SAME_SPAN),
-            "with assertion and subject": span_f1(found, truth, _SAME_MEANING),
+            "span F1": span_f1(found, truth, SAME_SPAN),
+            "with assertion and subject": span_f1(found, truth, SAME_MEANING),
         }
         for method, found in found_by.items()
     }

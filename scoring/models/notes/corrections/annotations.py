@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import polars as pl
 
-from scoring.contract.factors import Span, checksum
+from scoring.contract.factors import Measure, Span, checksum
 from scoring.evaluation.logistic import Array
 from scoring.models.common.seeding import at_most
 from scoring.models.notes.rules.terms import Terms
@@ -39,7 +40,10 @@ def still_valid(notes: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
 
 def as_spans(mentions: pl.DataFrame) -> pl.DataFrame:
     """Mentions with the columns of a `Span`, which a reviewer starts from."""
-    return mentions.with_columns(sex=pl.when(factor="sex").then("value"))
+    offered = pl.col("measure").is_in(get_args(Measure))
+    return mentions.with_columns(
+        sex=pl.when(factor="sex").then("value"), measure=pl.when(offered).then("measure")
+    )
 
 
 def spans_in(corrected: pl.DataFrame) -> pl.DataFrame:
