@@ -28,7 +28,7 @@ LEARNING_RATE = 4e-3
 
 # The paper's: Adagrad, at a rate that decays by 1% every 500 steps, for 60 epochs.
 PAPER_EPOCHS = 60
-_PAPER_RATE = 1e-3
+PAPER_RATE = 1e-3
 _PAPER_DECAY = 0.99
 _PAPER_DECAY_STEPS = 500
 
@@ -49,7 +49,7 @@ def train_classifier(
     [test] = torch.where(folds == TEST_FOLD)
     optimizer: torch.optim.Optimizer
     if sizes.as_published:
-        optimizer = torch.optim.Adagrad(network.parameters(), lr=_PAPER_RATE)
+        optimizer = torch.optim.Adagrad(network.parameters(), lr=PAPER_RATE)
         steps = math.ceil(len(training) / sizes.notes_per_step)
         checks, patience, decay = PAPER_EPOCHS, PAPER_EPOCHS, _PAPER_DECAY
     else:

@@ -47,7 +47,8 @@ def test_corrections_are_learned_and_measured(trained, exported):
         in trained.command("corrections", "import", exported).stdout
     )
     trained.rows("UPDATE ehr.notes SET text = 'Edited.' WHERE note_id = '0'")
-    [version] = train(trained.connection, trained.settings, ["notes"], activate=True).done
+    [version] = train(trained.connection, trained.settings, ["notes"]).done
+    trained.command("models", "activate", version.model_version)
 
     assert found(trained, unseen) == [
         ("the sugars", "diabetes", "present"),
@@ -102,3 +103,19 @@ def test_a_bad_file_is_named_and_nothing_is_stored(trained, exported, name, line
     with pytest.raises(NightroundsError, match=cause):
         import_notes(trained.connection, trained.settings, exported)
     assert trained.rows("SELECT FROM nightrounds.corrections") == []
+
+
+def test_the_doubtful_note_is_exported_first(trained, tmp_path):
+    trained.rows("TRUNCATE ehr.notes")
+    usual = ["Has diabetes. Takes metformin for it.", "Knee pain after a fall."] * 15
+    add_notes(trained, ["Has the sugars. Takes metformin for it.", " ", *usual])
+    trained.run("notes")
+
+    def exported(name, *options):
+        trained.command("corrections", "export", tmp_path / name, *options)
+        return [path.stem for path in (tmp_path / name).glob("*.ann")]
+
+    assert exported("doubtful", "--notes", 1) == ["0"]
+    assert exported("random", "--notes", 1, "--random") != ["0"]
+    # All but the empty one, with mentions or without.
+    assert len(exported("all")) == 31
