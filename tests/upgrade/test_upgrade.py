@@ -133,6 +133,21 @@ def assert_same_factors(now, then):
         assert row == was or (row["status"] == "present" != was["status"])
 
 
+def assert_same_reasons(now, then):
+    """But that a denied mention in a note is no longer shown as a reason."""
+
+    def whose_denial(rows):
+        return {(row["patient_id"], row["outcome"]) for row in rows if ", absent," in row["reason"]}
+
+    assert not whose_denial(now)
+    changed = whose_denial(then)
+    now, then = (
+        [row for row in rows if (row["patient_id"], row["outcome"]) not in changed]
+        for rows in (now, then)
+    )
+    assert counted(now, RESULTS["score_reasons"]) == counted(then, RESULTS["score_reasons"])
+
+
 def assert_same_results(database, release):
     before = {name: json.loads(text) for name, text in stored(release, "views").items()}
     changed = whose_eligibility_changed(database, before)
@@ -142,7 +157,10 @@ def assert_same_results(database, release):
 
     for name, columns in RESULTS.items():
         now, then = map(as_released, unchanged(view(database, name))), unchanged(before[name])
-        assert counted(now, columns) == counted(then, columns), name
+        if name == "score_reasons":
+            assert_same_reasons(list(now), then)
+        else:
+            assert counted(now, columns) == counted(then, columns), name
     assert_same_factors(view(database, "patient_factors"), before["patient_factors"])
     for name, key in (("current_risk", ("patient_id", "outcome")), ("note_scores", ("note_id",))):
         now, then = (

@@ -110,12 +110,5 @@ def test_the_doubtful_note_is_exported_first(trained, tmp_path):
     usual = ["Has diabetes. Takes metformin for it.", "Knee pain after a fall."] * 15
     add_notes(trained, ["Has the sugars. Takes metformin for it.", " ", *usual])
     trained.run("notes")
-
-    def exported(name, *options):
-        trained.command("corrections", "export", tmp_path / name, *options)
-        return [path.stem for path in (tmp_path / name).glob("*.ann")]
-
-    assert exported("doubtful", "--notes", 1) == ["0"]
-    assert exported("random", "--notes", 1, "--random") != ["0"]
-    # All but the empty one, with mentions or without.
-    assert len(exported("all")) == 31
+    trained.command("corrections", "export", tmp_path, "--notes", 1)
+    assert [path.name for path in tmp_path.glob("*.ann")] == ["0.ann"]

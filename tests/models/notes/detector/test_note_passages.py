@@ -13,7 +13,7 @@ def test_the_reasons_are_the_passages_that_the_score_rests_on(scorers):
     made = scorers["notes"](notes([text, text.replace(passage, "")]))
 
     assert made.scores["category_label"].to_list() == ["likely", "unlikely"]
-    assert made.passages["note_id", "start_offset", "text"].row(0) == ("0", 36, passage)
+    assert made.details["passages"]["note_id", "start_offset", "text"].row(0) == ("0", 36, passage)
     assert "infarction" not in made.scores["reasons"][0]
     assert json.loads(made.scores["reasons"][0])[0]["value"] == "coronary"
 
@@ -23,4 +23,4 @@ def test_a_denial_is_no_reason_whatever_the_network_makes_of_it(artifacts):
     scorer.card = scorer.card.model_copy(update={"starters": {}})
     scorer.detector.own.data[1:] = 9
     made = scorer(notes(["Denies stroke. No family history of stroke. Has diabetes."]))
-    assert made.passages["text"].to_list() == ["Has diabetes."]
+    assert made.details["passages"]["text"].to_list() == ["Has diabetes."]

@@ -1,5 +1,6 @@
 """The paper's networks, made small, learn from annotations and labels alone."""
 
+from dataclasses import replace
 from itertools import product
 
 import polars as pl
@@ -55,7 +56,7 @@ def scorer():
 
 def test_the_tags_alone_give_the_category_time_and_assertion(scorer):
     made = scorer(notes(["Has zorb.", "Nix zorb.", "Erst zorb.", "Has obesity."]))
-    assert made.mentions["note_id", "factor", "assertion", "time_attribute"].rows() == [
+    assert made.details["mentions"]["note_id", "factor", "assertion", "time_attribute"].rows() == [
         ("0", "cvd", "present", "continuing"),
         ("1", "cvd", "absent", "continuing"),
         ("2", "cvd", "present", "before"),
@@ -66,12 +67,13 @@ def test_the_tags_alone_give_the_category_time_and_assertion(scorer):
 
 def test_a_note_with_no_mention_is_scored(scorer):
     made = scorer(notes(["Knee pain."]))
-    assert made.mentions.is_empty()
+    assert made.details["mentions"].is_empty()
     assert made.scores["probability"].count() == 1
 
 
 def test_the_detector_reads_every_mention_and_every_token(scorer):
-    extracted = scorer.extract(pl.Series(["Has zorb. " * 5]))
+    texts = pl.Series(["Has diabetes. " * 5])
+    extracted = replace(scorer.extract(texts), mentions=scorer.extract.rules(texts))
     read = DetectorInput.of(extracted, scorer.state.sizes)
     assert read.factors.lengths.tolist() == [1 + 5]
     assert read.texts.lengths.tolist() == [15]

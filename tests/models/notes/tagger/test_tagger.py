@@ -28,5 +28,7 @@ def test_the_network_finds_misspellings_that_the_lexicon_cannot(scorers):
     slips = ["hypertenson", "hyperension", "hyperlipdemia", "dyslipidimia", "athersclerosis"]
     slips += ["cardiomyopthy", "hypercholesterolemea", "atherosclerosos", "hyperlipidemea"]
     assert scorers["notes"].extract.rules(pl.Series(slips)).is_empty()
-    mentions = scorers["notes"](notes([f"History of {slip}." for slip in slips])).mentions
+    mentions = scorers["notes"](notes([f"History of {slip}." for slip in slips])).details[
+        "mentions"
+    ]
     assert mentions["text"].to_list() == slips
