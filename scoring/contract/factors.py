@@ -28,7 +28,17 @@ Subject = Literal["patient", "relative", "other"]
 Time = Literal["before", "during", "after", "continuing", "none"]
 Sex = Literal["male", "female"]
 Measure = Literal[
-    "blood_pressure", "bmi", "glucose", "hba1c", "cholesterol", "ldl", "hdl", "triglycerides"
+    "blood_pressure",
+    "bmi",
+    "glucose",
+    "hba1c",
+    "cholesterol",
+    "ldl",
+    "hdl",
+    "triglycerides",
+    "systolic_pressure",
+    "ejection_fraction",
+    "stenosis",
 ]
 
 

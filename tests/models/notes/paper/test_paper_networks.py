@@ -14,9 +14,9 @@ from scoring.models import MODELS
 from scoring.models.notes import extractor_training, methods
 from scoring.models.notes.detector import training as detector_training
 from scoring.models.notes.detector.inputs import DetectorInput
-from scoring.models.notes.paper import extractor as paper_extractor
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.tagger import training as tagger_training
 
 # The rules know neither "zorb" nor "nix" nor "erst", and would find the obesity.
 SENTENCES = [
@@ -43,19 +43,20 @@ def scorer():
         checksum=pl.Series(map(checksum, corrected["text"])),
     )
     small = methods.METHODS["paper"].model_copy(
-        update={"embedding": 8, "tagger": 16, "detector": 8}
+        update={"embedding": 16, "tagger": 16, "detector": 8}
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(methods.METHODS, "paper", small)
         patch.setattr(extractor_training, "MIN_NOTES_FOR_PAPER", 100)
-        patch.setattr(paper_extractor, "MIN_STEPS", 100)
+        patch.setattr(tagger_training, "TOKENS_PER_BATCH", 160)
         patch.setattr(detector_training, "PAPER_EPOCHS", 6)
         patch.setattr(detector_training, "PAPER_RATE", 0.1)
         return MODELS["notes"].load(MODELS["notes"].train(records, TrainingOptions(method="paper")))
 
 
 def test_the_tags_alone_give_the_category_time_and_assertion(scorer):
-    made = scorer(notes(["Has zorb.", "Nix zorb.", "Erst zorb.", "Has obesity."]))
+    ends = ["Has zorb.", "Nix zorb.", "Erst zorb.", "Has obesity."]
+    made = scorer(notes([f"Knee ache. {end}" for end in ends]))
     assert made.details["mentions"]["note_id", "factor", "assertion", "time_attribute"].rows() == [
         ("0", "cvd", "present", "continuing"),
         ("1", "cvd", "absent", "continuing"),
