@@ -1,15 +1,19 @@
 """Whether each patient can be scored for an outcome, and what to flag."""
 
 import polars as pl
+from polars.expr.whenthen import Then
 
 from scoring.models.claims.features.definitions import CLAIMS_IN_A_YEAR, Reading
 from scoring.models.claims.features.lines import CodedLines
 from scoring.models.claims.features.matrix import FeatureMatrix
 from scoring.models.claims.features.risk_factors import READINGS
+from scoring.models.claims.starter.equation import OUT_OF_SCOPE
 from scoring.models.claims.state import Learned
 from scoring.models.common.scores import DECEASED
 from scoring.patient.ages import age_on, age_reason
 from scoring.patient.diagnoses import UNKNOWN_SYSTEM
+
+_READ_BY_THE_STARTER = ["icd", "snomed", "atc", "ndc", "rxnorm"]
 
 
 def dated(patients: pl.DataFrame, days: pl.DataFrame, coded: CodedLines) -> pl.DataFrame:
@@ -19,7 +23,10 @@ def dated(patients: pl.DataFrame, days: pl.DataFrame, coded: CodedLines) -> pl.D
     systems = (
         coded.by_patient("family", is_unknown.alias("is_unknown"))
         .group_by("patient_id")
-        .agg(families=pl.col("family").unique(), has_unknown_system=pl.col("is_unknown").any())
+        .agg(
+            families=pl.col("family").drop_nulls().unique(),
+            has_unknown_system=pl.col("is_unknown").any(),
+        )
     )
     return (
         patients.join(last_days, on="patient_id", how="left")
@@ -42,15 +49,19 @@ def reason_for_no_score(whole_record: bool, of_the_model: pl.Expr) -> pl.Expr:
 
 def not_learned(learned: Learned) -> pl.Expr:
     """Why the site's own training can say nothing of a patient, or null."""
-    # This is null for a patient with no codes at all, who is scored.
-    has_learned_system = (
-        pl.col("families").list.eval(pl.element().is_in(learned.families)).list.any()
-    )
-    return (
-        pl.when(~has_learned_system)
-        .then(pl.lit("all codes are in systems that the model has not learned"))
-        .otherwise(age_reason(learned.ages))
-    )
+    return _unreadable(learned.families).otherwise(age_reason(learned.ages))
+
+
+def not_for_the_starter() -> pl.Expr:
+    return _unreadable(_READ_BY_THE_STARTER).otherwise(OUT_OF_SCOPE)
+
+
+def _unreadable(known_families: list[str]) -> Then:
+    """Such codes could name an earlier stroke. A patient with no codes at all is scored."""
+    families = pl.col("families")
+    has_known = families.list.eval(pl.element().is_in(known_families)).list.any()
+    reason = pl.lit("all codes are in systems that the model has not learned")
+    return pl.when(families.list.len() > 0, ~has_known).then(reason)
 
 
 def own_flags(learned: Learned, matrix: FeatureMatrix) -> pl.Expr:

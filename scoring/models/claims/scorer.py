@@ -16,7 +16,6 @@ from scoring.models.claims.features.risk_factors import READINGS
 from scoring.models.claims.network.layers import load_networks
 from scoring.models.claims.predictor import Predictor
 from scoring.models.claims.reasons import Reasons
-from scoring.models.claims.starter.equation import OUT_OF_SCOPE
 from scoring.models.claims.starter.scores import MEASUREMENTS, starter_scores
 from scoring.models.claims.state import State
 from scoring.models.common.devices import place
@@ -88,7 +87,7 @@ class Scorer:
         """The patients in their order, with any `reason` for no score and any `caution`."""
         of_the_model: pl.Expr
         if outcome.name in self.card.starters:
-            of_the_model = OUT_OF_SCOPE
+            of_the_model = eligibility.not_for_the_starter()
         elif outcome.name in self.predictors:
             of_the_model = eligibility.not_learned(self.predictors[outcome.name].state)
         else:

@@ -35,7 +35,8 @@ class Maps(BaseModel, frozen=True):
 
     Both `diagnosis_concepts` and `drug_concepts` take distinct codes, as `system`, `code` and
     `name`. They give a row for each concept that a code counts as, with the CONCEPT_COLUMNS, the
-    code's `family` of systems, and the `problem` of a code that could not be mapped.
+    code's `family` of systems, and the `problem` of a code that could not be mapped. A drug that
+    is known by its name or its class has no family, as it needs no system to be learned.
     """
 
     # An ICD-9 code to its ICD-10 category.
@@ -111,7 +112,7 @@ class Maps(BaseModel, frozen=True):
             concept_kind=pl.lit("drug"),
             concept_system=system,
             concept_code=pl.coalesce(pl.col("atc").str.head(_ATC_CLASS_LENGTH), first_word, _CODE),
-            family=system,
+            family=system.replace(NAMED, None),
             problem=pl.when(~has_atc, first_word.is_null()).then(pl.lit(_UNMAPPED_DRUG)),
         ).drop_nulls("concept_code")
         return (_in_our_classes(drugs) if self.drug_classes else drugs).drop("atc")
@@ -150,7 +151,7 @@ def _in_our_classes(drugs: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             concept_system=pl.lit(""),
             concept_code="drug_class",
-            family=pl.lit("drug class"),
+            family=pl.lit(None, pl.String),
             problem=pl.lit(None, pl.String),
         )
     )

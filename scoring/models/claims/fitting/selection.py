@@ -31,7 +31,7 @@ def common_features(dataset: Dataset) -> FeatureMatrix:
 
 def common_families(dataset: Dataset) -> list[str]:
     """The families of code systems that enough patients' records use."""
-    patients = dataset.families.unique().group_by("family").len()
+    patients = dataset.families.drop_nulls().unique().group_by("family").len()
     return patients.filter(pl.col("len") >= MIN_PATIENTS)["family"].sort().to_list()
 
 

@@ -12,7 +12,7 @@ from scoring.models import MODELS
 
 @pytest.fixture(scope="module")
 def clinic():
-    """Everyone but the last two is 57."""
+    """Everyone but the young and the old is 57."""
     records = tables(
         patients="""
         patient_id | sex
@@ -22,14 +22,16 @@ def clinic():
         he af      | male
         unmeasured | male
         other      | other
+        foreign    | male
         young      | male
         old        | male
         """,
         conditions="""
-        patient_id | condition_date | code
-        she af     | 2010-01-01     | I48.0
-        he af      | 2010-01-01     | 427.31
-        unmeasured | 2024-01-01     | I10
+        patient_id | condition_date | code   | code_system
+        she af     | 2010-01-01     | I48.0  |
+        he af      | 2010-01-01     | 427.31 |
+        unmeasured | 2024-01-01     | I10    |
+        foreign    | 2020-01-01     | G64..  | read
         """,
         medications="""
         patient_id | start_date | name
@@ -67,10 +69,11 @@ def test_a_clinic_with_no_strokes_gets_the_published_risks(clinic):
     )
     assert "pressure" not in scores["unmeasured"]["reasons"]
     assert json.loads(scores["she af"]["reasons"])[0]["words"] == "Atrial fibrillation or flutter"
-    assert [scores[patient]["reason"] for patient in ("young", "old", "other")] == [
+    assert [scores[patient]["reason"] for patient in ("young", "old", "other", "foreign")] == [
         "age outside the starter's range (55 to 84)",
         "age outside the starter's range (55 to 84)",
         "the starter has equations for male and female alone",
+        "all codes are in systems that the model has not learned",
     ]
 
 
