@@ -142,7 +142,8 @@ def test_future_records_wait_until_they_are_due(trained):
     index = "SELECT index_date FROM reporting.current_risk WHERE patient_id = 'p' AND outcome = %s"
     trained.run(as_of=date(2023, 12, 31))
     assert trained.value(index, "diabetes") == date(2023, 1, 1)
-    assert set(reasons(trained)) == {"stroke", "cvd"}
+    assert trained.value(index, "stroke") == date(2023, 1, 1)
+    assert set(reasons(trained)) == {"cvd"}
     trained.run(as_of=date(2024, 1, 1))
     assert trained.value(index, "diabetes") == trained.value(index, "cvd") == date(2024, 1, 1)
 
@@ -177,12 +178,13 @@ def test_every_run_counts_the_records_that_wait(scored):
         INSERT INTO ehr.claims VALUES ('later', 1, 'p', 'pharmacy', '2999-01-01')
     """)
     scored.run()
+    waiting = {
+        "claims that wait for their date to come": 1,
+        "visits that wait for their date to come": 2,
+    }
     assert {model: done.remarks for model, done in scored.run().items()} == {
-        "claims": {"claims that wait for their date to come": 1},
-        "exams": {
-            "claims that wait for their date to come": 1,
-            "visits that wait for their date to come": 2,
-        },
+        "claims": waiting,
+        "exams": waiting,
         "notes": {"notes that wait for their date to come": 1},
     }
 
@@ -190,8 +192,10 @@ def test_every_run_counts_the_records_that_wait(scored):
 def test_a_score_expires_after_its_horizon_and_cvd_never(scored):
     scored.rows("UPDATE ehr.notes SET note_date = '2000-01-01' WHERE note_id = 'n'")
     scored.rows("UPDATE ehr.claims SET start_date = '2015-01-01' WHERE claim_id = 'c'")
+    scored.rows("UPDATE ehr.visits SET visit_date = visit_date - 3000 WHERE patient_id = 'p'")
+    scored.run("claims")
     scored.rows("UPDATE ehr.visits SET visit_date = current_date - 1 WHERE visit_id = 'v2'")
-    scored.run()
+    scored.run("exams", "notes")
     expired = scored.rows(
         "SELECT outcome, expired FROM reporting.current_risk WHERE patient_id = 'p'"
     )
@@ -240,7 +244,7 @@ def test_a_death_withdraws_every_score_at_once(scored):
 
 def test_records_of_unknown_patients_are_counted_and_scored_once_known(trained):
     trained.rows(PATIENT + "DELETE FROM ehr.patients WHERE patient_id = 'p'")
-    assert {m: r.orphans for m, r in trained.run().items()} == {"claims": 1, "exams": 2, "notes": 1}
+    assert {m: r.orphans for m, r in trained.run().items()} == {"claims": 3, "exams": 2, "notes": 1}
     trained.rows("INSERT INTO ehr.patients (patient_id, birth_date) VALUES ('p', '1960-01-01')")
     trained.run()
     assert reasons(trained) == {}
@@ -327,12 +331,12 @@ def test_a_reload_that_starts_during_a_run_stops_it(scored, monkeypatch):
 
 
 def test_history_is_kept_for_as_long_as_the_setting_says(scored):
-    scored.rows("UPDATE ehr.visits SET bmi = 36 WHERE visit_id = 'v2'")
+    scored.rows("UPDATE ehr.visits SET systolic_bp = 138, bmi = 36 WHERE visit_id = 'v2'")
     scored.run()
     aged = "UPDATE nightrounds.score_history SET replaced_at = now() - interval '31 days'"
-    scored.rows(f"{aged} WHERE outcome = 'diabetes'")
+    scored.rows(f"{aged} WHERE outcome IN ('diabetes', 'stroke')")
     scored.run()
-    assert scored.value("SELECT count(*) FROM nightrounds.score_history") == 2
+    assert scored.value("SELECT count(*) FROM nightrounds.score_history") == 3
     scored.configure(history_days=30)
     scored.run()
     assert scored.value("SELECT outcome FROM nightrounds.score_history") == "hypertension"
