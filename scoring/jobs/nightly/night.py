@@ -236,6 +236,11 @@ class Night:
             for name, size in survey.sizes.items()
             if size.waiting
         }
+        if isinstance(step, Model) and step.takes_site_outcomes:
+            waiting = self.settings.outcomes.keys() - step.outcome_names
+            if waiting:
+                remedy = f"`train {step.name} --activate`"
+                remarks[f"outcomes in the settings that wait for {remedy}"] = len(waiting)
         with connection.begin():
             work.plan(connection, run_id, batches)
             if changes.rescored or changes.unchanged:

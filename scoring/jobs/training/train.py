@@ -1,6 +1,7 @@
 """Training: read the site's records, fit a model, and register the version."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -8,7 +9,7 @@ from scoring.contract.frames import Records
 from scoring.contract.model import Input, Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
-from scoring.contract.version import Card, TrainingOptions
+from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.demo import is_demo
 from scoring.db.sources.relations import Relations
@@ -45,6 +46,7 @@ def train(
             raise NotReady(" ".join(artifact.card.untrained.values()))
         with connection.begin():
             synthetic = is_demo(connection)
+            artifact = _noting_lost_outcomes(artifact, model, registry.active(connection, model))
         artifact = completed(model, artifact, records, synthetic)
         with connection.begin():
             version = registry.register(connection, model, artifact, synthetic)
@@ -54,6 +56,22 @@ def train(
         return versions.activate(connection, version.model_version)
 
     return for_each_model(names, train_model, lenient=like_active)
+
+
+def _noting_lost_outcomes(
+    artifact: Artifact, model: Model, active: registry.Version | None
+) -> Artifact:
+    """Training from a folder without the settings file must not drop an outcome unseen."""
+    if not (model.takes_site_outcomes and active and isinstance(active.card_or_fault, Card)):
+        return artifact
+    remarks = [
+        f"It does not score {name}, as {active.model_version} did, since the settings lack "
+        f"[outcomes.{name}]."
+        for name in active.card.options.outcomes
+        if name not in artifact.card.options.outcomes
+    ]
+    card = artifact.card.model_copy(update={"remarks": [*artifact.card.remarks, *remarks]})
+    return replace(artifact, card=card)
 
 
 def _require_no_step_back(new: registry.Version, active: registry.Version | None) -> None:

@@ -115,7 +115,7 @@ def test_ids_of_any_type_work_with_few_columns_and_sources(trained, kind):
             "UPDATE billing SET status = 'void' WHERE patient_id = 'p'",
             "claims rows set aside, as status is missing or impossible",
             "stroke",
-            "no diagnoses, drugs or readings",
+            "some records were set aside",
         ),
         (
             f"""INSERT INTO {PERSON} VALUES ('p', '1999-01-01')""",
@@ -154,7 +154,7 @@ def test_rows_without_ids_are_counted_and_stop_nothing(site):
         INSERT INTO vitals (id, seen) VALUES (-1, '2020-01-01');
         INSERT INTO documents VALUES (NULL, 'p', '2020-01-01'), ('lost', NULL, '2020-01-01')
     """)
-    assert {m: r.orphans for m, r in site.run().items()} == {"claims": 0, "exams": 1, "notes": 2}
+    assert {m: r.orphans for m, r in site.run().items()} == {"claims": 1, "exams": 1, "notes": 2}
     assert reasons(site) == {}
 
 
@@ -203,7 +203,7 @@ def test_check_finds_each_fault_with_a_remedy_and_changes_nothing(site):
 def test_a_source_that_cannot_work_is_named_and_the_other_models_run(site, source, cause):
     site.configure(sources=SOURCES | {"visits": source})
     assert cause in findings(site, "problem")
-    summary = run(site.connection, site.settings, ["exams", "claims"])
+    summary = run(site.connection, site.settings, ["exams", "notes"])
     assert cause in summary.failed["exams"]
     assert len(summary.done) == 1
     assert site.value("SELECT count(*) FROM vitals") > 0

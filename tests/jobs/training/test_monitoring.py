@@ -9,6 +9,7 @@ import pytest
 from scipy.special import logit
 from support import TODAY, hospital, notes, whole
 
+from scoring.contract.code_sets import CodeSets
 from scoring.contract.version import EvaluationOptions
 from scoring.db import registry
 from scoring.evaluation.gate import withheld
@@ -18,9 +19,12 @@ from scoring.jobs.training.recalibrate import recalibrate
 from scoring.jobs.training.train import train
 from scoring.jobs.training.versions import activate
 from scoring.models import MODELS
+from scoring.models.claims.features.risk_factors import condition_codes
 from scoring.models.exams.features import HABITS, MEASURES
+from scoring.patient.drugs import DRUG_CLASSES
 
 SHIFTED = "SELECT input FROM reporting.model_drift WHERE shifted AND run_id = %s"
+CODED = ("condition ", "diagnosis ", "drug ")
 
 
 def reset_exams(records, chosen):
@@ -40,11 +44,16 @@ def reset_exams(records, chosen):
 
 
 def reset_claims(records, chosen):
-    """Take each patient's chosen diagnosis category or drug class off their claims."""
+    """Take each patient's chosen condition, diagnosis category or drug off their record."""
+    known = {
+        f"condition {name}": "|".join(codes.icd10cm)
+        for name, codes in condition_codes(CodeSets()).items()
+    }
+    known |= {f"drug {name}": "|".join(drugs.atc) for name, drugs in DRUG_CLASSES.items()}
     claims = records["claims"].join(chosen, on="patient_id", how="left").with_row_index()
-    code = pl.col("input").str.split(" ").list.last()
+    code = "^(" + pl.col("input").replace(known).str.split(" ").list.last() + ")"
     for name in ("diagnosis_codes", "drug_codes"):
-        kept = claims.explode(name).remove(pl.col(name).str.starts_with(code))
+        kept = claims.explode(name).remove(pl.col(name).str.replace(r"\.", "").str.contains(code))
         lists = kept.group_by("index").agg(pl.col(name).drop_nulls())
         claims = claims.drop(name).join(lists, on="index", how="left")
     return records | {"claims": claims.drop("input", "index")}
@@ -54,6 +63,9 @@ def reset_claims(records, chosen):
 def test_resetting_the_top_reason_moves_the_score_most_and_as_stated(scorers, outcome):
     records = whole(hospital(1500, seed=8).records)
     records["claims"] = records["claims"].remove(diagnosis_system="icd9cm")
+    if outcome == "stroke":
+        # So that the claims alone show each condition and drug.
+        records |= {name: records[name].clear() for name in ("conditions", "medications", "visits")}
     scorer, reset = (
         (scorers["claims"], reset_claims)
         if outcome == "stroke"
@@ -68,10 +80,7 @@ def test_resetting_the_top_reason_moves_the_score_most_and_as_stated(scorers, ou
     for patient, reasons in scores["patient_id", "reasons"].rows():
         # Age, sex and the amount of care cannot be reset without changing other inputs.
         top = [
-            r
-            for r in json.loads(reasons)
-            if r["input"] in measured
-            or (" " in r["input"][:10] and r["input"].startswith(("diagnosis", "drug")))
+            r for r in json.loads(reasons) if r["input"] in measured or r["input"].startswith(CODED)
         ]
         if top and patient in own:
             other = random.choice(sorted(own[patient]) if outcome == "stroke" else measured)
@@ -216,7 +225,8 @@ def test_recalibration_is_tested_on_patients_whom_the_version_never_saw(trained,
             registry.fitted_patients(trained.connection, f"claims-{n}") for n in (1, 2)
         )
     patients = set(tested[0]["patient_id"])
-    assert len(first) == pytest.approx(0.8 * records["claims"]["patient_id"].n_unique(), abs=5)
+    seen = MODELS["claims"].record_days(whole(records))["patient_id"].n_unique()
+    assert len(first) == pytest.approx(0.8 * seen, abs=5)
     assert len(patients) > 400
     assert not patients & (first | second)
     assert "whom nothing was fitted to" in card.about["validation"]

@@ -172,16 +172,18 @@ def test_a_version_moves_as_one_file_and_stays_marked(scored, tmp_path):
 
 
 def test_a_version_holds_no_age_but_in_whole_years(artifacts):
-    exams, claims = artifacts["exams"].state, artifacts["claims"].state
+    exams, claims = artifacts["exams"].state, artifacts["claims"].state["learned"]["stroke"]
     age, weights = claims["features"].index({"attribute": "age"}), load(artifacts["claims"].weights)
-    place = weights["registered.0.columns"] == age
+    place = weights["0.registered.0.columns"] == age
     ages = [
         *exams["ages"].values(),
         *exams["bins"]["edges"]["age"],
         *claims["ages"].values(),
+        *claims["ranges"]["age"].values(),
         claims["explainer"]["highest"][age],
-        *weights["registered.0.low"][place],
-        *weights["registered.0.span"][place],
+        claims["linear"]["highest"][age],
+        *weights["0.registered.0.low"][place],
+        *weights["0.registered.0.span"][place],
     ]
     assert len(ages) > 10
     assert ages == [round(one) for one in ages]

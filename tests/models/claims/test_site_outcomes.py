@@ -12,6 +12,7 @@ from scoring.jobs.check import check
 from scoring.jobs.configuration import load_settings
 from scoring.jobs.explain import explain
 from scoring.jobs.training.cards import completed
+from scoring.jobs.training.train import train
 from scoring.jobs.training.versions import activate, export_version, import_version
 from scoring.models import MODELS
 from scoring.models.claims.network import sgd
@@ -85,8 +86,13 @@ def test_a_version_carries_its_outcomes_and_takes_them_away_again(scored, artifa
     findings = " ".join(found.finding for found in check(scored.connection, scored.settings))
     assert "still decides what is scored: coronary is gone, gout is gone" in findings
 
+    [without] = train(scored.connection, scored.settings, ["claims"]).done
+    assert "does not score coronary, as claims-3 did" in " ".join(without.card.remarks)
+
     activate(scored.connection, "claims-1")
-    scored.run("claims")
+    scored.configure(outcomes=OUTCOMES)
+    remarks = scored.run("claims")["claims"].remarks
+    assert remarks["outcomes in the settings that wait for `train claims --activate`"] == 2
     assert "coronary" not in outcomes_in("current_risk") | outcomes_in("not_scored")
     assert "coronary" in outcomes_in("risk_history")
 
