@@ -5,7 +5,9 @@
 The folder holds checkups, community, framingham and nhanes.
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -21,7 +23,7 @@ from scoring.evaluation.metrics import measure, tally
 from scoring.models.common.folds import FOLDS, TEST_FOLD, deal_folds, rotated
 from scoring.models.common.seeding import seeded
 from scoring.models.common.starters import Recalibrated, preferred_starter
-from scoring.models.exams import DISEASES
+from scoring.models.exams import DISEASES, features
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.cohort.selection import cohort_of
 from scoring.models.exams.evaluation.validation import on_test_fold, on_test_patients
@@ -125,10 +127,11 @@ def small_site(exams, disease, onsets, random):
 
 def learned(site, others, disease, starters):
     """The risks of the other patients by the site's own training, and whether that would serve."""
-    # It is fitted even where `train` would refuse for want of onsets.
-    cohort = cohort_of(starters.with_logits(site), starters.years, DEFAULT)
-    trains = disease not in cohort.untrained
-    cohort = replace(cohort, diseases=[disease])
+    site = starters.with_logits(site)
+    trains = disease in cohort_of(site, starters.years, DEFAULT).diseases
+    # It is fitted even where `train` would refuse, for want of onsets or of exams.
+    with nullcontext() if trains else patch.object(features, "MIN_EXAMS", 10):
+        cohort = replace(cohort_of(site, starters.years, DEFAULT), diseases=[disease])
     fitted = fit(cohort, DEFAULT, starters.diabetes)
     apart = replace(cohort, exams=fitted.predictor.readable(others))
     is_usable = pl.when("usable").then(pl.col(f"{disease}_label"))

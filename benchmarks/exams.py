@@ -21,14 +21,16 @@ from scoring.jobs.demo import add_records
 from scoring.models import MODELS
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import at_most, seeded
-from scoring.models.exams.cohort.exams import labelled_exams
+from scoring.models.exams.cohort.exams import followed_exams
 from scoring.models.exams.cohort.selection import MIN_ONSETS, cohort_of
+from scoring.models.exams.cohort.training_set import training_exams
 from scoring.models.exams.config import METHODS
 from scoring.models.exams.evaluation.baselines import classical
 from scoring.models.exams.evaluation.sequence_baselines import sequential
 from scoring.models.exams.evaluation.validation import every_fold, on_test_fold
 from scoring.models.exams.features import usable
 from scoring.models.exams.fitting import fit
+from scoring.models.exams.starters import Starters
 
 # The model was tuned on seeds 10 to 12.
 SEEDS = (0, 1, 2)
@@ -91,8 +93,13 @@ def few_shot(framingham, nhanes, seed):
         yield from sequential(trained_on(followed))
 
     with seeded(seed) as random:
-        others = labelled_exams(nhanes, options, random).with_columns(fold=TEST_FOLD + 1)
-        tested = every_fold(cohort_of(labelled_exams(framingham, options, random), YEARS), test)
+        # As in the paper, there is no starter. exam_starters.py shows what one adds.
+        exams, others = (
+            training_exams(followed_exams(records, options), records, Starters(YEARS), random)
+            for records in (framingham, nhanes)
+        )
+        others = others.with_columns(fold=TEST_FOLD + 1)
+        tested = every_fold(cohort_of(exams, YEARS, METHODS["paper"]), test)
     rows = {}
     for disease, frame in tested.items():
         for method in frame.columns[6:]:

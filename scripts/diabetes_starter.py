@@ -163,24 +163,27 @@ def _student(everyone, examples):
     positions = bins.positions(examples)
     _distil(network, positions, histories.findings(), torch.tensor(examples["risk"].to_numpy()))
 
-    # The reasons, from a part of the examples.
-    histories = Histories.alone(examples.gather_every(10))
+    diseases = {"diabetes": _with_reasons(network, bins, examples)}
+    return Predictor(
+        State(design=DESIGN, bins=bins, ages=AgeRange.of(everyone), diseases=diseases), network
+    )
+
+
+def _with_reasons(network, bins, examples):
+    # Against exams of unknown sex, both sexes could seem to raise the risk.
+    histories = Histories.alone(examples.drop_nulls("male").gather_every(10))
     positions = bins.positions(histories.exams)
     logits = network.logits("diabetes", network.states(positions, histories)).double().numpy()
     scale = Scale.fit(positions)
     terms = terms_of(scale(positions), histories)
     explainer, fidelity = fit_explainer(terms, histories.is_later, logits, signs_of(ATTRIBUTES))
-    disease = Disease(
+    return Disease(
         scale=scale,
         linear=explainer,
         blend=Blend(network=1),
         explainer=explainer,
         fidelity=fidelity,
     )
-    state = State(
-        design=DESIGN, bins=bins, ages=AgeRange.of(everyone), diseases={"diabetes": disease}
-    )
-    return Predictor(state, network)
 
 
 def _distil(network, positions, findings, risks):

@@ -52,7 +52,7 @@ def evaluate(
         logits_of(model, exams, name).alias(f"{name}_published")
         for name, model in published(years).items()
     )
-    cohort = cohort_of(exams, years, METHODS["default"])
+    cohort = cohort_of(exams, years, METHODS[options.method])
     if not cohort.diseases:
         raise NotReady(" ".join(cohort.untrained.values()))
     comparison = Comparison(configs, starters, wanted.thorough, options.seed)
