@@ -19,6 +19,7 @@ from rapidfuzz.process import cdist
 
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.lexicon import Lexicon
+from scoring.models.notes.text.arrays import before
 from scoring.models.notes.text.patterns import ANY_NUMBER
 from scoring.models.notes.text.structure.wrapping import SOFT_HYPHEN
 from scoring.models.notes.text.tokenizer import tokenize_phrases
@@ -74,7 +75,7 @@ class Dictionary:
     def look_up(self, vocabulary: pl.Series) -> Array:
         """The number of each form as it is written, or else in lower case."""
         ids = self.ids
-        numbers = [ids.get(form) or ids.get(form.lower(), _UNKNOWN_WORD) for form in vocabulary]
+        numbers = [ids.get(form) or ids.get(form.lower(), _UNKNOWN_WORD) for form in vocabulary.to_list()]
         return np.array(numbers, dtype=np.int64)
 
     def rejoin(self, tokens: Tokens, words: Array) -> Array:
@@ -177,12 +178,15 @@ class Matcher:
 def without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:
     # By the earliest start, then the longest match, then the latest entry.
     order = np.lexsort((-entry, -last, first))
-    rows = zip(order.tolist(), first[order].tolist(), last[order].tolist(), strict=True)
-    kept = []
-    taken_up_to = -1
-    for row, start, end in rows:
-        if start > taken_up_to:
-            kept.append(row)
-            taken_up_to = end
-    chosen = np.array(kept, dtype=np.int64)
+    starts, ends = first[order], last[order]
+    # Most matches start after all earlier ones have ended, and need no further thought.
+    kept = starts > before(np.maximum.accumulate(ends) + 1) - 1
+    taken_up_to = np.maximum.accumulate(np.where(kept, ends, -1))
+    doubtful = np.flatnonzero(starts > taken_up_to)
+    latest_end = -1
+    for row, start, end in zip(doubtful.tolist(), starts[doubtful].tolist(), ends[doubtful].tolist(), strict=True):
+        if start > latest_end:
+            kept[row] = True
+            latest_end = end
+    chosen = order[kept]
     return pl.DataFrame({"entry": entry[chosen], "first": first[chosen], "last": last[chosen]})

@@ -60,9 +60,10 @@ class Tokens:
         sentence_last = self.sentence.searchsorted(self.sentence[last], "right") - 1
         return np.maximum(first - reach, sentence_first), np.minimum(last + reach, sentence_last)
 
-    def in_sentences(self, positions: Array, earlier: int = 0, later: int = 0) -> Array:
-        """The tokens of the sentences that hold these positions, and of so many on either side."""
-        chosen = np.unique(self.sentence[positions, None] + np.arange(-earlier, later + 1))
+    def in_sentences(self, positions: Array, and_next: bool = False) -> Array:
+        """The tokens of the sentences that hold these positions and, if asked, of the next ones."""
+        chosen = self.sentence[positions]
+        chosen = np.unique(np.append(chosen, chosen + 1) if and_next else chosen)
         first = self.sentence.searchsorted(chosen)
         lengths = self.sentence.searchsorted(chosen, "right") - first
         return np.asarray(
@@ -80,10 +81,13 @@ class Tokens:
 
     def read(self, first: Array, last: Array) -> pl.Series:
         """As `quote`, but the plain text."""
-        return _slices(self.plain, self.note[first], self.plain_start[first], self.plain_end[last])
+        return self.plain_excerpts(self.note[first], self.plain_start[first], self.plain_end[last])
 
     def excerpts(self, notes: Array, starts: Array, ends: Array) -> pl.Series:
         return _slices(self.texts, notes, starts, ends)
+
+    def plain_excerpts(self, notes: Array, starts: Array, ends: Array) -> pl.Series:
+        return _slices(self.plain, notes, starts, ends)
 
 
 def _slices(texts: list[str], notes: Array, starts: Array, ends: Array) -> pl.Series:

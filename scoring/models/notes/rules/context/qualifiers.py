@@ -124,11 +124,11 @@ class Context:
         lines = Lines.of(tokens)
         lead_ins = candidates(lines, first)
         # A cue may stand in the next sentence: "Smoked for years. He quit."
-        among = tokens.in_sentences(np.concatenate([first, lines.last[lead_ins]]), later=1)
+        among = tokens.in_sentences(np.concatenate([first, lines.last[lead_ins]]), and_next=True)
         search = Search(tokens, words, in_term, among, Boundaries.of(tokens))
         # A story stays in its time until it says otherwise: "Ten years ago ... She took ...".
         evidence = first[(spans["kind"] != "statement").to_numpy()]
-        story = np.union1d(among, tokens.in_sentences(evidence, earlier=_SENTENCES_OF_A_STORY))
+        story = tokens.in_sentences(np.append(first, _earlier(tokens, evidence)), and_next=True)
         qualifiers = (self.assertion, self.subject, self.time, self.amount)
         cues = {
             qualifier: qualifier.find_cues(
@@ -152,6 +152,12 @@ class Context:
             decided = qualifier.decide(search, targets, outline, cues[qualifier], lead_ins)
             described = described.hstack(decided)
         return described
+
+
+def _earlier(tokens: Tokens, places: Array) -> Array:
+    """A token of each of the few sentences before some places."""
+    sentences = tokens.sentence[places, None] - np.arange(1, _SENTENCES_OF_A_STORY + 1)
+    return np.asarray(tokens.sentence.searchsorted(sentences.ravel()))
 
 
 def _overrule(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:

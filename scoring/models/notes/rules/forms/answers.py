@@ -9,6 +9,8 @@ r"""What a form says of each mention.
 
 import polars as pl
 
+from scoring.models.notes.rules.columns import with_columns_at
+from scoring.models.notes.rules.forms import signs
 from scoring.models.notes.rules.forms.boxes import box_answer
 from scoring.models.notes.rules.forms.fields import field_answer
 from scoring.models.notes.rules.forms.legends import in_legend
@@ -19,7 +21,25 @@ from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import Tokens
 
 # These are named after ranges of a measurement.
-_GRADED = {"diabetes", "obesity", "hypertension", "dyslipidemia", "ckd", "sleep_apnea"}
+_GRADED = ["diabetes", "obesity", "hypertension", "dyslipidemia", "ckd", "sleep_apnea"]
+_AGE_AND_SEX = ["age", "sex"]
+# In characters on either side.
+_GLANCE = 130
+
+
+def _glance(sought: signs.Signs) -> pl.Expr:
+    seen = pl.col("before").str.contains(sought.before) | pl.col("after").str.contains(sought.after)
+    return seen & (pl.col("kind") != "reading")
+
+
+_IS_CONDITION = ~pl.col("factor").is_in(_AGE_AND_SEX)
+_MAY_BE = {
+    "legend": _glance(signs.LEGEND) & pl.col("factor").is_in(_GRADED),
+    "table": _glance(signs.TABLE) & _IS_CONDITION,
+    "box": _glance(signs.BOX),
+    "field": _glance(signs.FIELD) & _IS_CONDITION,
+}
+
 # The cues that only mark a question or a box, which its answer then settles.
 _ASKING = r"(?i)^(?:(?:do|have) you|是否|有无|whether|\S?[?？]|\[ ?\]|[☐□])$"
 _OPTION = r"(?i)^\W*(?:no|n|never|none|denies|negative|[无否不]|否认|从不)\W*$"
@@ -31,31 +51,33 @@ _ASSERTION = pl.col("assertion")
 def with_answers(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
     """Overrule what the context says of a span, where a form says otherwise."""
     first, last = edges(spans)
-    places = zip(
-        spans["factor"],
-        spans["kind"],
-        tokens.note[first].tolist(),
-        tokens.plain_start[first].tolist(),
-        tokens.plain_end[last].tolist(),
-        strict=True,
-    )
+    note, start, end = tokens.note[first], tokens.plain_start[first], tokens.plain_end[last]
+    # Most mentions stand in prose. A quick look at them all spares those the closer one.
+    looks = spans.select(
+        "factor",
+        "kind",
+        before=tokens.plain_excerpts(note, (start - _GLANCE).clip(0), start),
+        after=tokens.plain_excerpts(note, end, end + _GLANCE),
+    ).select("factor", **_MAY_BE)
+    rows = looks.select(pl.any_horizontal(list(_MAY_BE))).to_series().arg_true().to_numpy()
+    places = zip(note[rows].tolist(), start[rows].tolist(), end[rows].tolist(), strict=True)
     answers = [
-        None if kind == "reading" else _answer(Place.of(tokens.plain[note], start, end), factor)
-        for factor, kind, note, start, end in places
+        _answer(Place.of(tokens.plain[number], *offsets), *look)
+        for (number, *offsets), look in zip(places, looks[rows].iter_rows(), strict=True)
     ]
-    return _settled(spans.with_columns(answer=pl.Series(answers, dtype=pl.String)))
+    found = pl.Series("answer", answers, dtype=pl.String).to_frame()
+    return _settled(with_columns_at(spans, pl.Series(rows), found))
 
 
-def _answer(place: Place, factor: str) -> Answer | None:
-    if factor in ("age", "sex"):
+def _answer(place: Place, factor: str, legend: bool, table: bool, box: bool, field: bool) -> Answer | None:
+    """The flags say which layouts the mention may be in."""
+    if factor in _AGE_AND_SEX:
         return "blank" if box_answer(place) == "unticked" else None
-    if factor in _GRADED and in_legend(place):
+    if legend and in_legend(place):
         return "blank"
-    return (
-        table_answer(place, family_counts=factor == "cvd")
-        or box_answer(place)
-        or field_answer(place)
-    )
+    answer = table_answer(place, family_counts=factor == "cvd") if table else None
+    answer = answer or (box_answer(place) if box else None)
+    return answer or (field_answer(place) if field else None)
 
 
 def _settled(spans: pl.DataFrame) -> pl.DataFrame:

@@ -30,8 +30,6 @@ _NEAR = 400
 
 
 def box_answer(place: Place) -> Answer | None:
-    if not _BOX.search(place.before) and not _BOX.search(place.onward):
-        return None
     before = _split(place, place.before)
     after = _split(place, place.after)
     return _options_before(before) or _options_after(place, before) or _own_box(before, after)

@@ -41,10 +41,6 @@ _WORDS_OF_A_LEGEND = re.compile(
         r"\b(?:values?|levels|ADA)\b|\bresults? (?:of|[<>])|diagnostic|defined|正常|参考|标准",
     )
 )
-# A limit cannot be there without one of these.
-_SIGN = re.compile(
-    r"[<>≥≤＞＜]|\d ?%? ?(?:[-–~～+]|to|or|and|以|及)|(?:than|above|over|least|to|于) ?\d"
-)
 # In characters.
 _NEAR = 120
 _BEFORE = 80
@@ -55,8 +51,6 @@ _LIMITS_IN_A_TABLE = 3
 def in_legend(place: Place) -> bool:
     """It stands by a limit, and the words of a legend are near."""
     before = place.before[-_BEFORE:]
-    if not _SIGN.search(before + place.after[:_BEFORE]):
-        return False
     following = _LIMIT_AFTER.match(place.after)
     if not following and not _LIMIT_BEFORE.search(before):
         return False

@@ -5,6 +5,7 @@
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from scoring.models.notes.text.patterns import one_of
@@ -77,6 +78,7 @@ def answer_in(found: re.Match[str]) -> Answer:
     return next(answer for answer in _WORDINGS if found[answer])
 
 
+@lru_cache(maxsize=4096)
 def meaning(words: str) -> Answer | None:
     """Of a whole cell or option. A remark may follow the answer, as in "Yes (2019)"."""
     words = words.strip()

@@ -73,11 +73,15 @@ def _role(lines: Lines, number: int, value: str, cue: tuple[int, int]) -> Role |
     text = tokens.plain[tokens.note[cue[0]]]
     start, end = tokens.plain_start[cue[0]], tokens.plain_end[cue[1]]
     rest = text[end : tokens.plain_end[lines.last[number]]]
-    line, below = lines[number], lines[number + 1]
     has_colon = rest.rstrip(" *").endswith((":", "：")) or text[start:end].endswith((":", "："))
     whole_family = value == "relative" and bool(_WHOLE_FAMILY.search(text[start:end]))
 
+    points_below = has_colon and (whole_family or bool(_POINTS_BELOW.search(rest)))
+    only_filler = bool(_FILLER.fullmatch(rest))
+    if not (only_filler or points_below or (has_colon and value == "hypothetical")):
+        return None
     if not has_colon:
+        line, below = lines[number], lines[number + 1]
         heads_list = below.indent > line.indent or (below.bullet and not line.bullet)
         # "Tobacco: denies" is an answer, and "Denies symptoms" says all that it has to.
         complete = line.label or (value == "absent" and not _ends_open(text[start:end] + rest))
@@ -85,17 +89,13 @@ def _role(lines: Lines, number: int, value: str, cue: tuple[int, int]) -> Role |
             return None
     if value == "hypothetical":
         return "other" if has_colon or not rest else None
-    if not _FILLER.fullmatch(rest) and not (
-        has_colon and (whole_family or _POINTS_BELOW.search(rest))
-    ):
-        return None
     if value in ("absent", "possible"):
         return "denial"
     if whole_family:
         return "family"
     # "History from her mother:" names an informant.
     before = text[tokens.plain_start[lines.first[number]] : start]
-    return "person" if _BEFORE_PERSON.fullmatch(before) and _FILLER.fullmatch(rest) else None
+    return "person" if only_filler and _BEFORE_PERSON.fullmatch(before) else None
 
 
 def _ends_open(words: str) -> bool:

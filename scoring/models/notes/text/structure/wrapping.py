@@ -35,7 +35,9 @@ def unwrap(texts: pl.Series) -> Edits:
     rows = texts.str.contains("\n", literal=True).arg_true()
     if rows.is_empty():
         return {}
-    joints = _judged(_described(_lines(rows, texts.gather(rows)))).filter("joined").collect()
+    lines = _judged(_described(_lines(rows, texts.gather(rows))))
+    # The streaming engine takes longer to start than this takes to run.
+    joints = lines.filter("joined").collect(engine="in-memory")
     edits: Edits = {}
     for note, start, end, glue in joints["note", "end", "next_start", "glue"].iter_rows():
         edits.setdefault(note, []).append((start, end, glue))
