@@ -75,7 +75,9 @@ class Dictionary:
     def look_up(self, vocabulary: pl.Series) -> Array:
         """The number of each form as it is written, or else in lower case."""
         ids = self.ids
-        numbers = [ids.get(form) or ids.get(form.lower(), _UNKNOWN_WORD) for form in vocabulary.to_list()]
+        numbers = [
+            ids.get(form) or ids.get(form.lower(), _UNKNOWN_WORD) for form in vocabulary.to_list()
+        ]
         return np.array(numbers, dtype=np.int64)
 
     def rejoin(self, tokens: Tokens, words: Array) -> Array:
@@ -184,7 +186,9 @@ def without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:
     taken_up_to = np.maximum.accumulate(np.where(kept, ends, -1))
     doubtful = np.flatnonzero(starts > taken_up_to)
     latest_end = -1
-    for row, start, end in zip(doubtful.tolist(), starts[doubtful].tolist(), ends[doubtful].tolist(), strict=True):
+    for row, start, end in zip(
+        doubtful.tolist(), starts[doubtful].tolist(), ends[doubtful].tolist(), strict=True
+    ):
         if start > latest_end:
             kept[row] = True
             latest_end = end

@@ -13,6 +13,7 @@ NONE_SMOKED = r"(?:^|[^\d.])0(?:\.0+)?(?:[^\d.]|$)"
 # Headings
 
 HEADING_ENDS = [":", "】"]
+POINTERS = ["following", "these", "include", "includes", "including", "下"]
 AFTER_HEADING = ["(", "]", "=", "#", ">"]
 # How a numbered item starts: "1." or "(a)".
 ITEM_NUMBERS = [ANY_NUMBER, "("]
@@ -47,7 +48,7 @@ _SYSTEM = one_of(
 )
 _DETAIL = one_of(
     r"others?|comments?|conditions?|(?:positive|negative|significant)(?:s| for)?|denies|status",
-    r"age(?: of onset)?|onset|cause of death|其他",
+    r"age(?: of onset)?|onset|cause of death|[mf]|bro|sis|其他",
 )
 _OF_SYSTEM = rf"[ /&]+(?:and|diseases?|disorders?|conditions|system|history|{_SYSTEM})|系统|疾病"
 # The parts of a family history, or of a list of denials.

@@ -9,7 +9,7 @@ def one_of(*options: str) -> str:
 # Tokens
 
 _TOKEN_KINDS = (
-    r"(?:Mrs?|Ms|Dr|MRS?)\.",  # a title, whose dot ends no sentence
+    r"(?:Mrs?|Ms|Dr|MRS?|[Pp]ulm)\.",  # a short form whose dot ends no sentence
     r"\p{Han}",  # one Chinese character
     r"[\p{L}\p{M}--\p{Han}]{1,40}",  # a word in any other script
     r"\d{1,20}(?:[.．]\d{1,20})?",  # a number

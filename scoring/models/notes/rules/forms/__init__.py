@@ -4,7 +4,8 @@ answers     the one way in, and the order in which the layouts are tried
 signs       a quick look for whether a mention can be in a form at all
 place       a mention among its lines
 wording     how answers and tick boxes are written
-fields      "Diabetes: no", questions, and headings that state nothing themselves
+fields      "Diabetes: no", and questions
+habits      "Tobacco:", and other labels that state nothing themselves
 boxes       tick boxes, on either side of their word
 tables      columns of yes and no, or of relatives
 legends     reference ranges

@@ -13,6 +13,7 @@ from scoring.models.notes.rules.columns import with_columns_at
 from scoring.models.notes.rules.forms import signs
 from scoring.models.notes.rules.forms.boxes import box_answer
 from scoring.models.notes.rules.forms.fields import field_answer
+from scoring.models.notes.rules.forms.habits import tobacco_answer
 from scoring.models.notes.rules.forms.legends import in_legend
 from scoring.models.notes.rules.forms.place import Place
 from scoring.models.notes.rules.forms.tables import table_answer
@@ -34,7 +35,7 @@ def _glance(sought: signs.Signs) -> pl.Expr:
 
 _IS_CONDITION = ~pl.col("factor").is_in(_AGE_AND_SEX)
 _MAY_BE = {
-    "legend": _glance(signs.LEGEND) & pl.col("factor").is_in(_GRADED),
+    "legend": _glance(signs.LEGEND) & pl.col("factor").is_in([*_GRADED, "cvd"]),
     "table": _glance(signs.TABLE) & _IS_CONDITION,
     "box": _glance(signs.BOX),
     "field": _glance(signs.FIELD) & _IS_CONDITION,
@@ -69,20 +70,25 @@ def with_answers(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
     return _settled(with_columns_at(spans, pl.Series(rows), found))
 
 
-def _answer(place: Place, factor: str, legend: bool, table: bool, box: bool, field: bool) -> Answer | None:
+def _answer(
+    place: Place, factor: str, legend: bool, table: bool, box: bool, field: bool
+) -> Answer | None:
     """The flags say which layouts the mention may be in."""
     if factor in _AGE_AND_SEX:
         return "blank" if box_answer(place) == "unticked" else None
-    if legend and in_legend(place):
+    if legend and in_legend(place, graded=factor in _GRADED):
         return "blank"
     answer = table_answer(place, family_counts=factor == "cvd") if table else None
     answer = answer or (box_answer(place) if box else None)
-    return answer or (field_answer(place) if field else None)
+    answer = answer or (field_answer(place) if field else None)
+    return answer or (tobacco_answer(place) if field and factor == "smoking" else None)
 
 
 def _settled(spans: pl.DataFrame) -> pl.DataFrame:
     asked = pl.col("assertion_cue").str.contains(_ASKING).fill_null(False)
-    # Nor is an option that was passed over a denial: "Smoking: [ ] No [x] Yes".
+    # A list of risks or criteria states nothing until it is filled in.
+    asked |= pl.col("section").eq_missing("advice") & _ANSWER.is_in(["yes", "no"])
+    # An option that was passed over is no denial: "Smoking: [ ] No [x] Yes".
     passed_over = pl.col("assertion_cue").str.contains(_OPTION) & (_ANSWER != "ticked")
     said = pl.when(~asked & ~passed_over.fill_null(False)).then(_ASSERTION)
     refused = _ANSWER.is_in(["no", "unticked"])

@@ -14,8 +14,12 @@ from scoring.models.notes.text.patterns import one_of
 
 _BOX = re.compile(f"({BOX})")
 _TICKED = re.compile(TICKED)
-# These are also bullets, or blanks that hide a name. They are boxes only beside their ticked form.
-_DOUBTFUL = {"○": re.compile("[●◉]"), "_": re.compile("_[xX✓√]_")}
+# These are also bullets, blanks for a name, or ticks. They are empty boxes only near a full one.
+_DOUBTFUL = {
+    "○": re.compile("[●◉]"),
+    "_": re.compile("_[xX✓√]_"),
+    **dict.fromkeys("✗✘", re.compile("[✓✔√]")),
+}
 _LABEL = f"(?:{QUESTION_TAIL})?{LABEL_TAIL}"
 _LABEL_END = re.compile(
     one_of(

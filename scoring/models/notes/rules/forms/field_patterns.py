@@ -3,6 +3,7 @@
 import re
 
 from scoring.models.notes.rules.forms.wording import ANY_ANSWER, BOX
+from scoring.models.notes.rules.patterns import KIN
 from scoring.models.notes.text.patterns import one_of
 
 _HAN = r"[\u4e00-\u9fff]"
@@ -15,7 +16,8 @@ _NEUTRAL = one_of(
     r"history|hx|status|use|usage|user|abuse|habits?|mellitus|type|i+|diagnosis|diagnosed|dx",
     r"disease|disorder|syndrome|present|current(?:ly)?|ever|now|prior|previous|past|last|in|the|of",
     r"within|\d+|days?|weeks?|months?|years?|before|age|family|relatives?|tobacco|products|per",
-    r"consumption|intake|y/n|yes/no|packs?|cigarettes|drinks|on insulin|requiring insulin",
+    r"consumption|intake|y/n|yes/no|packs?|cigarettes|drinks",
+    r"on insulin|requiring insulin|flag|ind|yn|detected|seen|burden|suspected|uncontrolled",
 )
 IN_BRACKETS = r" ?[(（\[][^()（）\[\]\n]{2,60}[)）\]]"
 _PART_OF_LABEL = one_of(
@@ -30,7 +32,7 @@ LABEL_TAIL = rf"{_PART_OF_LABEL}{{0,6}}?{_QUOTES}"
 QUESTION_TAIL = r"[^.?？;:。；\n]{0,120}+[?？]"
 # For a mention that is one of a label's examples: "Vascular disease (MI, PAD): no".
 OPEN_BRACKET = re.compile(r"[(（][^()（）]*$")
-REST_OF_BRACKET = re.compile(r"[^()（）]{0,80}[)）](?= ?[:：|\t?])")
+REST_OF_BRACKET = re.compile(r"[^()（）]{0,80}[)）](?= ?[:：|\t?]| [012]\b)")
 
 # Between a label and its answer
 
@@ -67,10 +69,22 @@ FILLED = tuple(
         rf"{LABEL_TAIL} (?={_YES_OR_NO} [A-Z].*\b{_YES_OR_NO} *$){ANY_ANSWER}\b",
     )
 )
+# A line that is one field, with any words in its label: "Heart attack, angina or bypass: no".
+START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
+ANY_LABEL = re.compile(
+    rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}+):[ \t]*{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
+)
 # "No   Diabetes", to be matched with what stands before the mention.
 ANSWER_FIRST = re.compile(
     rf"[\s|]*\(?(?![-–+\d]){ANY_ANSWER}(?:\) +| *[|\t] *|  +| [-–] )(?:\w+ ){{0,4}}"
 )
+# "Stroke - father (55)"
+RELATIVE_FIELD = re.compile(
+    rf"{LABEL_TAIL}{_SEPARATOR}{KIN}(?:$|[ \t|]*(?:$|[,.;(/|\t\d]|and )|  )"
+)
+# "+HTN, -DM". A dash that could be a bullet is not enough.
+MINUS_BEFORE = re.compile(r"(?:\+[A-Za-z].*[ ,/]|-[A-Za-z]+, ?)-$")
+MINUS_AROUND = re.compile(r"(?:^|[ :])-$"), re.compile(r", ?-[A-Za-z]|.*[ ,]\+[A-Za-z]")
 OPEN_LABEL = re.compile(
     rf"{LABEL_TAIL}[ |]*+(?P<colon>[:：]\.?)?[ |]*+|{QUESTION_TAIL}{LABEL_TAIL}\s*+"
 )
@@ -82,16 +96,6 @@ REPLY_LINE = re.compile(rf"[\s|>•-]*{_REPLY}?{_WHOLE_ANSWER}")
 AGREEING = re.compile(rf"\W*{_REPLY}?(?i:yes|yeah|i do|i have)\b(?! not| never|n't)")
 ANY_FIELD = re.compile(rf"[^:：\n]{{2,40}}[:：]\s*(?:$|{ANY_ANSWER}\s*$|{BOX})")
 LIST_ITEM = re.compile(r"\s*(?:[#•*-]|\(?\d+[.)、])")
-_TOPIC_WORD = one_of(
-    "and|use|history|hx|status|smoking|tobacco|nicotine|alcohol|drugs?|vaping|assessment|exposure"
-)
-TOBACCO_TOPIC = re.compile(
-    r"(?i)[\W\d]*+(?:(?:social|substance|alcohol|drugs?) ?(?:and|&|/|,) ?)*"
-    rf"(?:smoking|tobacco|nicotine|cigarettes?|吸烟)(?:[ /&,]+{_TOPIC_WORD})*(?:史|情况)?\W*"
-)
-ABOUT_TOBACCO = re.compile(
-    r"(?i)smok|tobacco|cigar|nicotine|烟|\b(?:packs?\b|never\b|denie|status:|use:)"
-)
 ABOUT_HABIT = re.compile(r"(?i)smok|tobacco|cigar|nicotine|drink|alcohol|etoh|[烟酒吸饮抽喝]")
 
 # What a label asks about
@@ -118,7 +122,9 @@ _PREVENTION = "education|screen(?:ing)?|counsel+ing|risk|questionnaire|assessmen
 CARE_FIELD = re.compile(
     rf"(?i: (?:{_CARE}|{_PREVENTION})(?: \w+){{0,2}}){_SEPARATOR}{_WHOLE_ANSWER}"
 )
-PREVENTION_TITLE = re.compile(rf"(?i) (?:{_PREVENTION})(?: \w+){{0,2}}(?:{IN_BRACKETS})?[:：]")
+PREVENTION_TITLE = re.compile(
+    rf"(?i)(?: (?:{_PREVENTION}|stages|staging)(?: \w+){{0,2}}|风险|筛查|宣教)(?:{IN_BRACKETS})?[:：]"
+)
 # Only a disease that the patient has can be controlled, or present on admission.
 _STATE = "(?:well )?controlled|at goal|complications?|poa|present on admission|resolved|chronic"
 STATE_FIELD = re.compile(rf"{LABEL_TAIL}[ ,-]+(?i:(?:{_STATE}){_SEPARATOR}(?:yes|no|y|n|none))\b")

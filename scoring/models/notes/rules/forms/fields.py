@@ -22,12 +22,23 @@ def field_answer(place: Place) -> Answer | None:
     for pattern in patterns.FILLED:
         if (found := pattern.match(after)) and _is_about(place, found):
             return _for_label(place, found[0], answer_in(found))
+    if patterns.RELATIVE_FIELD.match(after):
+        return "relative"
+    if _has_minus(place):
+        return "no"
     if patterns.STATE_FIELD.match(after):
         return "yes"
     if found := patterns.CARE_FIELD.match(after):
         return _for_label(place, found[0], "yes") if found["yes"] else "blank"
     if patterns.PREVENTION_TITLE.match(after):
         return "blank"
+    if (
+        (found := patterns.ANY_LABEL.match(after))
+        and found["no"]
+        and patterns.START_OF_LABEL.fullmatch(place.before)
+    ):
+        # In "Diabetes foot ulcers: none", it is something else that the patient lacks.
+        return "no" if re.search(r"\bor\b|^, uncontrolled$", found["rest"]) else "blank"
     if label := patterns.OPEN_LABEL.fullmatch(after):
         return _answer_elsewhere(place, has_colon=bool(label["colon"]))
     return "blank" if _is_question(place) else None
@@ -42,13 +53,18 @@ def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:
         return _for_label(place, place.after, answer_in(reply))
     if _is_question(place):
         return "yes" if patterns.AGREEING.match(below) else "blank"
-    # "Tobacco Use" heads the lines about it, though in a list of problems it is one.
-    if patterns.TOBACCO_TOPIC.fullmatch(place.line) and patterns.ABOUT_TOBACCO.search(below):
-        return "blank"
     # "Diabetes:" was left empty, unless it heads the plan for that problem.
     nothing_below = not below or (patterns.ANY_FIELD.match(below) and not below[0].isspace())
     left_empty = has_colon and (nothing_below or "." in place.after)
     return "blank" if left_empty and not patterns.LIST_ITEM.match(place.before) else None
+
+
+def _has_minus(place: Place) -> bool:
+    if not place.before.endswith("-"):
+        return False
+    own_sign, later_sign = patterns.MINUS_AROUND
+    opens_list = own_sign.search(place.before) and later_sign.match(place.after)
+    return bool(opens_list or patterns.MINUS_BEFORE.search(place.before))
 
 
 def _is_reply(place: Place, reply: re.Match[str], has_colon: bool) -> bool:

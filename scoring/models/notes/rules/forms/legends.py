@@ -18,7 +18,7 @@ _BEYOND = one_of(
     r"(?:greater|more|higher|less) than(?: or equal to)?|above|over|at least|大于(?:等于)?",
 )
 _OR_MORE = r"(?:or|and) (?:higher|more|above|greater|over|up)|\+|及?以上"
-_NO_DURATION_OR_DATE = r"(?! ?(?:y|mo|day|week|wk|ppd|pack|年|[-/]\d))"
+_NO_DURATION_OR_DATE = r"(?! ?(?:y\b|yr|year|mos?\b|month|day|week|wk|ppd|pack|年|[-/]\d))"
 _LIMIT = (
     one_of(
         f"{_BEYOND} ?{_NUMBER}{_UNIT}",
@@ -30,31 +30,48 @@ _GRADE = r"(?:[ ,(]*(?:class|stage|grade|type) [\diI]+\)?| mellitus| range)?"
 _MEASURE = r"(?:is |if |(?P<measure>a1c|hba1c|bmi|glucose|e?gfr|ahi) (?:of )?)?"
 _LIMIT_AFTER = re.compile(rf"(?i){_GRADE}[\s:：=|(（.-]*{_MEASURE}{_LIMIT}")
 _LIMIT_BEFORE = re.compile(
-    rf"(?i){_LIMIT}[\s:：=|)-]*(?:[a-z\d]+ ){{0,8}}(?:为|提示|可?诊断为?|考虑)?$"
+    rf"(?i){_LIMIT}[\s:：=|)-]*(?:[a-z\d]+ ){{0,8}}(?:为|提示|可?排除|可?诊断为?|考虑)?$"
 )
 _ANY_LIMIT = re.compile(f"(?i){_LIMIT}")
-_WORDS_OF_A_LEGEND = re.compile(
+_NAMES_LEGEND = one_of(
+    r"reference|\bref\b|interpret|criteria|therapeutic range|\b(?:key|legend|goal|comment):",
+    r"\b(?:values|levels|results) (?:of|above|over|[<>≥])|参考|标准",
+)
+_NAMED = re.compile(f"(?i){_NAMES_LEGEND}")
+_OTHER_RANGES = re.compile(
     "(?i)"
     + one_of(
-        r"\bnormal\b[^\n.]{0,12}[<>≥≤\d]|\d[%\s:=|]*normal\b|reference|\bref\b|\branges?\b",
-        r"pre-?diabet|underweight|impaired|increased risk|desirable|optimal|interpret|criteria",
-        r"\b(?:values?|levels|ADA)\b|\bresults? (?:of|[<>])|diagnostic|defined|正常|参考|标准",
+        r"\bnormal\b[^\n.]{0,12}[<>≥≤\d]|\d[%\s:=|]*normal\b|\branges?\b|\b(?:values?|ADA)\b",
+        r"pre-?diabet|underweight|impaired|increased risk|desirable|optimal|diagnostic|defined|正常",
     )
 )
+_CUT_OFF = re.compile(rf"[<>≥≤＞＜]=? ?{_NUMBER}(?! ?[%％])")
 # In characters.
 _NEAR = 120
 _BEFORE = 80
-# "Obesity (BMI 30-39.9)" is the name of a diagnosis, unless so many limits stand together.
+# So many limits together are a table of ranges, whatever its words.
 _LIMITS_IN_A_TABLE = 3
 
 
-def in_legend(place: Place) -> bool:
-    """It stands by a limit, and the words of a legend are near."""
-    before = place.before[-_BEFORE:]
+def in_legend(place: Place, graded: bool = True) -> bool:
+    """It stands by a limit, and the words of a legend are near.
+
+    A disease that is not `graded` by a measurement needs plainer proof, as "a 70-80% carotid
+    stenosis" is a finding.
+    """
     following = _LIMIT_AFTER.match(place.after)
-    if not following and not _LIMIT_BEFORE.search(before):
+    if not following and not _LIMIT_BEFORE.search(place.before[-_BEFORE:]):
         return False
     around = place.text[max(place.start - _NEAR, 0) : place.end + _NEAR]
+    if not graded:
+        above = place.text[max(place.start - _NEAR, 0) : place.start]
+        return bool(_NAMED.search(above)) or (
+            not following and len(_CUT_OFF.findall(place.line)) > 1
+        )
+    bare_limit_follows = following and not following["measure"]
+    if len(_ANY_LIMIT.findall(around if bare_limit_follows else place.line)) >= _LIMITS_IN_A_TABLE:
+        return True
+    # "Obesity (BMI 30-39.9)" is the name of a diagnosis.
     if following and following["measure"] and len(_ANY_LIMIT.findall(around)) < _LIMITS_IN_A_TABLE:
         return False
-    return bool(_WORDS_OF_A_LEGEND.search(around))
+    return bool(_NAMED.search(around) or _OTHER_RANGES.search(around))

@@ -24,10 +24,10 @@ UNTICKED = one_of(
     r"\[(?:[ _]{0,3}|[N-])\]",
     r"[(（][ _　]{0,3}[)）]",
     r"(?<!_)_{2,5}(?!_)",
-    r"[☐□❑❒◻⬜○◯]",
+    r"[☐□❑❒◻⬜○◯✗✘]",
 )
 # The first character is looked for alone, which is many times faster.
-BOX = rf"(?=[\[(（_☑☒✓✔√✅◉⊠▣■●☐□❑❒◻⬜○◯]){one_of(TICKED, UNTICKED)}"
+BOX = rf"(?=[\[(（_☑☒✓✔√✅◉⊠▣■●☐□❑❒◻⬜○◯✗✘]){one_of(TICKED, UNTICKED)}"
 
 _POINTS = r"(?: ?(?:points?|pts?|分))?"
 _HABIT = r"(?: (?:cigarette |tobacco )?(?:smok(?:er|ed|ing)|use[dr]?|drinker))?"
@@ -51,18 +51,19 @@ _WORDINGS: dict[Answer, str] = {
     "no": one_of(
         r"(?:no|neg(?:ative)?)(?: known| prior)? (?:history|hx)",
         rf"(?:never|no|non-?(?:smoker|drinker)){_HABIT}",
-        r"none(?: (?:known|reported|noted|ever))?|not (?:present|currently|at all)",
-        r"negative|neg|nil|nope|(?:patient |pt )?denie[sd]|false|absent|n",
+        r"none(?: (?:known|reported|noted|ever|significant|seen))?",
+        r"not (?:present|currently|at all|seen|detected|identified|found|met)",
+        r"negative|neg|nil|nope|(?:patient |pt )?denie[sd](?: all| both| any)?|false|absent|n",
         r"i (?:don'?t|do not|have not|haven'?t)",
-        rf"\+?0(?:\.0+)?{_POINTS}|[-−–✗✘×]|[(（\[][-−–－][)）\]]",
-        r"否[认認]|[无無否]|都?[没沒]有|阴性|从未|从?来?不(?:[吸抽]烟?|[饮喝]酒?)?",
+        rf"\+?0(?:\.0+|/[1-3]| ?%)?{_POINTS}|[-−–✗✘×]|[(（\[][-−–－][)）\]]",
+        r"否[认認]|均?[无無否]|都?[没沒]有|阴性|从未|未(?:患|见|发现)|从?来?不(?:[吸抽]烟?|[饮喝]酒?)?",
     ),
     "former": one_of(
         rf"(?:former(?:ly)?|ex|past|previous(?:ly)?|quit|in the past){_HABIT}",
         r"已戒[烟酒]?|戒烟|曾经|既往",
     ),
     "yes": one_of(
-        rf"yes|true|positive|pos|present|y|current(?:ly)?(?: (?:every|some) days?)?{_HABIT}",
+        rf"yes|true|positive|pos|present|y|now|current(?:ly)?(?: (?:every|some) days?)?{_HABIT}",
         rf"\+?[12]{_POINTS}|\+|[(（][+＋][)）]|[有是]|阳性",
     ),
 }
@@ -70,7 +71,7 @@ ANY_ANSWER = "(?i:{})".format(
     "|".join(f"(?P<{answer}>{wording})" for answer, wording in _WORDINGS.items())
 )
 _ANSWER = re.compile(ANY_ANSWER)
-_REMARK = re.compile(r"(?<=\w)\s*(?:[(（,，:：;；.。]|\s[-–] ).*")
+_REMARK = re.compile(r"(?:(?<=[^\W\d])\s*(?:[(（,，:：;；.。]|\s[-–] )|(?<=\d) \().*")
 
 
 def answer_in(found: re.Match[str]) -> Answer:

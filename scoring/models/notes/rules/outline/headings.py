@@ -17,6 +17,7 @@ from scoring.models.notes.text.tokens import FORM, Tokens
 # The entry of a heading that the lexicon does not know.
 UNKNOWN_ENTRY = -1
 _MAX_HEADING_TOKENS = 6
+_MAX_TOKENS_AFTER_POINTER = 3
 # A shorter word in capitals is more likely an abbreviation.
 _MIN_CAPITAL_HEADING_LETTERS = 5
 
@@ -60,6 +61,11 @@ class Headings:
         phrases = self.matcher(tokens, words)
         known = phrases.filter(_set_as_heading(tokens, lines, phrases))
         ends = np.flatnonzero(_ends_any_heading(tokens, lines) & ~no_heading)
+        # "None of the following conditions:" leads on, and starts nothing new.
+        pointer = tokens.where(FORM.str.to_lowercase().is_in(patterns.POINTERS))
+        own_words = (ends[:, None] - np.arange(_MAX_TOKENS_AFTER_POINTER + 1)).clip(0)
+        same_sentence = tokens.sentence[own_words] == tokens.sentence[ends, None]
+        ends = ends[~(pointer[own_words] & same_sentence).any(1)]
         others = pl.DataFrame({"entry": UNKNOWN_ENTRY, "first": ends, "last": ends})
         unknown = others.cast(pl.Int64).join(known, on="last", how="anti")
         return pl.concat([known, unknown]).sort("last")

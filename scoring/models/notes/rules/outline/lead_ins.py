@@ -34,7 +34,7 @@ _FILLER = re.compile(
     r"|alive|living|deceased|dead|died|at|aged?|years?|old|yo|maternal|paternal|pertinent|chronic|comorbidities|findings)\b)*+"
 )
 _POINTS_BELOW = re.compile(r"(?i)following|below|these|以下|下列")
-_WHOLE_FAMILY = re.compile(r"(?i)famil|relatives|^f[am]*hx?$|家族|亲属")
+_WHOLE_FAMILY = re.compile(r"(?i)famil|relative|parents|siblings|^f[am]*hx?$|家族|亲属")
 _BEFORE_PERSON = re.compile(
     r"(?i)\W*(?:(?:the|his|her|their|my|patient'?s?|pt'?s?|maternal|paternal|older|younger|one|two|both|\d)\W*)*|患者|其"
 )

@@ -49,15 +49,17 @@ _BELOW = r"(?P<below>(?:[<＜≤]=?|less than|under|below|no more than|up to|小
 _ESTIMATED = one_of(
     r"\b(?:estimated|calculated|visually|by|simpson'?s?|biplane|echo|range|between|less than)\b",
     r"\b(?:reduced|severely|moderately|depressed|decreased|only)\b|[~<＜仅]",
+    r"\b(?:fallen|fell|dropped|declined)\b|from \d\d ?%? to|降至",
 )
 _WHOLE_NUMBER = r"(?![\d/]|\.\d| ?%? ?(?:[-–~～至]|to) ?\d)"
 _PERCENT_SIGN_OR_END = r"(?: ?[%％]| percent|(?= ?(?:[,;.)，。]|$|\n)))"
 EJECTION = re.compile(
     rf"(?i)(?:{_LINK}|{_ESTIMATED}){{0,20}}?{_PERCENT}{_WHOLE_NUMBER}{_PERCENT_SIGN_OR_END}"
 )
+_NO_OTHER_FINDING = r"(?!(?:with|and|but|no|mild|normal|patent) )"
 PERCENT_BEFORE = re.compile(
-    rf"(?i){_BELOW}(?<![\d.]){_PERCENT} ?(?:[%％]|percent) ?的?(?:[a-z-]+ ){{0,4}}$"
+    rf"(?i){_BELOW}(?<![\d.]){_PERCENT} ?(?:[%％]|percent) ?的?(?:{_NO_OTHER_FINDING}[a-z-]+ ){{0,4}}$"
 )
 PERCENT_AFTER = re.compile(
-    rf"(?i)(?:{_LINK}|[>≥率]|程度|最重|estimated|greater than){{0,12}}?{_BELOW}{_PERCENT} ?[%％]"
+    rf"(?i)(?:{_LINK}|[>≥率]|程度|最重|estimated|greater than|prox(?:imal)?|mid|distal|ostial|[近中远]段){{0,12}}?{_BELOW}{_PERCENT} ?[%％]"
 )

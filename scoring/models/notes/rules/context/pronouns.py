@@ -1,0 +1,65 @@
+"""A "he" or "she" who is the person of the sentence before, and cannot be the patient.
+
+>>> from scoring.models.notes.rules.lexicon import Lexicon
+>>> from scoring.models.notes.rules.pipeline import Rules
+>>> notes = ["Her father died. He had diabetes.", "His father died. He has diabetes."]
+>>> Rules(Lexicon.shipped())(pl.Series(notes))["subject"].to_list()
+['relative', 'patient']
+"""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from scoring.models.notes.rules.columns import with_columns_at
+from scoring.models.notes.text.tokens import FORM, Tokens
+
+_MEN = "(?:grand)?father|dad|brother|son|uncle"
+_WOMEN = "(?:grand)?mother|mom|mum|sister|daughter|aunt"
+# The dead have a cause of death, and a patient has none.
+_DEAD = rf"(?P<relative>{_MEN}|{_WOMEN})\b.{{0,20}}(?:died|deceased|passed)"
+# By the word that opens a sentence, who must be the subject of the one before.
+_EARLIER_SUBJECTS = {
+    word: re.compile(rf"(?i)(?:^|: *)(?:{person})\b(?!.*\b(?:patient|pt)\b)")
+    for word, person in {
+        "he": rf"her (?:\w+ )?(?P<relative>{_MEN})|(?:her )?husband",
+        "she": rf"his (?:\w+ )?(?P<relative>{_WOMEN})|(?:his )?wife",
+        "cause": rf"(?:his |her )?{_DEAD}",
+    }.items()
+}
+# An informant's "he" is the patient's own.
+_REPORTS = re.compile(
+    r"(?i)\b(?:says|said|states|reports|notes|noticed|brought|brings|called|present)\b"
+)
+_SOMEONE_ELSE = re.compile(r"\b(?:he|she|his|her|patient|pt)\b")
+_MAX_TOKENS = 60
+
+
+def with_pronouns(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
+    """Give a `subject` to the spans that have none, and whose sentence opens with such a word."""
+    sentence = tokens.sentence[spans["first"].to_numpy()]
+    opening = tokens.sentence.searchsorted(sentence)
+    points_back = tokens.where(FORM.str.to_lowercase().is_in(list(_EARLIER_SUBJECTS)))[opening]
+    rows = np.flatnonzero(
+        points_back & (tokens.breaks[opening] == 0) & spans["subject"].is_null().to_numpy()
+    )
+    start = opening[rows]
+    earlier_start = np.maximum(
+        tokens.sentence.searchsorted(sentence[rows] - 1), start - _MAX_TOKENS
+    )
+    own = tokens.read(start, spans["first"].to_numpy()[rows])
+    pairs = zip(own, tokens.read(earlier_start, start - 1), strict=True)
+    people = pl.Series("person", [_person(*pair) for pair in pairs], pl.String)
+    found = with_columns_at(spans, pl.Series(rows), people.to_frame())
+    return found.with_columns(subject=pl.coalesce("subject", "person")).drop("person")
+
+
+def _person(own: str, earlier: str) -> str | None:
+    """`own` is the mention's sentence, as far as the mention."""
+    word, _, rest = re.sub(r"\W+", " ", own.lower()).partition(" ")
+    pattern = _EARLIER_SUBJECTS.get(word)
+    found = pattern and pattern.search(earlier)
+    if not found or _REPORTS.search(f"{earlier} {rest}") or _SOMEONE_ELSE.search(rest):
+        return None
+    return "relative" if found["relative"] else "other"
