@@ -49,8 +49,6 @@ def _assertion() -> pl.Expr:
         .then(pl.lit("absent"))
         .when(drinking & (pl.col("drinks") >= HEAVY_PER_DAY))
         .then(pl.lit("present"))
-        .when(_FACTOR == "smoking", pl.col("text").str.contains(patterns.NONE_SMOKED))
-        .then(pl.lit("absent"))
         .when(_IS_MEASURED)
         .then(pl.lit("present"))
         .otherwise(pl.coalesce("own_assertion", _ASSERTION, pl.lit("present")))

@@ -7,9 +7,6 @@ from scoring.models.notes.text.patterns import ANY_NUMBER, one_of
 # A `leading` term counts after one of these.
 INTRODUCERS = [":", "(", "|", "a", "an", "pt", "patient", "this"]
 
-# An amount of smoking that is none: "0 pack-years".
-NONE_SMOKED = r"(?:^|[^\d.])0(?:\.0+)?(?:[^\d.]|$)"
-
 # Headings
 
 HEADING_ENDS = [":", "】"]

@@ -22,6 +22,7 @@ from scoring.models.notes.rules.values.ages import with_ages
 from scoring.models.notes.rules.values.drinking import with_drinks
 from scoring.models.notes.rules.values.numbers import Numbers
 from scoring.models.notes.rules.values.readings import with_readings
+from scoring.models.notes.rules.values.smoking import with_none_smoked
 from scoring.models.notes.text.arrays import after
 from scoring.models.notes.text.patterns import PROMPT_ENDS
 from scoring.models.notes.text.spans import edges, in_spans
@@ -55,6 +56,7 @@ class Rules:
         spans = with_answers(spans, tokens)
         spans = _with_places(spans, tokens)
         spans = with_drinks(spans, tokens, self.numbers)
+        spans = with_none_smoked(spans, tokens)
         spans = with_readings(spans, tokens)
         spans = _with_text(spans, tokens)
         spans = with_ages(spans, tokens, self.numbers)

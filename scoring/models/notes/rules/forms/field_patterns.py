@@ -72,7 +72,8 @@ FILLED = tuple(
 # A line that is one field, with any words in its label: "Heart attack, angina or bypass: no".
 START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
 ANY_LABEL = re.compile(
-    rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}+):[ \t]*{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
+    rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}+):[ \t]*"
+    rf"{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
 )
 # "No   Diabetes", to be matched with what stands before the mention.
 ANSWER_FIRST = re.compile(
@@ -123,7 +124,8 @@ CARE_FIELD = re.compile(
     rf"(?i: (?:{_CARE}|{_PREVENTION})(?: \w+){{0,2}}){_SEPARATOR}{_WHOLE_ANSWER}"
 )
 PREVENTION_TITLE = re.compile(
-    rf"(?i)(?: (?:{_PREVENTION}|stages|staging)(?: \w+){{0,2}}|风险|筛查|宣教)(?:{IN_BRACKETS})?[:：]"
+    rf"(?i)(?: (?:{_PREVENTION}|stages|staging)(?: \w+){{0,2}}|风险|筛查|宣教)"
+    rf"(?:{IN_BRACKETS})?[:：]"
 )
 # Only a disease that the patient has can be controlled, or present on admission.
 _STATE = "(?:well )?controlled|at goal|complications?|poa|present on admission|resolved|chronic"

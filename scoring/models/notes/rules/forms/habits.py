@@ -12,9 +12,8 @@ from scoring.models.notes.rules.forms.wording import Answer
 from scoring.models.notes.text.patterns import one_of
 
 # Unlike "tobacco abuse", these name only a topic.
-_TOPIC = re.compile(
-    r"(?i)(?:(?:smoking|tobacco|tob|nicotine|cigarettes?|use|usage|history|hx|status) ?)+|吸?烟(?:史|情况|状况)?"
-)
+_TOPIC_WORD = "smoking|tobacco|tob|nicotine|cigarettes?|use|usage|history|hx|status"
+_TOPIC = re.compile(f"(?i)(?:(?:{_TOPIC_WORD}) ?)+|吸?烟(?:史|情况|状况)?")
 _WORD_OF_TITLE = one_of(
     "and|use|history|hx|status|smoking|tobacco|nicotine|alcohol|etoh|drugs?|vaping|substances?",
     "social|assessment|exposure|packs?|years?|details|habits?|type|amount",

@@ -41,8 +41,9 @@ _NAMED = re.compile(f"(?i){_NAMES_LEGEND}")
 _OTHER_RANGES = re.compile(
     "(?i)"
     + one_of(
-        r"\bnormal\b[^\n.]{0,12}[<>≥≤\d]|\d[%\s:=|]*normal\b|\branges?\b|\b(?:values?|ADA)\b",
-        r"pre-?diabet|underweight|impaired|increased risk|desirable|optimal|diagnostic|defined|正常",
+        r"\bnormal\b[^\n.]{0,12}[<>≥≤\d]|\d[%\s:=|]*normal\b",
+        r"\b(?:ranges?|values?|ADA)\b|正常",
+        r"pre-?diabet|underweight|impaired|increased risk|desirable|optimal|diagnostic|defined",
     )
 )
 _CUT_OFF = re.compile(rf"[<>≥≤＞＜]=? ?{_NUMBER}(?! ?[%％])")

@@ -22,7 +22,7 @@ from scoring.models.notes.rules.patterns import KIN, SUBHEADING
 # What an opener does to the lines under it. A "person" is one relative, and a "family" all of them.
 Role = Literal["family", "person", "denial", "other"]
 
-_MAX_LINES = 150
+_MAX_LINES = 100
 # In characters.
 _SHORT_LINE = 40
 _AFFIRMS = re.compile(r"(?i)positive|significant|reports|admits|endorses")
@@ -69,7 +69,7 @@ def last_line(lines: Lines, opener: Opener, limit: int, known_headings: set[int]
 
 def _belongs(line: Line, opener: Opener, top: Line, first: Line | None, previous: Line) -> bool:
     """`top` is the opener's line, and `first` the one below it, unless that is this one."""
-    if opener.role == "denial" and _AFFIRMS.match(line.label):
+    if line.words == top.words or (opener.role == "denial" and _AFFIRMS.match(line.label)):
         return False
     if opener.role == "family" and _is_about_family(line):
         return True

@@ -58,8 +58,8 @@ EJECTION = re.compile(
 )
 _NO_OTHER_FINDING = r"(?!(?:with|and|but|no|mild|normal|patent) )"
 PERCENT_BEFORE = re.compile(
-    rf"(?i){_BELOW}(?<![\d.]){_PERCENT} ?(?:[%％]|percent) ?的?(?:{_NO_OTHER_FINDING}[a-z-]+ ){{0,4}}$"
+    rf"(?i){_BELOW}(?<![\d.]){_PERCENT} ?(?:[%％]|percent) ?的?"
+    rf"(?:{_NO_OTHER_FINDING}[a-z-]+ ){{0,4}}$"
 )
-PERCENT_AFTER = re.compile(
-    rf"(?i)(?:{_LINK}|[>≥率]|程度|最重|estimated|greater than|prox(?:imal)?|mid|distal|ostial|[近中远]段){{0,12}}?{_BELOW}{_PERCENT} ?[%％]"
-)
+_DEGREE = r"[>≥率]|程度|最重|estimated|greater than|prox(?:imal)?|mid|distal|ostial|[近中远]段"
+PERCENT_AFTER = re.compile(rf"(?i)(?:{_LINK}|{_DEGREE}){{0,12}}?{_BELOW}{_PERCENT} ?[%％]")

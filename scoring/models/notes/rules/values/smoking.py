@@ -2,6 +2,21 @@
 
 import polars as pl
 
+from scoring.models.notes.rules.columns import with_columns_at
+from scoring.models.notes.text.spans import edges
+from scoring.models.notes.text.tokens import Tokens
+
+_ZERO = r"(?:^|[^\d.])0(?:\.0+)?(?:[^\d.]|$)"
+
+
+def with_none_smoked(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
+    """An amount of nothing, as in "0 pack-years", is a denial."""
+    rows = (spans["factor"] == "smoking").arg_true()
+    zero = tokens.read(*edges(spans[rows])).str.contains(_ZERO).alias("zero")
+    spans = with_columns_at(spans, rows, zero.to_frame())
+    denied = pl.when("zero").then(pl.lit("absent")).otherwise("own_assertion")
+    return spans.with_columns(own_assertion=denied)
+
 
 def with_smoking_status(mentions: pl.DataFrame) -> pl.DataFrame:
     """Give statements about smoking the `value` current, former or never."""
