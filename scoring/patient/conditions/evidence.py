@@ -37,12 +37,14 @@ _STATE_DAYS = 365
 
 # What the notes model calls the kinds of cardiovascular disease, and what we do.
 _STATED_AS = {
+    "tia": "tia",
     "stroke": "cerebrovascular",
     "fibrillation": "atrial_fibrillation",
     "heart failure": "heart_failure",
     "coronary": "vascular_disease",
 }
 # The lexicon files these under stroke.
+# The lexicon of a version from 0.2.0 gives a TIA the value "stroke".
 _TIA_WORDS = r"(?i)^tias?$|transient|mini|短暂"
 
 _DAY, _KIND, _STATUS = pl.col("day"), pl.col("kind"), pl.col("status")
