@@ -8,7 +8,18 @@ from datetime import date
 from functools import cached_property
 
 import polars as pl
-from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    Integer,
+    Row,
+    Select,
+    Text,
+    func,
+    select,
+    true,
+)
 
 from scoring.contract.cells.cleaning import Cleaned, settle_repeats
 from scoring.contract.frames import Records
@@ -27,6 +38,9 @@ from scoring.db.statements import execute_sql
 _PIN_FORMATS = (
     "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1"
 )
+_PER_SCAN = "max_parallel_workers_per_gather"
+# Postgres takes no higher number.
+_MOST_PER_SCAN = 1024
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,15 @@ class Snapshot:
 
     def connection_to(self, source: Source) -> Connection:
         return self.source_connection if self.relations[source].remote else self.connection
+
+    def share_scans(self, workers: int) -> None:
+        """Let Postgres split each pass over a source among so many of its own processes."""
+        allowed = func.current_setting(_PER_SCAN).cast(Integer)
+        raised = func.greatest(allowed, min(workers, _MOST_PER_SCAN)).cast(Text)
+        # A site that has turned parallel queries off has its reasons.
+        setting = select(func.set_config(_PER_SCAN, raised, True)).where(allowed > 0)
+        for connection in {self.connection, self.source_connection}:
+            connection.execute(setting)
 
     def patients_beside(self, source: Source) -> FromClause:
         """Each `patient_id` of patients, in a form that a query on the source can join."""

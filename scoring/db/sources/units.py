@@ -47,8 +47,12 @@ class Misfit:
 
 
 def require_units(sources: Snapshot, model: Step) -> None:
-    found = [misfit for read in model.inputs for misfit in misfits(sources, read)]
-    if found:
+    for read in model.inputs:
+        require_units_of(sources, read)
+
+
+def require_units_of(sources: Snapshot, read: Input) -> None:
+    if found := misfits(sources, read):
         raise WrongUnit(" ".join(f"{one.finding} {one.remedy}" for one in found))
 
 

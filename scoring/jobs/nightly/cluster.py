@@ -37,6 +37,12 @@ class Cluster:
         self.require_workers()
         return cast(Executor, self.client.get_executor(pure=False))
 
+    def threads(self) -> int:
+        try:
+            return sum(self.client.nthreads().values())
+        except OSError:
+            raise TryAgain(_NO_SCHEDULER) from None
+
     def require_workers(self) -> None:
         if self.client.status != "running":
             raise TryAgain(_NO_SCHEDULER)

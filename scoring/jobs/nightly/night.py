@@ -221,6 +221,8 @@ class Night:
         # No other step reads the notes, so their listing is not kept.
         passes = Passes() if step.scores_records else self.passes
         with snapshot(self.relations, step.sources, self.as_of) as sources:
+            # Finding the changes is Postgres's work, and the workers can only wait for it.
+            sources.share_scans(self.workers.count())
             return survey_sources(
                 sources, step, reusable, any_reusable, accept_loss, load_libraries, passes
             )

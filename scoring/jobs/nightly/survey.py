@@ -9,7 +9,7 @@ from scoring.contract.model import Step
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources.changes import Changes, find_changes, listing
 from scoring.db.sources.snapshot import Size, Snapshot
-from scoring.db.sources.units import require_units
+from scoring.db.sources.units import require_units_of
 from scoring.jobs.nightly.shrinkage import count_input, guard, highest, recent_counts
 
 # Keys that clash change their subjects, so where few changed, few records were lost that way.
@@ -82,7 +82,9 @@ def survey_sources(
             counts |= passes.once((count_input, *asked), partial(count_input, sources, *asked))
     if changes.rescored:
         # Before the guard, to which a column in another unit is only one that was lost.
-        require_units(sources, model)
+        for read in model.inputs:
+            key = (require_units_of, read, sizes.get(read.source.name))
+            passes.once(key, partial(require_units_of, sources, read))
     guard(high_point, counts)
     if not accept_loss:
         guard({subjects: changes.stored}, {subjects: changes.stored - changes.withdrawn})

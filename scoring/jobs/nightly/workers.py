@@ -37,6 +37,10 @@ class Workers(ExitStack):
             self.close()
             raise
 
+    def count(self) -> int:
+        """How many the user has asked for."""
+        return self.cluster.threads() if self.cluster else self.processes or 1
+
     def meanwhile(self, work: Callable[[], object]) -> None:
         """Start something that a worker would have to do anyway."""
         self.executor.submit(work)

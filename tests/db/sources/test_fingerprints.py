@@ -16,6 +16,7 @@ from scoring.db.connection import driver
 from scoring.db.sources.hashing import record_hash
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
+from scoring.db.statements import as_sql
 from scoring.models import MODELS
 
 INPUTS = {f"{name} {read.source.name}": read for name in MODELS for read in MODELS[name].inputs}
@@ -135,3 +136,20 @@ def test_a_void_without_codes_is_read_with_the_diagnoses(empty, site):
     with snapshot(Relations(empty.connection, empty.settings), [CLAIMS], date.max) as sources:
         [part] = sources.parts(DIAGNOSES)
     assert part.records["status"].to_list() == ["reversed"]
+
+
+@pytest.mark.parametrize(("allowed", "planned"), [(2, 5), (0, None)])
+def test_postgres_shares_a_pass_among_as_many_processes_as_there_are_workers(
+    empty, allowed, planned
+):
+    # As if the table were large.
+    empty.rows("ALTER TABLE ehr.claims SET (parallel_workers = 9)")
+    with snapshot(Relations(empty.connection, empty.settings), [CLAIMS], date.max) as sources:
+        raw = driver(sources.connection)
+        raw.execute(f"SET LOCAL max_parallel_workers_per_gather = {allowed}")
+        raw.execute("SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0")
+        sources.share_scans(5)
+        hashed = select(record_hash(sources.relations[CLAIMS], DIAGNOSES, date.max))
+        statement = f"EXPLAIN (FORMAT JSON) {as_sql(sources.connection, hashed)}"
+        [plan] = raw.execute(statement).fetchone()[0]
+    assert plan["Plan"].get("Workers Planned") == planned

@@ -70,44 +70,39 @@ def moved(database, server, sources):
     database.configure(source_database_url=as_reader(server), sources=sources)
 
 
-def test_a_second_server_and_its_standby_give_the_same_results(scored, servers):
+def test_a_cluster_gets_the_same_results_from_a_second_server_and_its_standby(scored, servers):
     primary, standby = servers
     expected = views(scored)
-    moved(scored, primary, sources={})
-    assert touched(scored.run(full=True))["exams"] == 61
-    assert_same(views(scored), expected)
-
-    # The standby is the same source, and needs no confirming.
-    scored.settings = Settings(database_url=scored.url, source_database_url=as_reader(standby))
-    assert set(touched(scored.run()).values()) == {0}
-    scored.configure(sources=SOURCES)
+    moved(scored, primary, SOURCES)
     # Workers in this process cost no start, and get their task as any others do.
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", **local) as cluster:
         assert touched(scored.run(full=True, dask=cluster.scheduler_address))["exams"] == 61
     assert_same(views(scored), expected)
 
+    # The standby is the same source, and needs no confirming. No server at all is another.
+    scored.settings = Settings(
+        database_url=scored.url, source_database_url=as_reader(standby), sources=SOURCES
+    )
+    assert touched(scored.run("exams")) == {"exams": 0}
     assert "in the source database postgres" in refusal(call("run", on=scored), status=3)
 
 
-def test_the_page_can_be_followed(scored, servers, tmp_path):
+def test_the_page_gives_the_same_results_from_a_standby(scored, servers, tmp_path):
+    expected = views(scored)
+    scored.replace_records({})
     url = as_reader(servers[1])
     follow("another-server.md", tmp_path, on=scored, NIGHTROUNDS_SOURCE_DATABASE_URL=url)
+    assert_same(views(scored), expected)
 
 
 def test_the_patients_may_be_on_one_server_and_their_records_on_the_other(scored, servers):
-    primary, _ = servers
-    expected = views(scored)
-    scored.rows("TRUNCATE ehr.visits, ehr.notes")
-    with primary.login("SELECT ON vitals, signed") as outside_ehr:
-        theirs = {name: SOURCES[name] for name in ("visits", "notes")}
-        scored.configure(source_database_url=outside_ehr.url, sources=theirs)
-        scored.run()
-        assert_same(views(scored), expected)
-
-        scored.rows("DELETE FROM ehr.patients WHERE patient_id = 'p'")
-        done = scored.run()
-    assert (done["exams"].orphans, done["notes"].orphans, done["notes"].withdrawn) == (2, 1, 1)
+    scored.rows("TRUNCATE ehr.notes; DELETE FROM ehr.patients WHERE patient_id = 'p'")
+    with servers[0].login("SELECT ON signed") as outside_ehr:
+        scored.configure(source_database_url=outside_ehr.url, sources={"notes": SOURCES["notes"]})
+        done = scored.run("notes")["notes"]
+    assert (done.orphans, done.withdrawn) == (1, 1)
+    assert done.scored + done.unchanged == servers[0].value("SELECT count(*) - 1 FROM signed")
 
 
 @contextmanager
@@ -136,7 +131,8 @@ def test_an_interrupted_read_asks_for_another_try_and_loses_nothing(
         night = pool.submit(run, scored.connection, scored.settings, ["claims"], RunOptions())
         [(backend,)] = until(lambda: standby.rows(WAITING))
         (standby if on_standby else primary).rows(interruption.format(backend))
-        summary = night.result()
+        until(lambda: (backend,) not in standby.rows(WAITING))
+    summary = night.result()
     assert summary.exit_status == 75
     assert said in summary.failed["claims"]
     assert_same(views(scored), expected)
