@@ -113,7 +113,7 @@ def _in_safe_words(error: psycopg.Error, source: str | None) -> NightroundsError
         query = f"The query that reads {source}" if source else "A query"
         return TryAgain(f"{query} was cancelled: {error.diag.message_primary}. Try again.")
     if state.startswith(_CONTENDED):
-        return TryAgain(f"The database gave way to another job: {kind}.")
+        return TryAgain(f"The database gave way to another job: {error.diag.message_primary}.")
     refused = f"The database refused to read {source}" if source else "The database refused"
     # An error that points into the statement was raised before any row was read.
     before_any_row = state.startswith(_SYNTAX_OR_ACCESS) and error.diag.statement_position

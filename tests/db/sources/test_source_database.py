@@ -27,6 +27,12 @@ REVOKE TEMP ON DATABASE postgres FROM public;
 GRANT USAGE ON SCHEMA ehr, "Ware House" TO reader;
 GRANT SELECT ON ALL TABLES IN SCHEMA ehr, "Ware House", public TO reader;
 """
+# It cancels a query at once for a lock, and never for the primary's upkeep.
+STANDBY = """
+max_standby_streaming_delay = 0
+hot_standby_feedback = on
+fsync = off
+"""
 WAITING = "SELECT pid FROM pg_stat_activity WHERE usename = 'reader' AND wait_event = 'advisory'"
 # It waits for as long as a test holds the lock.
 HELD_CLAIMS = {"query": "SELECT * FROM billing WHERE pg_advisory_xact_lock_shared(1) IS NOT NULL"}
@@ -44,14 +50,14 @@ def servers(scored_template, tmp_path_factory):
         restore = [programs / "psql", primary.start()]
         subprocess.run(restore, input=script, capture_output=True, check=True)
         copies, _, _ = WAREHOUSE.partition("TRUNCATE")
-        Database(primary.url, "postgres").rows(copies + READER)
+        Database(primary.url, "postgres").rows(f"{copies}{READER}ANALYZE")
 
         standby.folder.mkdir()
         shutil.copy(primary.password_file, standby.password_file)
         backup = [programs / "pg_basebackup", "-d", primary.url, "-D", standby.data]
         subprocess.run([*backup, "-R", "--checkpoint=fast", "--no-sync"], check=True)
         with (standby.data / "postgresql.conf").open("a") as file:
-            file.write("max_standby_streaming_delay = 0\nfsync = off\n")
+            file.write(STANDBY)
         for path in (standby.data, *standby.data.rglob("*")):
             standby.account.give(path)
         yield Database(primary.url, "postgres"), Database(standby.start(), "postgres")
@@ -77,7 +83,8 @@ def test_a_cluster_gets_the_same_results_from_a_second_server_and_its_standby(sc
     # Workers in this process cost no start, and get their task as any others do.
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", **local) as cluster:
-        assert touched(scored.run(full=True, dask=cluster.scheduler_address))["exams"] == 61
+        done = scored.run("exams", full=True, dask=cluster.scheduler_address)
+    assert touched(done) == {"exams": 61}
     assert_same(views(scored), expected)
 
     # The standby is the same source, and needs no confirming. No server at all is another.
@@ -118,7 +125,7 @@ def holding_claims(server):
         (True, "SELECT pg_cancel_backend({})", "The query that reads claims was cancelled"),
         (True, "SELECT pg_terminate_backend({})", "connection to the source database was lost"),
         # The standby must replay this lock, so it cancels whoever reads the table.
-        (False, "VACUUM FULL billing", "gave way"),
+        (False, "VACUUM FULL billing", "conflict with recovery"),
     ],
 )
 def test_an_interrupted_read_asks_for_another_try_and_loses_nothing(
