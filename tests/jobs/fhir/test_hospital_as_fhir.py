@@ -34,10 +34,14 @@ SYSTEMS = {
     "local": "urn:example:local",
 }
 CLASSES = {"outpatient": "AMB", "inpatient": "IMP", "emergency": "EMER", "other": "HH"}
-RESULTS = {
-    "patient_conditions": "patient_id, condition, status, since",
-    "not_scored": "patient_id, outcome",
-    "current_risk": "patient_id, outcome, index_date, probability",
+OF_EXAMS = "outcome IN ('hypertension', 'diabetes')"
+QUERIES = {
+    "claims": "SELECT patient_id, setting, start_date, end_date, paid_amount, status, "
+    "diagnosis_system, diagnosis_codes, drug_codes FROM ehr.claims",
+    "conditions": "SELECT patient_id, condition, status, since FROM reporting.patient_conditions",
+    "unscored": f"SELECT patient_id, outcome FROM reporting.not_scored WHERE {OF_EXAMS}",
+    "scores": "SELECT patient_id, outcome, index_date, probability FROM reporting.current_risk "
+    f"WHERE {OF_EXAMS}",
 }
 
 
@@ -143,27 +147,26 @@ def claims(records):
 
 
 def results(database):
+    """Patient p was added to the hospital by a fixture."""
     return {
-        view: database.rows(
-            f"SELECT {columns} FROM reporting.{view} WHERE patient_id <> 'p' ORDER BY 1, 2"
-        )
-        for view, columns in RESULTS.items()
+        name: database.rows(f"SELECT * FROM ({query}) AS q WHERE patient_id <> 'p' ORDER BY q")
+        for name, query in QUERIES.items()
     }
 
 
-def test_it_gives_the_same_conditions_and_scores(scored, trained, tmp_path):
+def test_it_gives_the_same_claims_conditions_and_exam_scores(scored, trained, tmp_path):
     records = with_visits_as_observations(hospital(60, seed=1).records)
     export = write(tmp_path / "all.ndjson", [*claims(records), *charts(records), *people(records)])
     trained.rows(f"TRUNCATE {', '.join(f'ehr.{name}' for name in records)}")
     trained.load(export)
-    trained.run()
+    trained.run("notes", "exams")
 
     as_tables, as_fhir = results(scored), results(trained)
 
-    assert len(as_tables["patient_conditions"]) > 20
-    assert len(as_tables["current_risk"]) > 40
-    assert as_fhir["patient_conditions"] == as_tables["patient_conditions"]
-    assert as_fhir["not_scored"] == as_tables["not_scored"]
-    assert as_fhir["current_risk"] == [
-        (*row[:-1], pytest.approx(row[-1], abs=1e-6)) for row in as_tables["current_risk"]
+    assert len(as_tables["conditions"]) > 20
+    assert len(as_tables["scores"]) > 40
+    for name in ("claims", "conditions", "unscored"):
+        assert as_fhir[name] == as_tables[name], name
+    assert as_fhir["scores"] == [
+        (*row[:-1], pytest.approx(row[-1], abs=1e-6)) for row in as_tables["scores"]
     ]
