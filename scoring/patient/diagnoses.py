@@ -64,8 +64,11 @@ def spelled(
             .when(code.str.contains(icd10))
             .then(pl.lit(ICD10))
         )
-        mapped = {snomed: icd.replace(".", "") for snomed, icd in snomed_to_icd10.items()}
-        as_icd10 = pl.when(system == SNOMED).then(code.replace_strict(mapped, default=None))
+        known = snomed_to_icd10.keys() & codes["code"].to_list()
+        mapped = {snomed: snomed_to_icd10[snomed].replace(".", "") for snomed in known}
+        as_icd10 = pl.when(system == SNOMED).then(
+            code.replace_strict(mapped, default=None, return_dtype=pl.String)
+        )
         codes = codes.with_columns(
             system=pl.when(as_icd10.is_not_null())
             .then(pl.lit(ICD10))

@@ -8,6 +8,7 @@ from scoring.contract.conditions import Condition, ConditionRule
 from scoring.contract.frames import Records
 from scoring.patient.diagnoses import STANDS, diagnoses_of, in_set
 from scoring.patient.drugs import DRUG_CLASSES, prescriptions
+from scoring.patient.voids import cancel_voids
 
 # One row for each patient, condition and kind of evidence.
 EVIDENCE = pl.Schema(
@@ -74,7 +75,7 @@ def last_contacts(records: Records) -> pl.DataFrame:
         pl.col("drug_codes").is_not_null() & pl.col("diagnosis_codes").is_null()
     )
     dated = (
-        (records["claims"].lazy().filter(STANDS, ~is_fill), "start_date"),
+        (cancel_voids(records["claims"]).lazy().filter(STANDS, ~is_fill), "start_date"),
         (records["visits"].lazy(), "visit_date"),
         (records["observations"].lazy(), "observation_date"),
         (records["conditions"].lazy(), "condition_date"),
