@@ -14,6 +14,14 @@ ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"
 UNKNOWN_SYSTEM = "unknown"
 
 _SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "snomedct": SNOMED, "": None}
+# As FHIR and HL7 version 2 name the systems, which a warehouse's extract may keep.
+_OTHER_NAMES = {
+    "http://snomed.info/sct": SNOMED,
+    "http://hl7.org/fhir/sid/icd-10-cm": ICD10,
+    "http://hl7.org/fhir/sid/icd-10": ICD10,
+    "http://hl7.org/fhir/sid/icd-9-cm": ICD9,
+    **dict.fromkeys(["SCT", "sct"], SNOMED),
+}
 _LINES_AT_ONCE = 500_000
 # The claim lines that count: a reversed one never happened.
 STANDS = pl.col("status").ne_missing("reversed")
@@ -126,7 +134,7 @@ def diagnoses_of(records: Records, where: pl.Expr | bool = True) -> pl.DataFrame
 
 
 def _respelled(rows: pl.DataFrame, where: pl.Expr | bool) -> pl.DataFrame:
-    rows = rows.with_columns(pl.col("named").fill_null(""))
+    rows = rows.with_columns(pl.col("named").fill_null("").replace(_OTHER_NAMES))
     distinct = rows["named", "written"].unique().drop_nulls()
     # A SNOMED code is shown as itself, and not as the ICD code that it counts as.
     is_snomed = pl.col("named").str.contains("(?i)snomed")

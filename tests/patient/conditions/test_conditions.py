@@ -55,7 +55,7 @@ RECORDS = tables(
     suspected      | 2020-01-01     | icd10cm     | J06.9     |           |
     refuted        | 2020-01-01     | icd10cm     | E11.9     | refuted   |
     ruled out      | 2020-02-01     | icd10cm     | E11.9     | refuted   |
-    past tia       | 2020-01-01     | snomed      | 161511000 |           |
+    past tia       | 2020-01-01     | SCT         | 161511000 |           |
     left hospice   | 2020-01-01     | snomed      | 170935008 | resolved  |
     no code        | 2020-01-01     |             |           |           |
     """,
