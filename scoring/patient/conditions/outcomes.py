@@ -42,7 +42,7 @@ def eligibility_of(
     `onsets_of`.
     """
     evidence = _evidence(records, outcomes, options)
-    is_tia = TIA.name == _CONDITION
+    is_tia = _CONDITION.eq(TIA.name)
     reason = (
         pl.when(CEREBROVASCULAR.name == _CONDITION)
         .then(pl.format("earlier cerebrovascular disease ({})", _first_code_or(IN_WORDS)))
