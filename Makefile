@@ -15,8 +15,9 @@ $(INSTALLED): pyproject.toml requirements.txt
 demo: $(INSTALLED)
 	$(BIN)/nightrounds demo
 
+# Two processes fill two cores, so threads within them would only wait for each other.
 test: $(INSTALLED)
-	$(BIN)/python -m pytest --numprocesses 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/python -m pytest --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

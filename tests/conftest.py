@@ -1,5 +1,6 @@
 """Every test that needs a database gets one of its own, on a real server."""
 
+import gc
 import os
 from dataclasses import replace
 
@@ -17,6 +18,9 @@ from scoring.db.embedded.server import EmbeddedServer
 from scoring.db.migration import migrate
 from scoring.jobs.training.versions import activate
 from scoring.models import MODELS
+
+# As the command does. The libraries' million objects are not worth searching for cycles.
+gc.set_threshold(200_000)
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -50,7 +54,8 @@ def server_url(tmp_path_factory):
     url = server.start()
     # No test needs its rows to outlive the machine.
     with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("ALTER SYSTEM SET fsync = off")
+        for setting in ("fsync", "full_page_writes", "autovacuum"):
+            connection.execute(f"ALTER SYSTEM SET {setting} = off")
         connection.execute("SELECT pg_reload_conf()")
     yield url
     server.stop()

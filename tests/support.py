@@ -5,13 +5,17 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
 
 import polars as pl
 import psycopg
+from alembic import command as alembic
+from alembic.config import Config
+from calling import call
 from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
@@ -106,6 +110,10 @@ class Database:
                 sources_in_use.store(self.connection, self.settings)
 
     def command(self, *arguments, **others):
+        """In this process, which saves the seconds that the libraries take to load."""
+        return call(*arguments, on=self, **others)
+
+    def launch(self, *arguments, **others):
         return command(*arguments, NIGHTROUNDS_DATABASE_URL=self.url, **others)
 
 
@@ -183,8 +191,22 @@ def refusal(done, status=1):
 
 
 def hospital(patients, seed, last_day=TODAY):
+    part = _generated(patients, seed, last_day)
+    # A test may put other frames in its dictionary.
+    return replace(part, records=dict(part.records))
+
+
+@cache
+def _generated(patients, seed, last_day):
     [part] = generate(patients, seed, last_day)
     return part
+
+
+def migrate_to(database, revision):
+    config = Config(attributes={"connection": database.connection})
+    config.set_main_option("script_location", str(ROOT / "migrations"))
+    with database.connection.begin():
+        alembic.upgrade(config, revision)
 
 
 def whole(records):

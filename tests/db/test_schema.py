@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import ROOT, command, refusal
+from support import ROOT, command, migrate_to, refusal
 
 from scoring.db import migration
 from scoring.db.schema import metadata
@@ -82,7 +82,7 @@ def test_alembic_upgrades_and_leaves_the_hospitals_own_alembic_alone(blank):
 
 
 def test_an_upgrade_keeps_the_first_revisions_records_scores_and_versions(blank):
-    command("upgrade", "0001", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
+    migrate_to(blank, "0001")
     blank.rows("""
         INSERT INTO ehr.patients VALUES ('p');
         INSERT INTO nightrounds.model_versions

@@ -19,7 +19,7 @@ def test_a_model_in_one_folder_trains_runs_and_shows_beside_the_notes_model(trai
     shutil.copytree(Path(__file__).with_name("toy"), tmp_path / "scoring/models/toy")
 
     def nightrounds(*arguments):
-        done = trained.command(*arguments, PYTHONPATH=tmp_path)
+        done = trained.launch(*arguments, PYTHONPATH=tmp_path)
         assert done.returncode == 0, done.stdout + done.stderr
         return " ".join(done.stdout.split())
 

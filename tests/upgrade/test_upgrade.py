@@ -13,7 +13,7 @@ from zipfile import ZipFile
 import polars as pl
 import psycopg
 import pytest
-from support import ROOT, command, new_database
+from support import migrate_to, new_database
 
 from scoring.jobs.training.versions import activate, import_version
 
@@ -41,9 +41,7 @@ def stored(release, kind):
 
 
 def restore(database, release):
-    command(
-        "upgrade", release.name, program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=database.url
-    )
+    migrate_to(database, release.name)
     tables = stored(release, "tables")
     # Others refer to these.
     first = ["nightrounds.model_versions", "nightrounds.runs"]

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from nights import meddle, reasons
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from support import ROOT, command, refusal
+from support import command, migrate_to, refusal
 
 from scoring.cli.summaries import runs_as_json
 from scoring.db.files import query
@@ -74,7 +74,7 @@ def test_the_job_scores_and_cannot_change_a_source_or_the_record_of_activations(
 
 
 def test_an_upgrade_keeps_who_may_read_each_view(blank):
-    command("upgrade", "0002", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
+    migrate_to(blank, "0002")
     roles = query("roles").as_string().replace("reporting.record_scores,", "")
     blank.rows(re.sub(r"GRANT [^;]* ON (ehr.holds|reporting.patient_conditions)[^;]*;", "", roles))
     blank.rows("GRANT SELECT ON reporting.model_card TO PUBLIC")
@@ -194,6 +194,7 @@ def test_no_command_repeats_an_id_or_the_password_in_an_error(marked, arguments)
     marked.rows("DELETE FROM ehr.patients WHERE patient_id <> 'MARKER'")
     done = marked.command(*arguments)
     wrong = make_conninfo(marked.url, password="MARKER")
+    # A process of its own, so that whatever a library writes is seen too.
     said = done.stdout + done.stderr + refusal(command(*arguments, NIGHTROUNDS_DATABASE_URL=wrong))
     assert "MARKER" not in said
     assert conninfo_to_dict(marked.url)["password"] not in said

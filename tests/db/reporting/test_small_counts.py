@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from scipy.optimize import milp
 from scipy.sparse import dok_array
-from support import ROOT, command
+from support import migrate_to
 
 from scoring.contract.privacy import SMALLEST_CELL, rounded
 from scoring.db.results.history import store_evaluation, tally_month
@@ -233,7 +233,7 @@ def test_no_small_count_follows_from_the_views_and_the_report(empty, tmp_path, t
 
 
 def test_the_reader_works_out_a_count_that_revision_0002_hid(blank):
-    command("upgrade", "0002", program="alembic", cwd=ROOT, NIGHTROUNDS_DATABASE_URL=blank.url)
+    migrate_to(blank, "0002")
     # The monthly tally needs this name, and no expired score is counted by either revision.
     blank.rows(
         "CREATE VIEW nightrounds.current_scores AS SELECT * FROM nightrounds.scores "

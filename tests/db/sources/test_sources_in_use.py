@@ -41,7 +41,7 @@ def test_without_the_sites_settings_every_job_stops_and_changes_nothing(site, tm
     assert train(connection, wrong).exit_status == 3
     assert evaluate(connection, wrong, [], EvaluationOptions()).exit_status == 3
     assert do_job(wrong, Job("train", "exams", "0 2 1 * *"), datetime.now(UTC)) == 3
-    assert "--config" in refusal(site.command("schedule"), 3)
+    assert "--config" in refusal(site.launch("schedule"), 3)
     assert any("sources --accept" in f.remedy for f in check(connection, wrong))
     assert sorted(site.rows(EVERYTHING)) == before
 
