@@ -111,4 +111,4 @@ def _decision(confusion: Confusion, threshold: float) -> Decision:
         "npv": confusion.npv(),
         "net_benefit": net_benefit(confusion, threshold),
     }
-    return Decision(**{name: curves.rounded(value) for name, value in figures.items()})
+    return Decision.model_validate({name: curves.rounded(one) for name, one in figures.items()})
