@@ -44,7 +44,6 @@ _STATED_AS = {
     "heart failure": "heart_failure",
     "coronary": "vascular_disease",
 }
-# The lexicon files these under stroke.
 # The lexicon of a version from 0.2.0 gives a TIA the value "stroke".
 _TIA_WORDS = r"(?i)^tias?$|transient|mini|短暂"
 

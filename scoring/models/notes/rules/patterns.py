@@ -10,7 +10,9 @@ INTRODUCERS = [":", "(", "|", "a", "an", "pt", "patient", "this"]
 # Headings
 
 HEADING_ENDS = [":", "】"]
+# Words that lead on to a list: some way before its colon, and right before it.
 POINTERS = ["following", "these", "include", "includes", "including", "下"]
+UNFINISHED = ["of", "for", "any", "had", "has", "have", "with", "if"]
 AFTER_HEADING = ["(", "]", "=", "#", ">"]
 # How a numbered item starts: "1." or "(a)".
 ITEM_NUMBERS = [ANY_NUMBER, "("]

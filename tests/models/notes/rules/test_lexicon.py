@@ -36,3 +36,12 @@ def test_a_site_can_add_cues_and_words_and_take_a_phrase_away():
 def test_a_bad_lexicon_is_refused_with_the_cause(ours, cause):
     with pytest.raises(NightroundsError, match=cause):
         Rules(Lexicon.shipped(ours))
+
+
+def test_a_sites_terms_and_cues_work_in_forms_and_as_lead_ins():
+    ours = """
+    terms = [{factor = "diabetes", phrases = ["the sugar"]}]
+    cues = [{assertion = "absent", ahead = 3, phrases = ["nix"]}]
+    """
+    texts = pl.Series(["The sugar: [ ] Yes [x] No", "Nix:\n- cough\n- HTN"])
+    assert Rules(Lexicon.shipped(ours))(texts)["assertion"].to_list() == ["absent", "absent"]

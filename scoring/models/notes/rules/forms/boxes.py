@@ -26,6 +26,7 @@ _LABEL_END = re.compile(
         rf"{_LABEL}[\s:：|.…-]*+(?={BOX})", rf"{_LABEL}(?:[ \t]*[:：|.…-])*\s+", f"{_LABEL}[:：]"
     )
 )
+_LETTER = re.compile(r"[^\W\d_]")
 _END_OF_ITEM = re.compile(r"[.;:。；：|\t]| {3}")
 _END_OF_OPTION = re.compile(r"\n|\s{2}|[|\t]")
 # So many characters may stand between a box and its mention.
@@ -107,10 +108,7 @@ def _meaning_before_next_label(words: str) -> Answer | None:
 
 
 def _own_box(before: list[str], after: list[str]) -> Answer | None:
-    """If a line's last box has no word after it, each box follows its word. Else it leads."""
-    last_text = (after if len(after) > 1 else ["a"])[-1]
-    opens_with_box = len(before) > 1 and not re.search(r"\w", before[0].rpartition(":")[2])
-    follows = not re.search(r"[^\W\d_]", last_text) and not opens_with_box
+    follows = len(after) > 1 and _boxes_follow(before, after)
     if follows:
         between, box = after[0].rstrip(" \t:：|.…"), after[1]
     elif len(before) > 1:
@@ -120,3 +118,15 @@ def _own_box(before: list[str], after: list[str]) -> Answer | None:
     if len(between) > _MAX_ITEM or _END_OF_ITEM.search(between):
         return None
     return "ticked" if _TICKED.fullmatch(box) else "unticked"
+
+
+def _boxes_follow(before: list[str], after: list[str]) -> bool:
+    """Whether each box on a line stands after its word."""
+    if len(before) == 1:
+        return not after[0].strip(" \t:：|.…") or not _LETTER.search(after[-1])
+    if not _LETTER.search(re.split("[:：]", before[0])[-1]):
+        return False
+    # With words at both ends of the line, a box is nearer to its own word.
+    gap_before = len(before[0]) - len(before[0].rstrip())
+    gap_after = len(before[2]) - len(before[2].lstrip())
+    return not _LETTER.search(after[-1]) or gap_before < gap_after

@@ -32,7 +32,9 @@ LABEL_TAIL = rf"{_PART_OF_LABEL}{{0,6}}?{_QUOTES}"
 QUESTION_TAIL = r"[^.?？;:。；\n]{0,120}+[?？]"
 # For a mention that is one of a label's examples: "Vascular disease (MI, PAD): no".
 OPEN_BRACKET = re.compile(r"[(（][^()（）]*$")
-REST_OF_BRACKET = re.compile(r"[^()（）]{0,80}[)）](?= ?[:：|\t?]| [012]\b)")
+REST_OF_BRACKET = re.compile(
+    r"[^()（）]{0,80}[)）](?= ?[:：|\t?]| (?:[012YN]|No|Yes|NO|YES)\b|  | ?\.\.| - )"
+)
 
 # Between a label and its answer
 
@@ -44,7 +46,7 @@ _WORTH = rf"(?:\+?[12](?: points?)?{_SEPARATOR}(?=[YyNn0]))"
 
 # After an answer
 
-_NEXT_LABEL = one_of(r"[A-Z][\w/'-]*(?: [\w/'-]+){0,3}[:?]", rf"{_HAN}{{2,8}}[:：]")
+_NEXT_LABEL = one_of(r"\w+=", r"[A-Z][\w/'-]*(?: [\w/'-]+){0,3}[:?]", rf"{_HAN}{{2,8}}[:：]")
 _END = one_of(
     r" ?(?:$|[\n|¦│\t;，；。(（}]|[.,](?!\d)|[-–=] )",
     r"[ 　]{2}",
@@ -55,7 +57,7 @@ _END = one_of(
 _WHOLE_ANSWER = f"{ANY_ANSWER}(?={_QUOTES}{_END})"
 
 _ASKED = rf"{QUESTION_TAIL}{LABEL_TAIL}[ \t:：|.-]*"
-_YES_OR_NO = "(?:Yes|No|YES|NO|Y|N)"
+_YES_OR_NO = "(?:Yes|No|YES|NO|Y|N|[012])"
 FILLED = tuple(
     re.compile(pattern)
     for pattern in (
@@ -72,12 +74,12 @@ FILLED = tuple(
 # A line that is one field, with any words in its label: "Heart attack, angina or bypass: no".
 START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
 ANY_LABEL = re.compile(
-    rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}+):[ \t]*"
+    rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}?)(?::|\.{{3,}}+|\t|  )[ \t]*+"
     rf"{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
 )
 # "No   Diabetes", to be matched with what stands before the mention.
 ANSWER_FIRST = re.compile(
-    rf"[\s|]*\(?(?![-–+\d]){ANY_ANSWER}(?:\) +| *[|\t] *|  +| [-–] )(?:\w+ ){{0,4}}"
+    rf"[\s|]*[(\[]?(?![-–+1-9]){ANY_ANSWER}(?:[)\]] +| *[|\t] *|  +| [-–] )(?:[\w/]+,? ){{0,5}}"
 )
 # "Stroke - father (55)"
 RELATIVE_FIELD = re.compile(

@@ -22,6 +22,8 @@ def field_answer(place: Place) -> Answer | None:
     for pattern in patterns.FILLED:
         if (found := pattern.match(after)) and _is_about(place, found):
             return _for_label(place, found[0], answer_in(found))
+    if first := patterns.ANSWER_FIRST.fullmatch(place.before):
+        return answer_in(first)
     if patterns.RELATIVE_FIELD.match(after):
         return "relative"
     if _has_minus(place):
@@ -38,7 +40,7 @@ def field_answer(place: Place) -> Answer | None:
         and patterns.START_OF_LABEL.fullmatch(place.before)
     ):
         # In "Diabetes foot ulcers: none", it is something else that the patient lacks.
-        return "no" if re.search(r"\bor\b|^, uncontrolled$", found["rest"]) else "blank"
+        return "no" if re.search(r"\bor\b|^, (?:uncontrolled|type|any)", found["rest"]) else "blank"
     if label := patterns.OPEN_LABEL.fullmatch(after):
         return _answer_elsewhere(place, has_colon=bool(label["colon"]))
     return "blank" if _is_question(place) else None
@@ -46,8 +48,6 @@ def field_answer(place: Place) -> Answer | None:
 
 def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:
     """For a label that ends its line."""
-    if first := patterns.ANSWER_FIRST.fullmatch(place.before):
-        return answer_in(first)
     below = place.next_line()
     if (reply := patterns.REPLY_LINE.match(below)) and _is_reply(place, reply, has_colon):
         return _for_label(place, place.after, answer_in(reply))

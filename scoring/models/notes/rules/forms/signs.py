@@ -21,12 +21,12 @@ BOX = Signs(before=rf"(?:{_BOX})[^\n]*$", after=rf"^[^\n]*(?:\n[ \t\n]*[^\n]{{0,
 TABLE = Signs(
     # A cell or a box on its line, or a marked row above it.
     before=rf"(?:[|¦│\t]|{_BOX}|[^ \n.:,]  |  [xX✓√] *\n)[^\n]*$",
-    # A cell after it, or a row of commas below.
-    after=r"^[^\n.]{0,60}(?:[|¦│\t]|  +[^ \n])|^[^\n]*\n[^ \n,]{1,5},[^ ]",
+    # A cell after it, or a row of answers below.
+    after=r"^[^\n.]{0,60}(?:[|¦│\t]|  +[^ \n])|^[^\n]*\n *[^ \n,]{1,5}[, ] *[01YN有无]",
 )
 
 FIELD = Signs(
-    before=r"[(（][^()（）\n]*$|-$",
+    before=r"[(（][^()（）\n]*$|-$|(?:^|\n)[^\n]{0,6}(?:[NY0]|No|NO)[^\n]*$",
     after=one_of(
         # A mark that leads to an answer, or the end of the line, before any full stop.
         r"^[^\n.。]{0,70}(?:[:：=|¦│\t(（\[…→_\n–—-]|  |\.\.|$)",

@@ -17,8 +17,11 @@ _BAR = re.compile(r"[|¦│\t]")
 _SPACED_CELL = re.compile(
     rf"{BOX}|(?:Yes|No|YES|NO|Y|N)\b(?= +(?:Yes|No|YES|NO|Y|N)\b)|\S+(?: (?!{BOX})\S+)*"
 )
+_HEADER_CELL = re.compile(rf"(?:{KIN}|Self)(?= +(?:{KIN}))|{_SPACED_CELL.pattern}")
 _TABULAR = re.compile(rf"[|¦│\t]|\S  +\S|{BOX} ?{BOX}")
 _MARKED_ROW = re.compile(r"  [xX✓√]\s*$")
+_ENDS_TABLE = re.compile(r"^[^|\t]*(?:[:：.。]\s*$|[:：] {0,2}[^\s|])")
+_DIVIDERS = (_BAR, re.compile(","), re.compile(" {2,}"), re.compile(" +"))
 _RULE = re.compile(r"[\s|:+=_-]+")
 _MARK = re.compile(rf"{TICKED}|[xX*]")
 _BOX = re.compile(BOX)
@@ -56,22 +59,34 @@ def table_answer(place: Place, family_counts: bool = False) -> Answer | None:
     is_row = _TABULAR.search(line) or (
         not place.after.strip() and _MARKED_ROW.search(next(place.lines_above(1), ""))
     )
-    header = _header(place) if is_row else None
+    header = _header(place) if is_row and not re.search("[:：]", place.before) else None
     if header is None:
         return None
-    cells = [cell for cell in _cells(line) if place.words not in cell.text]
+    cells = _own_cells(_cells(line), place.words)
     columns = _paired(header, cells, shift=0 if _BAR.search(line) else _MAX_SHIFT)
     return _answer_by_column(header, columns, family_counts)
 
 
-def _cells(line: str) -> list[_Cell]:
+def _cells(line: str, spaced: re.Pattern[str] = _SPACED_CELL) -> list[_Cell]:
     if _BAR.search(line):
         texts = _BAR.split(line.removeprefix("| "))
         return [_Cell(number, text.strip()) for number, text in enumerate(texts)]
     return [
         _Cell(_columns(line[: found.start()]) + _columns(found[0]) / 2, found[0])
-        for found in _SPACED_CELL.finditer(line)
+        for found in spaced.finditer(line)
     ]
+
+
+def _own_cells(cells: list[_Cell], words: str) -> list[_Cell]:
+    """Those of the mention's row, less any of a second table that is set beside the first."""
+    own = next((number for number, cell in enumerate(cells) if words in cell.text), 0)
+    marks = [bool(_MARK.fullmatch(cell.text) or _BOX.fullmatch(cell.text)) for cell in cells]
+    labels = [number for number, cell in enumerate(cells) if cell.text and not marks[number]]
+    if not any(marks) or any(meaning(cells[number].text) for number in labels):
+        return cells[:own] + cells[own + 1 :]
+    if marks[0]:
+        return cells[max((number + 1 for number in labels if number < own), default=0) : own]
+    return cells[own + 1 : min((number for number in labels if number > own), default=len(cells))]
 
 
 def _columns(text: str) -> int:
@@ -80,28 +95,26 @@ def _columns(text: str) -> int:
 
 
 def _answer_in_row_below(place: Place, line: str) -> Answer | None:
-    """The mention heads a column, and the next row has nothing but answers."""
-    bar = _BAR if _BAR.search(line) else re.compile("," if "," in line else r"\s{2,}")
-    if not bar.search(line.strip()):
-        return None
+    """The mention heads a column, and the next row is mostly answers."""
     below = place.onward.split("\n")[1:3]
     row = next((row for row in below if not _RULE.fullmatch(row)), "")
-    names, values = (bar.split(text.strip(" |")) for text in (line, row))
-    if len(names) != len(values) or len(names) < 2 or any(map(meaning, names)):
-        return None
-    answers = [meaning(value) for value in values]
-    column = len(bar.split(place.before.lstrip(" |"))) - 1
-    mostly_answers = 2 * sum(map(bool, answers)) > len(answers)
-    return answers[column] if mostly_answers and column < len(answers) else None
+    for divider in _DIVIDERS:
+        names, values = (divider.split(text.strip(" |")) for text in (line, row))
+        if len(names) == len(values) > 1 and not any(map(meaning, names)):
+            answers = [meaning(value) for value in values]
+            column = len(divider.split(place.before.lstrip(" |"))) - 1
+            if sum(map(bool, answers)) >= max(2, len(answers) / 2) and column < len(answers):
+                return answers[column]
+    return None
 
 
 def _header(place: Place) -> list[_Cell] | None:
     """The nearest row above that names columns of answers, of people or of results."""
     for line in place.lines_above(_MAX_ROWS):
-        if not line.strip():
+        if not line.strip() or _ENDS_TABLE.search(line):
             return None
         if not _MARK.search(line) or _RELATIVE.search(line):
-            cells = [cell for cell in _cells(line) if cell.text]
+            cells = [cell for cell in _cells(line, _HEADER_CELL) if cell.text]
             if _names_columns([cell.text for cell in cells]):
                 return cells
     return None
@@ -128,7 +141,7 @@ def _is_choice(name: str) -> bool:
 def _paired(header: list[_Cell], cells: list[_Cell], shift: int) -> list[tuple[str, str]]:
     """Each cell that is filled, with its column's name."""
     boxes = [cell.text for cell in cells if _BOX.fullmatch(cell.text)]
-    choices = [name.text for name in header if _is_choice(name.text)]
+    choices = list(dict.fromkeys(name.text for name in header if _is_choice(name.text)))
     if boxes and len(boxes) == len(choices):
         return list(zip(choices, boxes, strict=True))
     pairs = []

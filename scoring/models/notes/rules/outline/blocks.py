@@ -75,6 +75,8 @@ def _belongs(line: Line, opener: Opener, top: Line, first: Line | None, previous
         return True
     if opener.role in ("family", "person") and _ABOUT_PATIENT.match(line.words):
         return False
+    if opener.role == "family" and first and _is_another_entry(line, first, top):
+        return True
     if line.after_blank and (first or not opener.stands_alone):
         return first is not None and _resumes(line, opener, top, first)
     if line.indent > top.indent:
@@ -102,6 +104,26 @@ def _is_about_family(line: Line) -> bool:
     if line.after_blank and len(line.words) > _SHORT_LINE:
         return bool(_KIN.match(line.words))
     return bool(_KIN.search(line.words) or _TABLE_HEADER.search(line.words))
+
+
+def _is_another_entry(line: Line, first: Line, top: Line) -> bool:
+    """In a family history that goes disease by disease, each is set as the first one is."""
+    if (line.indent, line.bullet) != (first.indent, first.bullet) or len(line.words) > _SHORT_LINE:
+        return False
+    if _SECTION_WORD.search(line.label) or _is_own_habit(line) or _KIN.search(first.words):
+        return False
+    if line.bullet:
+        return line.bullet not in (top.bullet, "#") and "0" not in line.bullet
+    same_shape = (
+        bool(line.rest) == bool(first.rest) and line.label.isupper() == first.label.isupper()
+    )
+    parent_differs = top.words.isupper() and not line.label.isupper()
+    return (
+        bool(line.label and first.label)
+        and same_shape
+        and parent_differs
+        and not (line.after_blank and line.rest)
+    )
 
 
 def _resumes(line: Line, opener: Opener, top: Line, first: Line) -> bool:

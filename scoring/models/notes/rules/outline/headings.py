@@ -65,7 +65,8 @@ class Headings:
         pointer = tokens.where(FORM.str.to_lowercase().is_in(patterns.POINTERS))
         own_words = (ends[:, None] - np.arange(_MAX_TOKENS_AFTER_POINTER + 1)).clip(0)
         same_sentence = tokens.sentence[own_words] == tokens.sentence[ends, None]
-        ends = ends[~(pointer[own_words] & same_sentence).any(1)]
+        unfinished = tokens.where(FORM.str.to_lowercase().is_in(patterns.UNFINISHED))[ends]
+        ends = ends[~(pointer[own_words] & same_sentence).any(1) & ~unfinished]
         others = pl.DataFrame({"entry": UNKNOWN_ENTRY, "first": ends, "last": ends})
         unknown = others.cast(pl.Int64).join(known, on="last", how="anti")
         return pl.concat([known, unknown]).sort("last")

@@ -31,7 +31,8 @@ _FILLER = re.compile(
     r"(?i)(?:[\s\d,:：/|*'’-]|\([^()]*\)|（[^（）]*）|[有患如以下列述疾病史既往包括情况已故岁]|\b(?:s|a|an|any|all|the|of|for|to|these|those|following|below"
     r"|listed|history|hx|h/o|known|prior|past|personal|medical|significant|notable|positive|negative|conditions?|diagnoses"
     r"|diseases?|illness(?:es)?|problems?|symptoms?|risk|factors|includes?|including|is|was|are|has|had|have|having|with|from|side|and|or"
-    r"|alive|living|deceased|dead|died|at|aged?|years?|old|yo|maternal|paternal|pertinent|chronic|comorbidities|findings)\b)*+"
+    r"|alive|living|deceased|dead|died|at|aged?|years?|old|yo|maternal|paternal|pertinent|chronic|comorbidities|findings"
+    r"|by|patient|on|review|today|reported|asked|present|apply)\b)*+"
 )
 _POINTS_BELOW = re.compile(r"(?i)following|below|these|以下|下列")
 _WHOLE_FAMILY = re.compile(r"(?i)famil|relative|parents|siblings|^f[am]*hx?$|家族|亲属")
@@ -82,7 +83,11 @@ def _role(lines: Lines, number: int, value: str, cue: tuple[int, int]) -> Role |
         return None
     if not has_colon:
         line, below = lines[number], lines[number + 1]
-        heads_list = below.indent > line.indent or (below.bullet and not line.bullet)
+        heads_list = (
+            _POINTS_BELOW.search(rest)
+            or below.indent > line.indent
+            or (below.bullet and not line.bullet)
+        )
         # "Tobacco: denies" is an answer, and "Denies symptoms" says all that it has to.
         complete = line.label or (value == "absent" and not _ends_open(text[start:end] + rest))
         if complete or not heads_list:

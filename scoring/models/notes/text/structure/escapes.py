@@ -29,12 +29,27 @@ _RANGE = one_of(
     r"(?<=[ (:])~(?=\d\d|\d[^.)])",
 )
 _TILDES = re.compile(rf"(?P<range>{_RANGE})|~")
+_TEXT_SEGMENT = re.compile(
+    r"(?P<head>OBX\|\d*\|(?:TX|FT|ST)(?:\|[^|\r\n]*){2}\|)[^|\r\n]*(?P<tail>[^\r\n]*)"
+)
 _RTF_START = re.compile(r"\{\\rtf")
 
 
 def unescape(texts: pl.Series) -> Edits:
     signs = (_HL7_ESCAPE, _EXCEL_ESCAPE, _JSON_ESCAPE, _TILDE_BEFORE_WORD)
     return edit_where(texts, "|".join(signs), _edits)
+
+
+def strip_segments(texts: pl.Series) -> Edits:
+    """Of an HL7 message that was stored whole, keep the text of each line."""
+    return edit_where(texts, r"OBX\|[0-9]*\|(?:TX|FT|ST)\|", _segment_edits)
+
+
+def _segment_edits(text: str) -> list[Edit]:
+    edits: list[Edit] = []
+    for segment in _TEXT_SEGMENT.finditer(text):
+        edits += [(*segment.span("head"), ""), (*segment.span("tail"), "")]
+    return edits
 
 
 def _edits(text: str) -> list[Edit]:
@@ -46,9 +61,11 @@ def _edits(text: str) -> list[Edit]:
     # RTF has backslashes and tildes of its own.
     if _RTF_START.search(text):
         return []
-    if re.search(_JSON_ESCAPE, text):
+    has_lines = "\n" in text.strip()
+    # Among real line breaks, one such backslash is more likely a slash: "w\no".
+    if len(re.findall(_JSON_ESCAPE, text)) > has_lines:
         return replacing(_JSON_ESCAPES, text, _from_json)
-    if "\n" in text.strip():
+    if has_lines:
         return []
     return replacing(_TILDES, text, lambda found: "~" if found["range"] else "\n")
 

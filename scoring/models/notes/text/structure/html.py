@@ -22,7 +22,7 @@ _CELLS = {"td", "th"}
 # A blank line follows these.
 _PARTS = {*_LISTS, "table", "pre", "section", "fieldset", "hr"}
 _BLOCKS = {*_HEADINGS, *_PARTS, "p", "div", "li", "tr", "dt", "dd", "article", "header", "footer"}
-_HIDDEN = {"head", "title", "style", "script", "template", "del", "s", "strike", "xml"}
+_HIDDEN = {"head", "title", "style", "script", "del", "strike"}
 _INLINE = {"a", "b", "i", "u", "em", "strong", "span", "font", "sub", "sup", "small", "big", "mark"}
 _FORMS = {"form", "label", "input", "select", "option", "textarea"}
 _OTHERS = {"html", "body", "br", "meta", "link", "img", "center", "tbody", "thead", "tfoot", "col"}

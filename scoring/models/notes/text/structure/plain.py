@@ -18,7 +18,15 @@ from scoring.models.notes.text.structure import escapes, html, rtf, run_ons, wra
 from scoring.models.notes.text.structure.edits import Trail, edited
 
 # From the outermost layer in: a message may carry RTF or HTML, and either may hold wrapped lines.
-_MARKUP = (escapes.unescape, rtf.read, html.unescape_tags, xml.read, html.read, html.unescape)
+_MARKUP = (
+    escapes.strip_segments,
+    escapes.unescape,
+    rtf.read,
+    html.unescape_tags,
+    xml.read,
+    html.read,
+    html.unescape,
+)
 _LAYOUT = (run_ons.split_flattened, wrapping.unwrap, run_ons.split_numbered)
 
 # Each is replaced by as many characters, so no offset moves.

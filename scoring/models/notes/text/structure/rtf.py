@@ -50,7 +50,12 @@ def read(texts: pl.Series) -> Edits:
 
 
 def _edits(text: str) -> list[Edit]:
-    return read_through(text, _MARKUP, _render)
+    """Plain lines may stand before the document, and after it."""
+    start = text.index(r"{\rtf")
+    is_whole = text.count("{", start) == text.count("}", start)
+    end = text.rindex("}") + 1 if is_whole else len(text)
+    edits = read_through(text[start:end], _MARKUP, _render)
+    return [(start + first, start + last, shown) for first, last, shown in edits]
 
 
 def _render(skeleton: str) -> str:

@@ -27,16 +27,19 @@ _AS_HTML = {
     **dict.fromkeys(("text", "component", "entry", "structuredBody", "ClinicalDocument"), "div"),
     **{"paragraph": "p", "list": "ul", "item": "li", "content": "span", "title": "h3"},
 }
-_HTML_DOCUMENT = re.compile(r"(?i)<(?:html|head|body)\b")
+_HTML_DOCUMENT = re.compile(r"(?i)<html\b")
 
 
 def read(texts: pl.Series) -> Edits:
-    return edit_where(texts, r"</[\w.:-]{3,60}>|</\p{Han}|</[A-Z]{2}>", _edits)
+    return edit_where(texts, r"</(?:[A-Za-z_][A-Za-z0-9_.:-]{2}|[A-Z]|[^\x00-\x7f])", _edits)
 
 
 def _edits(text: str) -> list[Edit]:
     # "<NAME>" with no closing tag is a blank that hides a name.
     names = {name for name in _CLOSING_TAG.findall(text) if name.lower() not in html.TAGS}
+    if "S" in names:
+        # The parts of a SOAP note, two of which are also HTML's.
+        names |= {"A", "P"}
     if _HTML_DOCUMENT.search(text) or not (names or "<section " in text or "</title>" in text):
         return []
     edits = []
