@@ -11,6 +11,7 @@
 
 import polars as pl
 
+from scoring.models.notes.rules.context.handouts import without_handouts
 from scoring.models.notes.rules.context.pronouns import with_pronouns
 from scoring.models.notes.rules.context.qualifiers import Context
 from scoring.models.notes.rules.forms.answers import with_answers
@@ -53,6 +54,7 @@ class Rules:
         in_term = found.in_term | in_spans(spans, len(tokens))
         spans = spans.with_columns(self.context(tokens, found.words, spans, in_term))
         spans = with_pronouns(spans, tokens)
+        spans = without_handouts(spans, tokens)
         spans = with_answers(spans, tokens)
         spans = _with_places(spans, tokens)
         spans = with_drinks(spans, tokens, self.numbers)
