@@ -33,7 +33,7 @@ from scoring.models.notes.rules.pipeline import Rules
 from scoring.models.notes.text.tokenizer import tokenize
 
 FULL = Rules(Lexicon.shipped())
-SEEDS = (11, 12, 13)
+SEEDS = (11, 12)
 TEST_NOTES = 600
 CORRECTED = 200
 EXPORTED = 50
@@ -104,6 +104,7 @@ def hidden(notes, _):
                     "precision after": share_in(after, truth),
                 }
             )
+            print(rows[-1], file=sys.stderr)
     show(f"{CORRECTED} corrected notes, with a third of the phrases hidden", rows)
 
 

@@ -28,6 +28,8 @@ LEARNING_RATE = 4e-3
 
 # The paper's: Adagrad, at a rate that decays by 1% every 500 steps, for 60 epochs.
 PAPER_EPOCHS = 60
+# An epoch has at most as many notes as the paper trained on, or a large site would wait for days.
+_PAPER_NOTES = 461
 PAPER_RATE = 1e-3
 _PAPER_DECAY = 0.99
 _PAPER_DECAY_STEPS = 500
@@ -50,12 +52,12 @@ def train_classifier(
     optimizer: torch.optim.Optimizer
     if sizes.as_published:
         optimizer = torch.optim.Adagrad(network.parameters(), lr=PAPER_RATE)
-        steps = math.ceil(len(training) / sizes.notes_per_step)
-        checks, patience, decay = PAPER_EPOCHS, PAPER_EPOCHS, _PAPER_DECAY
+        steps = math.ceil(min(len(training), _PAPER_NOTES) / sizes.notes_per_step)
+        checks, decay = PAPER_EPOCHS, _PAPER_DECAY
     else:
         optimizer = torch.optim.AdamW(network.parameters(), lr=LEARNING_RATE)
         steps = STEPS_PER_CHECK
-        checks, patience, decay = MAX_CHECKS, PATIENCE, 1.0
+        checks, decay = MAX_CHECKS, 1.0
     schedule = torch.optim.lr_scheduler.StepLR(optimizer, _PAPER_DECAY_STEPS, decay)
 
     def train_until_next_check() -> None:
@@ -74,7 +76,7 @@ def train_classifier(
         logits = network.logits(notes, validation)
         return float(binary_cross_entropy_with_logits(logits, labels[validation].float()))
 
-    fit_until_no_gain(network, train_until_next_check, validation_loss, checks, patience)
+    fit_until_no_gain(network, train_until_next_check, validation_loss, checks, PATIENCE)
     calibration = Calibration.fit(
         network.logits(notes, validation).numpy(),
         labels[validation].numpy(),
