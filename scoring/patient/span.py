@@ -41,6 +41,9 @@ class Span:
         thin = _THIN_SHARE * np.median(core[core > 0])
         while volume[last + 1 : last + 1 + _THIN_BLOCKS].sum() >= thin * _THIN_BLOCKS:
             last += 1
+        # Where the records end, there are no three blocks left to add up.
+        while last + 1 < len(volume) and volume[last + 1] >= thin:
+            last += 1
         while volume[max(first - _THIN_BLOCKS, 0) : first].sum() >= thin * _THIN_BLOCKS:
             first -= 1
 

@@ -12,7 +12,6 @@ from support import hospital, whole
 
 from scoring.contract.version import TrainingOptions
 from scoring.demo.people import true_risk
-from scoring.errors import NotReady
 from scoring.jobs.nightly.batch import check_results
 from scoring.jobs.training.cards import completed
 from scoring.models import MODELS
@@ -109,13 +108,12 @@ def test_another_seed_trains_another_model(artifacts):
 
 
 @pytest.mark.parametrize("patients", [2, 150])
-def test_too_few_outcomes_are_refused_with_the_counts(patients):
+def test_too_few_outcomes_give_the_starter_and_the_counts(patients):
     records = whole(hospital(patients, seed=0).records)
     counts = r"Too few outcomes: \d+ patients with .* 30 of each"
-    with pytest.raises(NotReady, match=counts):
-        MODELS["claims"].train(records, TrainingOptions())
-    card = MODELS["exams"].train(records, TrainingOptions()).card
-    assert re.match(counts, card.starters["diabetes"].why)
+    for name, outcome in (("exams", "diabetes"), ("claims", "stroke")):
+        card = MODELS[name].train(records, TrainingOptions()).card
+        assert re.match(counts, card.starters[outcome].why)
 
 
 def test_scoring_never_loads_scikit_learn():

@@ -51,6 +51,11 @@ def test_stray_dates_do_not_move_the_span(strays):
     assert found == Span(START, START + timedelta(999))
 
 
+def test_a_thin_end_is_in_the_span_to_its_last_day():
+    found = Span.of(days(np.arange(560).repeat(40), np.arange(560, 620).repeat(5)))
+    assert found.last == START + timedelta(619)
+
+
 def test_a_cohorts_waves_are_all_in_its_span():
     assert Span.of(days([0] * 300, [2200] * 200, [4400] * 40)).last == START + timedelta(4400)
 
