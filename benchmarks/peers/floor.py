@@ -19,7 +19,7 @@ from scoring.models import MODELS
 name, url, file, folder = sys.argv[1:]
 model, artifact, _ = read_version(Path(file), MODELS)
 scorer = model.load(artifact)
-network = (scorer.models["diabetes"] if name == "exams" else scorer.predict).network
+network = (scorer.models["diabetes"] if name == "exams" else scorer.predictors["stroke"]).network
 rows = {table: (Path(folder) / table).read_bytes() for table in ("scores", "fingerprints")}
 count = int((Path(folder) / "passes").read_text())
 
@@ -33,7 +33,7 @@ with psycopg.connect(url) as connection, connection.cursor() as cursor:
 
     with torch.no_grad():
         if name == "claims":
-            inputs = torch.rand(2048, len(artifact.state["features"]))
+            inputs = torch.rand(2048, len(scorer.predictors["stroke"].state.features))
             for _ in range(count // len(inputs)):
                 network(inputs)
         else:

@@ -18,12 +18,15 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 from sqlalchemy import create_engine
 
+from scoring.contract.conditions import built_in_conditions
 from scoring.intake.version_file import read_version
 from scoring.models import MODELS
 from scoring.models.claims.features.definitions import CONCEPT_WINDOWS, UTILIZATION_WINDOWS
 from scoring.models.claims.features.matrix import FeatureMatrix
+from scoring.models.claims.features.risk_factors import READINGS
 from scoring.models.exams.features import HABITS, MEASURES
 from scoring.models.exams.histories import Histories
+from scoring.patient.drugs import DRUG_CLASSES
 
 PATIENTS_AT_ONCE = 20_000
 
@@ -42,7 +45,9 @@ def coded(diagnoses, code_set):
 
 
 def score_claims(scorer, read):
-    state, sets = scorer.state, scorer.card.options.code_sets
+    """From claims and visits. It takes each reading as it stands, even a slip or one in a stay."""
+    state, predictor = scorer.state, scorer.predictors["stroke"]
+    features = predictor.state.features
     people = read("patients", "birth_date, sex", "death_date IS NULL").set_index("patient_id")
     claims = read(
         "claims",
@@ -52,14 +57,25 @@ def score_claims(scorer, read):
         "status <> 'reversed'",
     )
     diagnoses = diagnoses_of(claims)
-    people["index_date"] = claims.groupby("patient_id")["ended"].max()
-    excluded = coded(diagnoses, sets.cerebrovascular)["patient_id"]
+    measured = [name for name in READINGS if name not in ("bmi", "smoking")]
+    visits = read(
+        "visits",
+        f"visit_date AS date, hypertension, diabetes, {', '.join(measured)}, "
+        "coalesce(bmi, weight_kg / (height_cm / 100) ^ 2) AS bmi, "
+        "1 + (smoking = 'current')::int AS smoking",
+        "true",
+    ).sort_values("date")
+    last_visits = visits.dropna(subset=scorer.measurements, how="all").groupby("patient_id")["date"]
+    last_days = pd.concat([claims.groupby("patient_id")["ended"].max(), last_visits.max()])
+    people["index_date"] = last_days.groupby(level=0).max()
+    barring = built_in_conditions(scorer.card.options.code_sets)["cerebrovascular"].codes
+    excluded = coded(diagnoses, barring)["patient_id"]
     people = people[people["index_date"].notna() & ~people.index.isin(excluded)]
     claims["row"] = people.index.get_indexer(claims["patient_id"])
     claims["days"] = (claims["patient_id"].map(people["index_date"]) - claims["ended"]).dt.days
     claims = claims[claims["days"] < state.look_back_days]
 
-    place = {str(feature): at for at, feature in enumerate(state.features)}
+    place = {str(feature): at for at, feature in enumerate(features)}
     matrix = np.zeros((len(people), len(place)), np.float32)
 
     def put(name, values):
@@ -69,6 +85,11 @@ def score_claims(scorer, read):
     numbered = people.reset_index()
     put("age", (numbered["index_date"] - numbered["birth_date"]).dt.days / 365.25)
     put("sex", numbered["sex"].map({"male": 1, "female": 0, "other": 0.5}))
+    visits["row"] = people.index.get_indexer(visits["patient_id"])
+    visits = visits[visits["row"] >= 0]
+    age = (visits["patient_id"].map(people["index_date"]) - visits["date"]).dt.days
+    for name, values in visits[age <= 1826].groupby("row")[list(READINGS)].last().items():
+        put(name, values.astype(float))
     bills = claims.groupby(["row", "claim_id", "setting"], as_index=False).agg(
         days=("days", "min"), cost=("cost", "sum")
     )
@@ -88,10 +109,25 @@ def score_claims(scorer, read):
                 put(f"{setting}|{name}|{window}", values)
 
     icd9, code = diagnoses["diagnosis_system"] == "icd9cm", diagnoses["code"]
+    category = "diagnosis " + code.map(state.maps.icd9).where(icd9, code.str[:3])
+    diagnoses = diagnoses.assign(concept=category).reset_index(names="line")
+    known = {name: coded(diagnoses, codes) for name, codes in state.maps.conditions.items()}
+    for name, rows in known.items():
+        flagged = visits[visits[name].eq(True)]["patient_id"] if name in visits else []
+        having = numbered["patient_id"].isin([*rows["patient_id"], *flagged])
+        put(f"condition {name}|ever", having.astype(float))
+    factors = pd.concat(rows.assign(concept=f"condition {name}") for name, rows in known.items())
+    drugs = claims["drug_codes"].explode().dropna()
+    drug_concepts = {
+        drug: [f"drug {one.name}" for one in DRUG_CLASSES.values() if drug.startswith(one.atc)]
+        or [f"drug atc {drug[:5]}"]
+        for drug in drugs.unique()
+    }
     concepts = {
-        "diagnoses": "diagnosis " + code.map(state.maps.icd9).where(icd9, code.str[:3]),
-        "drugs": "drug atc " + claims["drug_codes"].explode().dropna().str[:5],
-        "history": coded(diagnoses, sets.past_stroke).assign(code="past stroke")["code"],
+        "diagnoses": pd.concat([diagnoses.drop(factors.index), factors]).set_index("line")[
+            "concept"
+        ],
+        "drugs": drugs.map(drug_concepts).explode(),
     }
     for kind, concept in concepts.items():
         uses = claims[["row", "claim_id", "days"]].join(concept.rename("concept"), how="inner")
@@ -102,9 +138,9 @@ def score_claims(scorer, read):
             for name, values in counts.groupby("concept"):
                 put(f"{name}|claims|{window}", values.droplevel(0))
 
-    inputs = FeatureMatrix(state.features, csr_array(matrix))
+    inputs = FeatureMatrix(features, csr_array(matrix))
     return numbered[["patient_id", "index_date"]].assign(
-        outcome="stroke", probability=scorer.predict(inputs)
+        outcome="stroke", probability=predictor(inputs)
     )
 
 
