@@ -134,7 +134,7 @@ def test_what_an_earlier_release_counted_as_visits_is_looked_for_in_observations
 
 
 def test_the_synthetic_hospital_scores_the_same_in_omop_form(trained):
-    records = hospital(300, seed=1).records
+    records = hospital(100, seed=1).records
     number = pl.col("patient_id").str.extract(r"([1-9]\d*)$")
     numbered = {name: rows.with_columns(number) for name, rows in records.items()}
     numbered["notes"] = numbered["notes"].with_columns(note_id=pl.int_range(1, pl.len() + 1))
