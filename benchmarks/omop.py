@@ -94,7 +94,7 @@ def main(data):
             )
             ours = site.query(
                 f"SELECT patient_id FROM reporting.not_scored WHERE outcome = '{outcome}' "
-                "AND reason ~ '^(already|earlier)'"
+                "AND reason ~ '^(already diagnosed|earlier)'"
             )
             agree[f"living, with {outcome}"] = (
                 by_hand.height,

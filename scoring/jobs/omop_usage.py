@@ -24,7 +24,9 @@ def describe_usage(usage: pl.DataFrame) -> Iterator[TableUsage]:
     for (table,), concepts in usage.sort("table").group_by("table", maintain_order=True):
         rows, used = int(concepts["rows"].sum()), int(concepts["used"].sum())
         # Rounded down, so that 100% means all.
-        words = f"{100 * used // rows}% of {rows:,} rows {_VERBS.get(table, 'are used')}."
+        percent = 100 * used // rows
+        share = "Under 1%" if used and not percent else f"{percent}%"
+        words = f"{share} of {rows:,} rows {_VERBS.get(table, 'are used')}."
         left = concepts.filter(pl.col("unused") > 0)
         commonest = left.sort("unused", "concept", descending=[True, False]).head(_NAMED_CONCEPTS)
         if named := [_named(*row) for row in commonest["concept", "concept_id", "unused"].rows()]:

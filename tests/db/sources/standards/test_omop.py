@@ -9,6 +9,7 @@ from support import TODAY, hospital, read_sources
 
 from scoring.db.demo import OMOP_SCHEMA, create_omop
 from scoring.db.sources import high_points
+from scoring.demo.charts import INGREDIENTS
 from scoring.demo.omop import as_omop
 from scoring.jobs.nightly.run import run
 from scoring.patient.measurements import readings_of
@@ -133,11 +134,31 @@ def test_what_an_earlier_release_counted_as_visits_is_looked_for_in_observations
     assert ("of 100 observations have vanished" in failed["exams"]) if stops else not failed
 
 
+def with_fills_listed(orders, claims):
+    """A fill on the day of its order is that order, which then has the fill's code."""
+    event = ["patient_id", "start_date", "code"]
+    turn = pl.int_range(pl.len()).over(event)
+    atc = {name: code for code, (name, _) in INGREDIENTS.items()}
+    orders = orders.with_columns(code_system=pl.lit("atc"), code=pl.col("name").replace_strict(atc))
+    fills = (
+        claims.filter(pl.col("status") != "reversed", line_number=1)
+        .select(*event[:2], code="drug_codes")
+        .explode("code", keep_nulls=False, empty_as_null=False)
+        .with_columns(turn=turn)
+        .join(orders.with_columns(turn=turn), on=[*event, "turn"], how="anti")
+        .select(*event, code_system=pl.lit("atc"), medication_id=pl.format("f{}", pl.row_index()))
+    )
+    return pl.concat([orders, fills], how="diagonal")
+
+
 def test_the_synthetic_hospital_scores_the_same_in_omop_form(trained):
-    records = hospital(100, seed=1).records
+    # With fewer, `outreach` could not tell that the observation periods end with the records.
+    records = hospital(200, seed=1).records
     number = pl.col("patient_id").str.extract(r"([1-9]\d*)$")
     numbered = {name: rows.with_columns(number) for name, rows in records.items()}
     numbered["notes"] = numbered["notes"].with_columns(note_id=pl.int_range(1, pl.len() + 1))
+    # OMOP has one table for fills and orders, so there a fill is on the medication list too.
+    numbered["medications"] = with_fills_listed(numbered["medications"], numbered["claims"])
     trained.replace_records(numbered)
     trained.run()
     expected = views(trained)
@@ -149,11 +170,12 @@ def test_the_synthetic_hospital_scores_the_same_in_omop_form(trained):
     trained.run(full=True, accept_loss=True)
     assert_same(views(trained), expected)
 
-    trained.rows(
-        f"UPDATE {OMOP_SCHEMA}.measurement SET unit_concept_id = 0, unit_source_value = '?'"
-    )
     trained.rows(f"UPDATE {OMOP_SCHEMA}.drug_exposure SET drug_concept_id = -1")
-    failed = run(trained.connection, trained.settings).failed
-    assert "usable values of" in failed["exams"]
+    failed = run(trained.connection, trained.settings, ["claims"]).failed
     assert "claims.drug_codes" in failed["claims"]
+    trained.rows(
+        f"UPDATE {OMOP_SCHEMA}.measurement SET unit_concept_id = 0, unit_source_value = 'cubits'"
+    )
+    failed = run(trained.connection, trained.settings, ["exams"]).failed
+    assert "usable values of observations." in failed["exams"]
     assert_same(views(trained), expected)
