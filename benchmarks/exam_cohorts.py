@@ -54,7 +54,8 @@ def latest_inputs(records, day):
     people = records["patients"].select(
         "patient_id", age=(day - pl.col("birth_date")).dt.total_days(), male=pl.col("sex") == "male"
     )
-    inputs = people.join(latest, on="patient_id").join(diagnoses, on="patient_id", how="left")
+    inputs = people.join(latest, on="patient_id", how="left")
+    inputs = inputs.join(diagnoses, on="patient_id", how="left")
     inputs = inputs.with_columns(pl.col(diagnoses.columns[1:]).fill_null(False))
     return inputs.select(column.name for column in inputs if column.count() > 50)
 
