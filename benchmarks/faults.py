@@ -1,6 +1,6 @@
 """Runs that are killed, cut off or lose their server at random moments, while the sources change.
 
-    python benchmarks/faults.py
+    python benchmarks/faults.py [--patients N] [--faults N]
 
 After every tenth fault, a run finishes the work and the views are compared with a rebuild.
 It exits with 1 if any row was lost, doubled or stale, or a reader saw half of a patient's results.
@@ -13,16 +13,27 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from itertools import cycle, islice
 
 import psycopg
-from harness import NIGHTROUNDS, new_site, synthetic_versions
+from harness import NIGHTROUNDS, hospital_parser, new_site, versions_in
 
-FAULTS = ["kill"] * 100 + ["cut"] * 10 + ["restart"] * 10
+# In these proportions.
+FAULTS = ["cut", "restart", *["kill"] * 10]
 SETTINGS = {"batch_megabytes": 0.1}
-VIEWS = ("current_risk", "not_scored", "note_scores", "note_mentions", "patient_factors")
-RESULTS = ("scores", "record_scores", "mentions", "passages", "fingerprints")
+VIEWS = (
+    *("current_risk", "not_scored", "note_scores", "note_mentions", "patient_factors"),
+    *("patient_conditions", "care_gaps"),
+)
+RESULTS = (
+    *("scores", "record_scores", "mentions", "passages", "fingerprints"),
+    *("conditions", "gaps", "attendance"),
+)
 CHANGE = """
-UPDATE ehr.visits SET bmi = 20 + random() * 15 WHERE random() < 0.2;
+UPDATE ehr.observations SET value = round(100 + random() * 90)::text
+WHERE code = '8480-6' AND random() < 0.2;
+UPDATE ehr.conditions SET condition_date = condition_date - 1 WHERE random() < 0.02;
+DELETE FROM ehr.medications WHERE random() < 0.005;
 UPDATE ehr.claims SET paid_amount = paid_amount + 50 WHERE random() < 0.1;
 UPDATE ehr.notes SET text = 'Denies smoking. ' || left(text, 400) WHERE random() < 0.3;
 DELETE FROM ehr.notes WHERE random() < 0.001;
@@ -42,7 +53,7 @@ SELECT (SELECT count(*) FROM (
 DOUBLED = "SELECT count(*) - count(DISTINCT score_id) FROM reporting.risk_history"
 WORKING = (
     "SELECT count(*) FROM nightrounds.runs "
-    "WHERE run_id > {} AND (status <> 'running' OR scored + not_scored > 0)"
+    "WHERE run_id > {} AND model = '{}' AND (status <> 'running' OR scored + not_scored > 0)"
 )
 OURS = "FROM pg_stat_activity WHERE application_name = 'nightrounds'"
 
@@ -50,6 +61,8 @@ OURS = "FROM pg_stat_activity WHERE application_name = 'nightrounds'"
 def strike(site, fault, chance):
     """Gives whether the run was still at work."""
     model = chance.choice(["claims", "exams", "notes"])
+    # Each run ends with the patient record.
+    step = chance.choice([model, model, "record"])
     last = site.query("SELECT max(run_id) FROM nightrounds.runs").item()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(
@@ -59,7 +72,7 @@ def strike(site, fault, chance):
             time.sleep(chance.uniform(0.5, 1.5))
         else:
             # Most faults are to fall among the writes, and not in start-up.
-            while run.poll() is None and not site.query(WORKING.format(last)).item():
+            while run.poll() is None and not site.query(WORKING.format(last, step)).item():
                 time.sleep(0.05)
             time.sleep(chance.uniform(0, 0.4))
         if fault == "kill":
@@ -98,20 +111,21 @@ def differences_from_a_rebuild(site):
     )
 
 
-def main():
+def main(options):
     chance, counts = random.Random(0), Counter()
-    with synthetic_versions() as files, new_site() as site:
-        site.load_synthetic(4000, ("patients", "visits", "notes", "claims"), seed=1)
+    faults = list(islice(cycle(FAULTS), options.faults))
+    with versions_in(options.versions) as files, new_site() as site:
+        site.load_whole_record(options.patients)
         site.adopt_versions(files.values())
         site("run")
-        for number, fault in enumerate(chance.sample(FAULTS, len(FAULTS)), start=1):
+        for number, fault in enumerate(chance.sample(faults, len(faults)), start=1):
             site.execute(CHANGE)
             while not strike(site, fault, chance):
                 counts["runs that ended before their fault, which was then tried again"] += 1
                 site.execute(CHANGE)
             counts[fault] += 1
             counts["wrong"] += site.query(HALVES).item() + site.query(DOUBLED).item()
-            if number % 10 == 0:
+            if number % 10 == 0 or number == len(faults):
                 counts["wrong"] += differences_from_a_rebuild(site)
         partial = "status <> 'succeeded' AND scored + not_scored > 0"
         counts["stopped runs that had stored some batches"] = site.query(
@@ -123,4 +137,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    parser = hospital_parser(__doc__, patients=4000)
+    parser.add_argument("--faults", type=int, default=120)
+    main(parser.parse_args())

@@ -1,7 +1,9 @@
 """What the benchmarks share: a new embedded database, driven through the real command."""
 
+import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +19,7 @@ import psutil
 import psycopg
 
 from scoring.db.connection import connect
+from scoring.demo import Habit
 from scoring.demo.hospital import generate
 from scoring.jobs.demo import add_records
 from scoring.jobs.training.train import read_training_records
@@ -25,6 +28,11 @@ from scoring.settings import Settings
 
 NIGHTROUNDS = Path(sys.executable).with_name("nightrounds")
 LAST_DAY = date(2025, 6, 30)
+# Every source that the synthetic hospital has.
+TABLES = (
+    *("patients", "coverage", "visits", "notes", "claims"),
+    *("conditions", "medications", "observations"),
+)
 # A process starts with its parent's peak memory, so a small one stands between.
 _METER = """
 import os, sys, time
@@ -96,15 +104,21 @@ class Site:
     def url(self):
         return self("db", "url").output.strip()
 
-    def load_synthetic(self, patients, tables, seed=0, last_day=LAST_DAY):
+    def load_synthetic(self, patients, tables, seed=0, last_day=LAST_DAY, habits=()):
         """Gives the hidden truth about each patient."""
         people = []
         with self.connection() as connection:
-            for part in generate(patients, seed, last_day):
+            for part in generate(patients, seed, last_day, habits):
                 add_records(connection, [{name: part.records[name] for name in tables}])
                 people.append(part.people.select("patient_id", "birth_date", "frailty", "smoker"))
         self.settle()
         return pl.concat(people)
+
+    def load_whole_record(self, patients, last_day=LAST_DAY):
+        """With measurements one to a row, as a hospital has them. Gives the counts in words."""
+        self.load_synthetic(patients, TABLES, 1, last_day, [Habit.RESULTS_AS_OBSERVATIONS])
+        counts = (self.query(f"SELECT count(*) FROM ehr.{table}").item() for table in TABLES)
+        return ", ".join(f"{n:,} {table}" for n, table in zip(counts, TABLES, strict=True))
 
     def settle(self):
         """So that no upkeep from an earlier step falls into the next one's time."""
@@ -159,6 +173,38 @@ def synthetic_versions(*demo_options):
             site("models", "export", f"{name}-1-synthetic", f"{name}.zip")
         site("db", "stop")
         yield {name: site.home / f"{name}.zip" for name in MODELS}
+
+
+@contextmanager
+def versions_in(folder):
+    """As `synthetic_versions`. With a folder, they are trained once and kept there."""
+    with tempfile.TemporaryDirectory() as passing:
+        files = {name: Path(folder or passing).resolve() / f"{name}.zip" for name in MODELS}
+        if not all(file.exists() for file in files.values()):
+            with synthetic_versions() as trained:
+                for name, file in files.items():
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(trained[name], file)
+        yield files
+
+
+def hospital_parser(usage, patients):
+    """The options of a benchmark on the synthetic hospital."""
+    parser = argparse.ArgumentParser(
+        description=usage, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--patients", type=int, default=patients, help=f"default: {patients:,}")
+    parser.add_argument("--versions", help="a folder that keeps the trained versions between runs")
+    return parser
+
+
+def chosen(parser, parts):
+    """The options, and the parts that were named. If none was, all of them."""
+    parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part called {unknown.pop()}")
+    return options, [parts[name] for name in options.parts or parts]
 
 
 def data_folder(usage):

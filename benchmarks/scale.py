@@ -1,12 +1,11 @@
-"""A population of the paper's size, a tenth of it, and the views at half a million patients.
+"""A population of the paper's size, a tenth of it, and the views with a year of history.
 
-    python benchmarks/scale.py [sizes] [import]
+    python benchmarks/scale.py [sizes] [import] [--patients N]
 
-All of it is synthetic. It needs about 30 GB of disk.
+All of it is synthetic. At the default size it needs about 40 GB of disk.
 """
 
 import statistics
-import sys
 import time
 from datetime import date
 from pathlib import Path
@@ -14,7 +13,8 @@ from unittest.mock import patch
 
 import polars as pl
 import psycopg
-from harness import LAST_DAY, new_site, show, synthetic_versions
+from harness import LAST_DAY, chosen, hospital_parser, new_site, show, versions_in
+from speed import CHANGE_ONE_IN_100
 
 from scoring.demo.hospital import generate
 from scoring.jobs.nightly.run import RunOptions, run
@@ -22,7 +22,6 @@ from scoring.jobs.nightly.workers import Workers
 from scoring.models import MODELS
 from scoring.settings import Settings
 
-TABLES = ("patients", "coverage", "visits", "notes", "claims")
 EXAMPLES = Path(__file__).resolve().parents[1] / "sql/examples"
 PATIENT_VIEWS = """
 SELECT table_name FROM information_schema.columns
@@ -54,6 +53,8 @@ COMMANDS = (
     "train exams",
     "train notes",
     "evaluate --past-scores",
+    "evaluate claims-2",
+    "models compare claims-1-synthetic claims-2",
     "report",
     "export patient_risk",
     "explain demo-0000002",
@@ -92,18 +93,7 @@ def serial_share(site):
     )
 
 
-def keep_the_first(site, patients):
-    tables = site.query(
-        "SELECT table_schema || '.' || table_name FROM information_schema.columns "
-        "JOIN information_schema.tables USING (table_schema, table_name) "
-        "WHERE column_name = 'patient_id' AND table_type = 'BASE TABLE'"
-    )
-    for table in tables.to_series():
-        site.execute(f"DELETE FROM {table} WHERE patient_id > 'demo-{patients:07}'")
-
-
-def views(site):
-    keep_the_first(site, 500_000)
+def views(site, patients):
     site.execute(A_YEAR_OF_HISTORY)
     site.settle()
     with psycopg.connect(site.url, autocommit=True, prepare_threshold=None) as connection:
@@ -116,7 +106,7 @@ def views(site):
         lookups = {
             view: [
                 timed(f"SELECT * FROM reporting.{view} WHERE patient_id = 'demo-{n:07}'")
-                for n in range(7, 500_000, 25_000)
+                for n in range(7, patients, patients // 20)
             ]
             for view in site.query(PATIENT_VIEWS).to_series()
         }
@@ -133,36 +123,39 @@ def views(site):
         }
         for name, times in (lookups | examples).items()
     ]
-    show(f"500,000 patients, {history:,} past scores", rows)
+    show(f"{patients:,} patients, {history:,} past scores", rows)
 
 
-def sizes():
-    with synthetic_versions() as files:
-        for patients in (84_000, 840_000):
+def sizes(options):
+    with versions_in(options.versions) as files:
+        for patients in (options.patients // 10, options.patients):
             with new_site() as site:
-                site.load_synthetic(patients, TABLES, seed=1, last_day=date.today())
+                counts = site.load_whole_record(patients, last_day=date.today())
                 site.adopt_versions(files.values())
-                counts = {t: site.query(f"SELECT count(*) FROM ehr.{t}").item() for t in TABLES}
                 rows = [site("run").row("the first run")]
                 site.settle()
                 rows.append(site("run").row("no change"))
+                site.execute(CHANGE_ONE_IN_100)
+                site.settle()
+                rows.append(site("run").row("1% changed"))
                 site.execute(BUSY_PATIENT)
                 rows.append(site("run").row("a patient with 100,000 more claims"))
-                show(", ".join(f"{count:,} {table}" for table, count in counts.items()), rows)
+                show(counts, rows)
                 site.execute("DELETE FROM ehr.claims WHERE claim_id LIKE 'busy %'")
                 site("run", "--accept-loss")
                 commands(site, "Other commands there")
-                if patients > 500_000:
+                if patients == options.patients:
                     serial_share(site)
-                    views(site)
+                    views(site, patients)
 
 
-def large_import():
+def large_import(options):
+    """5 GB at the default size."""
     [part] = generate(20_000, 0, LAST_DAY)
     notes = part.records["notes"].with_columns(pl.col("text").repeat_by(8).list.join("\n"))
     with new_site() as site:
         with (site.home / "notes.csv").open("wb") as file:
-            while file.tell() < 5e9:
+            while file.tell() < 6000 * options.patients:
                 own = pl.format("{}/{}", "note_id", pl.lit(file.tell()))
                 notes.with_columns(note_id=own).write_csv(file, include_header=not file.tell())
         size = (site.home / "notes.csv").stat().st_size
@@ -170,6 +163,7 @@ def large_import():
 
 
 if __name__ == "__main__":
-    for name, part in {"sizes": sizes, "import": large_import}.items():
-        if name in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    parser = hospital_parser(__doc__, patients=840_000)
+    given, wanted = chosen(parser, {"sizes": sizes, "import": large_import})
+    for part in wanted:
+        part(given)

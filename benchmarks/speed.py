@@ -1,37 +1,49 @@
 """Whole commands beside their peers. Each figure is the median of three tries, taken in turns.
 
-    python benchmarks/speed.py DATA_FOLDER [notes] [patients] [files]
+    python benchmarks/speed.py DATA_FOLDER [notes] [patients] [files] [--patients N] [--tries N]
 
-The folder holds mtsamples. MEDSPACY_PYTHON and PYHEALTH_PYTHON name the Python of an
-environment that has that package. pandas must be in ours, and psql on the path.
+The folder holds mtsamples. MEDSPACY_PYTHON names the Python of an environment that has medspaCy.
+pandas must be in ours, and psql on the path.
 """
 
 import json
 import os
+import runpy
 import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import polars as pl
-from harness import LAST_DAY, data_folder, new_site, show, synthetic_versions
+from harness import LAST_DAY, chosen, hospital_parser, new_site, show, versions_in
 
 from scoring.demo.hospital import generate
-from scoring.models import MODELS
+from scoring.jobs.demo import add_records
 from scoring.models.notes.rules.lexicon import Lexicon
 
 PEERS = Path(__file__).resolve().parent / "peers"
-TABLES = ("patients", "coverage", "visits", "notes", "claims")
+FORMATS = runpy.run_path(str(PEERS.parents[1] / "tests/note_formats.py"))["FORMATS"]
+# The largest gap between the pandas script's probabilities and ours, and who has only one of them.
+AGREEMENT = """
+SELECT max(abs(p.probability - r.probability)), count(*),
+    count(*) FILTER (WHERE p.probability IS NULL OR r.probability IS NULL) AS unpaired
+FROM peer_scores p FULL JOIN nightrounds.scores r USING (patient_id, outcome)
+WHERE outcome IN (SELECT outcome FROM peer_scores)
+    AND coalesce(p.probability, r.probability) IS NOT NULL
+"""
 CHANGE_ONE_IN_100 = """
 INSERT INTO ehr.claims (claim_id, patient_id, start_date, paid_amount, diagnosis_codes)
 SELECT gen_random_uuid(), patient_id, '2025-07-01', 80, '{J06.9}'
 FROM ehr.patients WHERE patient_id LIKE '%00';
-UPDATE ehr.visits SET weight_kg = coalesce(weight_kg, 70) + 1 WHERE patient_id LIKE '%00';
+INSERT INTO ehr.observations
+    (observation_id, patient_id, observation_date, code_system, code, value, unit)
+SELECT gen_random_uuid(), patient_id, '2025-07-01', 'loinc', '85354-9', '132/84', 'mm[Hg]'
+FROM ehr.patients WHERE patient_id LIKE '%00';
 UPDATE ehr.notes SET text = text || ' Seen.' WHERE patient_id LIKE '%00'
 """
 
 
-def compare(title, site, contenders, tries=3):
+def compare(title, site, contenders, tries):
     """The first is ours."""
     times = {name: [] for name in contenders}
     for _ in range(tries):
@@ -49,10 +61,16 @@ def compare(title, site, contenders, tries=3):
         for name, done in medians.items()
     ]
     show(title, rows)
-    return medians
 
 
-def notes(data):
+def in_three_formats(notes):
+    """One note in six as RTF, one in six as HTML, and the rest as they are."""
+    saved_as = [FORMATS["rtf"], str, str, FORMATS["html"], str, str]
+    texts = [saved_as[at % len(saved_as)](text) for at, text in enumerate(notes["text"])]
+    return notes.with_columns(text=pl.Series(texts))
+
+
+def notes(options):
     lexicon = Lexicon.shipped()
     terms = [
         (phrase, term.factor)
@@ -61,8 +79,12 @@ def notes(data):
         for phrase in lexicon.spell_out(term.phrases)
         if phrase.isascii()
     ]
-    with new_site(data / "mtsamples") as site:
+    with new_site(options.data.resolve() / "mtsamples") as site:
         site("train", "notes", "--activate")
+        plain = site.query("SELECT * FROM ehr.notes ORDER BY note_id")
+        site.execute("DELETE FROM ehr.notes")
+        with site.connection() as connection:
+            add_records(connection, [{"notes": in_three_formats(plain)}])
 
         def medspacy():
             done = site.measure(
@@ -71,7 +93,7 @@ def notes(data):
             seconds = float(done.output.split()[-2])
             return replace(done, seconds=seconds, cpu=seconds)
 
-        for copies, tries in ((1, 3), (10, 1)):
+        for copies, tries in ((1, options.tries), (10, 1)):
             # No batch holds a note twice, and nothing is kept from one batch to the next.
             site.execute(
                 f"INSERT INTO ehr.patients SELECT n || '/' || patient_id "
@@ -80,57 +102,34 @@ def notes(data):
                 "note_date, note_type, text "
                 f"FROM ehr.notes, generate_series(2, {copies}) n"
             )
-            texts = site.query("SELECT text FROM ehr.notes").to_series()
+            texts = pl.concat([plain["text"]] * copies)
             (site.home / "given.json").write_text(
                 json.dumps({"terms": terms, "notes": texts.to_list()})
             )
-            title = f"{len(texts):,} notes, {texts.str.len_chars().sum():,} characters"
+            title = (
+                f"{len(texts):,} notes, {texts.str.len_chars().sum():,} characters of plain text"
+            )
             ours = partial(site, "run", "notes", "--full")
             compare(title, site, {"run notes --full": ours, "medspaCy": medspacy}, tries)
 
 
-def floor(site, name, file):
-    site.execute("DROP TABLE IF EXISTS floor_scores, floor_fingerprints")
-    return site.measure(sys.executable, PEERS / "floor.py", name, site.url, file, site.home)
-
-
-def prepare_floor(site, name):
-    outcomes = f"outcome = ANY('{{{','.join(MODELS[name].outcome_names)}}}')"
-    for table, condition in (("scores", outcomes), ("fingerprints", f"model = '{name}'")):
-        copy = f"\\copy (SELECT * FROM nightrounds.{table} WHERE {condition}) TO {table} csv"
-        site.measure("psql", site.url, "-c", copy)
-    table = "patients" if name == "claims" else "visits"
-    passes = site.query(
-        f"SELECT count(*) FROM ehr.{table} "
-        f"WHERE patient_id IN (SELECT patient_id FROM reporting.current_risk WHERE {outcomes})"
-    )
-    (site.home / "passes").write_text(str(passes.item()))
-
-
-def patients(data):
-    with synthetic_versions() as files, new_site() as site:
-        site.load_synthetic(200_000, TABLES, seed=1)
+def patients(options):
+    with versions_in(options.versions) as files, new_site() as site:
+        print(f"\nThe synthetic hospital has {site.load_whole_record(options.patients)}.")
         site.adopt_versions(files.values())
         full = site("run")
         for name in ("claims", "exams"):
-            prepare_floor(site, name)
-            script = (sys.executable, PEERS / "with_pandas.py", name, site.url, files[name])
-            found = compare(
-                f"{name}, 200,000 synthetic patients",
-                site,
-                {
-                    f"run {name} --full": partial(site, "run", name, "--full"),
-                    "pandas": partial(site.measure, *script),
-                    "floor": partial(floor, site, name, files[name]),
-                },
+            script = (sys.executable, PEERS / "with_pandas", name, site.url, files[name])
+            contenders = {
+                f"run {name} --full": partial(site, "run", name, "--full"),
+                "pandas": partial(site.measure, *script),
+            }
+            compare(f"The {name} model", site, contenders, options.tries)
+            gap, count, unpaired = site.query(AGREEMENT).row(0)
+            print(
+                f"\nOf {count:,} probabilities, pandas's differ from ours by at most {gap:.0e}, "
+                f"and {unpaired:,} are on one side alone."
             )
-            gap = site.query(
-                "SELECT max(abs(coalesce(p.probability, 9) - coalesce(r.probability, 9))) "
-                "FROM peer_scores p FULL JOIN reporting.current_risk r USING (patient_id, outcome) "
-                "WHERE outcome IN (SELECT outcome FROM peer_scores)"
-            )
-            print(f"\nThe floor without start-up: {float(found['floor'].output):.2f} s.")
-            print(f"pandas's probabilities differ from ours by at most {gap.item():.0e}.")
 
         def night():
             site.execute(CHANGE_ONE_IN_100)
@@ -142,17 +141,20 @@ def patients(data):
             "1% changed": night,
             "no change": partial(site, "run"),
         }
-        compare("All models, 200,000 synthetic patients", site, nights)
+        compare("All models", site, nights, options.tries)
 
 
-def files(data):
-    parts = [part.records for part in generate(740_000, 2, LAST_DAY)]
+def files(options):
+    # Five rows for each patient, so a million by default. Notes are the scarcest.
+    most = 5 * options.patients
+    parts = [part.records for part in generate(round(0.74 * most), 2, LAST_DAY)]
     with new_site() as site:
         for name, rows in (
-            ("notes", 10**6),
-            ("visits", 10**6),
-            ("claims", 10**5),
-            ("claims", 10**6),
+            ("notes", most),
+            ("visits", most),
+            ("observations", most),
+            ("claims", most // 10),
+            ("claims", most),
         ):
             frame = pl.concat(part[name] for part in parts)[:rows]
             codes = pl.selectors.list().list.join(" ")
@@ -172,19 +174,13 @@ def files(data):
                 "import": partial(afresh, site, "import", f"{name}.csv"),
                 "psql's \\copy": partial(afresh, site.measure, "psql", site.url, "-c", copy),
             }
-            compare(f"{frame.height:,} rows of {name}", site, contenders)
-
-        peer = (os.environ["PYHEALTH_PYTHON"], PEERS / "with_pyhealth.py", site.home)
-        contenders = {
-            "ours": partial(site.measure, sys.executable, PEERS / "our_features.py", site.home),
-            "PyHealth, with a task": partial(site.measure, *peer, "task"),
-            "PyHealth's loader, then Polars": partial(site.measure, *peer, "frame"),
-        }
-        compare("Features from a file of a million claim lines", site, contenders)
+            compare(f"{frame.height:,} rows of {name}", site, contenders, options.tries)
 
 
 if __name__ == "__main__":
-    folder = data_folder(__doc__)
-    for part in (notes, patients, files):
-        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-            part(folder)
+    parser = hospital_parser(__doc__, patients=200_000)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--tries", type=int, default=3)
+    given, wanted = chosen(parser, {"notes": notes, "patients": patients, "files": files})
+    for part in wanted:
+        part(given)
