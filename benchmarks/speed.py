@@ -106,9 +106,7 @@ def notes(options):
             (site.home / "given.json").write_text(
                 json.dumps({"terms": terms, "notes": texts.to_list()})
             )
-            title = (
-                f"{len(texts):,} notes, {texts.str.len_chars().sum():,} characters of plain text"
-            )
+            title = f"{len(texts):,} notes, {texts.str.len_chars().sum():,} plain characters"
             ours = partial(site, "run", "notes", "--full")
             compare(title, site, {"run notes --full": ours, "medspaCy": medspacy}, tries)
 

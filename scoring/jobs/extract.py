@@ -13,7 +13,7 @@ from scoring.errors import NightroundsError
 from scoring.models import MODELS
 from scoring.models.notes.result_rows import MENTIONS, PASSAGES, result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
-from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.rules.pipeline import rules_of
 from scoring.models.notes.text.unreadable import UNREADABLE
 from scoring.settings import Settings
 
@@ -38,7 +38,7 @@ def extract(connection: Connection, settings: Settings, text: str) -> Extraction
     if artifact:
         made = model.load(artifact)({"notes": note})
     else:
-        rules = Rules(Lexicon.shipped(settings.training_options().lexicon))
+        rules = rules_of(Lexicon.shipped(settings.training_options().lexicon))
         mentions = result_rows(rules(note["text"]), note, MENTIONS)
         made = Results(details={"mentions": mentions, "passages": PASSAGES.to_frame()})
     return Extraction(

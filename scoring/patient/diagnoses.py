@@ -133,6 +133,15 @@ def diagnoses_of(records: Records, where: pl.Expr | bool = True) -> pl.DataFrame
     return pl.concat(_respelled(rows, where) for rows in chain([listed], billed))
 
 
+def diagnoses_in(records: Records, code_sets: Mapping[str, CodeSet]) -> pl.DataFrame:
+    """As `diagnoses_of`, with a row for each `set` that a code is in."""
+    tests = {name: in_set(codes) for name, codes in code_sets.items()}
+    diagnoses = diagnoses_of(records, pl.any_horizontal(tests.values()))
+    names = pl.concat_list(pl.when(test).then(pl.lit(name)) for name, test in tests.items())
+    sets = diagnoses["system", "code"].unique().with_columns(set=names).explode("set").drop_nulls()
+    return diagnoses.join(sets, on=["system", "code"])
+
+
 def _respelled(rows: pl.DataFrame, where: pl.Expr | bool) -> pl.DataFrame:
     rows = rows.with_columns(pl.col("named").fill_null("").replace(_OTHER_NAMES))
     distinct = rows["named", "written"].unique().drop_nulls()

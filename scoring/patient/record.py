@@ -10,10 +10,12 @@ from scoring.contract.version import TrainingOptions
 from scoring.patient.conditions import conditions_of
 from scoring.patient.conditions.evidence import last_contacts
 from scoring.patient.gaps import gaps_of
+from scoring.patient.voids import with_voids_cancelled
 
 
 def record_of(records: Records, options: TrainingOptions) -> dict[str, pl.DataFrame]:
     """The rows of each table that `contract.record.PatientRecord` declares."""
+    records = with_voids_cancelled(records)
     definitions = built_in_conditions(options.code_sets)
     for name, outcome in options.outcomes.items():
         definitions[name] = condition_with(name, name, outcome.codes)

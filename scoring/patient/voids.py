@@ -11,6 +11,8 @@ send a void: a second, reversed line with the opposite amount.
 
 import polars as pl
 
+from scoring.contract.frames import Records
+
 _REVERSED = pl.col("status").eq_missing("reversed")
 _AMOUNT, _CENTS = pl.col("paid_amount"), pl.col("cents")
 # What a void may share with its original, beside the patient and the amount. The surest is first.
@@ -20,6 +22,11 @@ _MATCHES = (
     ("start_date", "codes"),
     ("claim_id",),
 )
+
+
+def with_voids_cancelled(records: Records) -> Records:
+    """For a caller that reads the claims several times, so that voids are matched only once."""
+    return {**records, "claims": cancel_voids(records["claims"])}
 
 
 def cancel_voids(claims: pl.DataFrame) -> pl.DataFrame:

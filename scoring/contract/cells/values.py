@@ -68,15 +68,14 @@ class _PlainForm:
 
 
 # Three decimals are left out, since the point of 1.234 may group thousands.
-_PLAIN_NUMBER = _PlainForm(
-    r"-?\d{1,20}(?:\.\d{1,2}|\.\d{4,})?", {"point": _FLOAT, "comma": _POINTLESS}
-)
+PLAIN_NUMBER = r"-?\d{1,20}(?:\.\d{1,2}|\.\d{4,})?"
+_NUMBER_FORM = _PlainForm(PLAIN_NUMBER, {"point": _FLOAT, "comma": _POINTLESS})
 _PLAIN_FORMS: dict[Kind, _PlainForm] = {
     "id": _PlainForm(rf"[\w:/-]{{1,{MAX_ID_CHARACTERS}}}", {None: _CELL}),
     "codes": _PlainForm(r"[A-Z]?\d[\w.]{0,12}(?: [\w.]+)*", {None: _CELL.str.split(" ")}),
     "date": _PlainForm(r"[1-9]\d{3}-\d\d-\d\d", {"dmy": _DAY, "mdy": _DAY}),
-    "number": _PLAIN_NUMBER,
-    "money": _PLAIN_NUMBER,
+    "number": _NUMBER_FORM,
+    "money": _NUMBER_FORM,
 }
 
 

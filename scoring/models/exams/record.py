@@ -6,7 +6,7 @@ from scoring.contract.code_sets import CodeSets, code_set
 from scoring.contract.conditions import Condition, built_in_conditions
 from scoring.contract.frames import Records
 from scoring.models.exams.features import MIN_EXAMS
-from scoring.patient.diagnoses import IS_DIAGNOSIS, diagnoses_of, in_set
+from scoring.patient.diagnoses import IS_DIAGNOSIS, diagnoses_in
 from scoring.patient.drugs import prescriptions
 
 _BUILT_IN = built_in_conditions(CodeSets())
@@ -55,16 +55,8 @@ ENTRIES |= {name: f"prescribed {words}" for name, words in _DRUGS.items()}
 
 def with_record(exams: pl.DataFrame, records: Records) -> pl.DataFrame:
     """Add the ENTRIES, each true from the day of its first code or prescription."""
-    relevant = pl.any_horizontal(in_set(condition.codes) for condition in _CONDITIONS)
-    diagnoses = diagnoses_of(records, relevant).filter(IS_DIAGNOSIS)
-    distinct = diagnoses.select("system", "code").unique()
-    entry_of_code = pl.concat(
-        distinct.filter(in_set(condition.codes)).with_columns(entry=pl.lit(condition.name))
-        for condition in _CONDITIONS
-    )
-    coded = diagnoses.join(entry_of_code, on=["system", "code"]).select(
-        "patient_id", "entry", "day"
-    )
+    diagnoses = diagnoses_in(records, {one.name: one.codes for one in _CONDITIONS})
+    coded = diagnoses.filter(IS_DIAGNOSIS).select("patient_id", entry="set", day="day")
     drugs = prescriptions(records, records.get("drug_map"))
     drugs = drugs.select("patient_id", entry="drug_class", day="start_date")
     first_days = pl.concat([coded, drugs]).pivot(

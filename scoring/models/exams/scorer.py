@@ -21,6 +21,7 @@ from scoring.models.exams.record import with_record
 from scoring.models.exams.stored import VersionState, opened
 from scoring.patient.conditions import eligibility_of
 from scoring.patient.measurements import readings_of
+from scoring.patient.voids import with_voids_cancelled
 
 _RISKS = pl.Schema(
     {
@@ -52,6 +53,7 @@ class Scorer:
     from_format_2: bool = False
 
     def __call__(self, records: Records) -> Results:
+        records = with_voids_cancelled(records)
         readings = readings_of(records)
         taken = readings.exams
         if self.from_format_2:

@@ -22,7 +22,7 @@ from scoring.models.notes.paper.extractor import PaperExtractor
 from scoring.models.notes.paper.tagger import Meaning
 from scoring.models.notes.result_rows import MENTIONS, PASSAGES, result_rows
 from scoring.models.notes.rules.lexicon import Lexicon
-from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.rules.pipeline import rules_of
 from scoring.models.notes.text.unreadable import UNREADABLE
 
 
@@ -54,7 +54,7 @@ class Scorer:
     def __init__(self, artifact: Artifact, device: str) -> None:
         self.card = artifact.card
         self.state = State.model_validate(artifact.state)
-        rules = Rules(self.state.lexicon)
+        rules = rules_of(self.state.lexicon)
         sizes = self.state.sizes
         self.extract = (
             PaperExtractor(rules, sizes, self.state.meanings)

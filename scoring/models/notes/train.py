@@ -23,7 +23,7 @@ from scoring.models.notes.methods import METHODS
 from scoring.models.notes.paper.detector import detector_class
 from scoring.models.notes.paper.extractor import PaperExtractor
 from scoring.models.notes.rules.lexicon import Lexicon
-from scoring.models.notes.rules.pipeline import Rules
+from scoring.models.notes.rules.pipeline import rules_of
 from scoring.models.notes.scorer import State, note_inputs, stored_networks
 
 # So many notes show what the inputs were like, to measure drift against.
@@ -33,7 +33,7 @@ DRIFT_SAMPLE = 2000
 def train(records: Records, options: TrainingOptions) -> Artifact:
     sizes = METHODS[options.method]
     lexicon = Lexicon.shipped(options.lexicon)
-    rules = Rules(lexicon)
+    rules = rules_of(lexicon)
     starter = StarterDetector.shipped()
     offer = Offer(CVD, SOURCE)
     calibration = None

@@ -6,9 +6,9 @@ import polars as pl
 
 from scoring.contract.conditions import Condition, ConditionRule
 from scoring.contract.frames import Records
-from scoring.patient.diagnoses import STANDS, diagnoses_of, in_set
+from scoring.patient.diagnoses import STANDS, diagnoses_in
 from scoring.patient.drugs import DRUG_CLASSES, prescriptions
-from scoring.patient.voids import cancel_voids
+from scoring.patient.voids import cancel_voids, with_voids_cancelled
 
 # One row for each patient, condition and kind of evidence.
 EVIDENCE = pl.Schema(
@@ -55,6 +55,7 @@ def evidence_of(
     records: Records, conditions: Sequence[Condition], rule: ConditionRule
 ) -> pl.DataFrame:
     """EVIDENCE, with the patient's `last_contact` on each row."""
+    records = with_voids_cancelled(records)
     contacts = last_contacts(records)
     found = pl.concat(
         [
@@ -99,8 +100,8 @@ def _summed_up(rows: pl.DataFrame, kind: pl.Expr, nth_day: int = 1) -> pl.DataFr
 def _diagnoses(
     records: Records, conditions: Sequence[Condition], rule: ConditionRule, contacts: pl.DataFrame
 ) -> list[pl.DataFrame]:
-    relevant = pl.any_horizontal(in_set(condition.codes) for condition in conditions)
-    diagnoses = diagnoses_of(records, relevant).rename({"shown": "what"})
+    code_sets = {condition.name: condition.codes for condition in conditions}
+    diagnoses = diagnoses_in(records, code_sets).rename({"shown": "what", "set": "condition"})
     is_code = pl.col("source") == "claims"
     if rule.encounter_diagnoses:
         is_code |= pl.col("setting").is_not_null()
@@ -113,13 +114,10 @@ def _diagnoses(
         .then(pl.lit("code"))
         .otherwise(pl.lit("problem_list"))
     )
-    diagnoses = diagnoses.with_columns(kind=kind)
-    parts = []
-    for condition in conditions:
-        own = diagnoses.filter(in_set(condition.codes))
-        own = _still_current(own, contacts) if condition.is_state else own
-        parts.append(own.with_columns(condition=pl.lit(condition.name)))
-    rows = pl.concat(parts)
+    rows = diagnoses.with_columns(kind=kind)
+    if states := [condition.name for condition in conditions if condition.is_state]:
+        is_state = pl.col("condition").is_in(states)
+        rows = pl.concat([rows.remove(is_state), _still_current(rows.filter(is_state), contacts)])
     codes = rows.filter(kind="code")
     return [
         _summed_up(rows, _KIND),

@@ -3,8 +3,9 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import chain
 from typing import Any, Literal
 
 import polars as pl
@@ -20,7 +21,7 @@ Group = Literal[
 
 # A name with one of these holds an ingredient's word, and is not that treatment: eye drops, a
 # cream, an empty syringe, a test, or a painkiller with aspirin in it.
-_NOT_THE_TREATMENT = (
+_NOT_THE_TREATMENT = re.compile(
     r"\b(ophth\w*|eye|topical|cream|ointment|gel|rectal|placebo|allergy"
     r"|needles?|lancets?|strips?|swabs?|level|antibody|resistance|like growth"
     r"|acetaminophen|butalbital|caffeine|carisoprodol|codeine|diphenhydramine|hydrocodone"
@@ -81,29 +82,32 @@ def classify(drugs: pl.DataFrame) -> pl.DataFrame:
     >>> classify(drug)["drug_class"].to_list()
     ['ace_inhibitor', 'thiazide']
     """
-    name = pl.col("name").str.to_lowercase()
-    code = pl.col("code")
-    treatments = drugs.filter(~name.str.contains(_NOT_THE_TREATMENT).fill_null(False))
-    found = (
-        pl.when(
-            name.str.contains(_pattern(entry))
-            | ((pl.col("system") == "atc") & code.str.contains(f"^({'|'.join(entry.atc)})"))
-            | ((pl.col("system") == "rxnorm") & code.is_in(_rxnorm_codes()[entry.name]))
-        ).then(pl.lit(entry.name))
+    found = [_classes_of(*drug) for drug in drugs["system", "code", "name"].iter_rows()]
+    rows = [row for row, classes in enumerate(found) for _ in classes]
+    return drugs[rows].with_columns(drug_class=pl.Series(list(chain(*found)), dtype=pl.String))
+
+
+# Each batch has much the same drugs as the one before.
+@lru_cache(maxsize=100_000)
+def _classes_of(system: str | None, code: str | None, name: str | None) -> tuple[str, ...]:
+    code, name = code or "", (name or "").lower()
+    if _NOT_THE_TREATMENT.search(name):
+        return ()
+    return tuple(
+        entry.name
         for entry in DRUG_CLASSES.values()
+        if (system == "atc" and code.startswith(entry.atc))
+        or (system == "rxnorm" and code in _rxnorm_codes()[entry.name])
+        or any(_stands_in(name, word) for word in entry.names if word in name)
     )
-    classes = treatments.with_columns(drug_class=pl.concat_list(found))
-    return classes.explode("drug_class").drop_nulls("drug_class")
 
 
-def _pattern(entry: DrugClass) -> str:
+def _stands_in(name: str, word: str) -> bool:
     """Whole words, so that "asa" is not found in "nasal". Chinese has no spaces between words."""
-    latin = "|".join(re.escape(name).replace("\\ ", " ") for name in entry.names if name.isascii())
-    chinese = "|".join(name for name in entry.names if not name.isascii())
-    return f"(^|[^a-z])({latin})([^a-z]|$)|{chinese}"
+    return not word.isascii() or bool(re.search(f"(?<![a-z]){re.escape(word)}(?![a-z])", name))
 
 
 @cache
-def _rxnorm_codes() -> dict[str, list[str]]:
+def _rxnorm_codes() -> dict[str, set[str]]:
     products = _read("rxnorm.toml")
-    return {name: [*entry.rxnorm, *products[name].split()] for name, entry in DRUG_CLASSES.items()}
+    return {name: {*entry.rxnorm, *products[name].split()} for name, entry in DRUG_CLASSES.items()}

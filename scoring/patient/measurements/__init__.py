@@ -27,7 +27,7 @@ from scoring.patient.measurements.columns import COLUMNS, FLAGS, HABITS, IS_MEAS
 from scoring.patient.measurements.exams import as_exams
 from scoring.patient.measurements.pivot import as_columns
 from scoring.patient.measurements.results import count_unread, read_results
-from scoring.patient.voids import cancel_voids
+from scoring.patient.voids import with_voids_cancelled
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,7 @@ class Readings:
 
 def readings_of(records: Records) -> Readings:
     """`records` holds the inputs that are listed in `contract.model.READINGS`."""
-    # Once, for all that reads the claims below.
-    records = {**records, "claims": cancel_voids(records["claims"])}
+    records = with_voids_cancelled(records)
     patients = records["patients"].select("patient_id", "birth_date", "sex")
     telling_codes = pregnancy.IS_SIGN | derived.IS_FAMILY_HISTORY
     codes = diagnoses_of(records, telling_codes).filter(IS_DIAGNOSIS)

@@ -1,5 +1,7 @@
 """Results that are answers to questions, given in words or as codes."""
 
+from functools import cache
+
 import polars as pl
 
 from scoring.contract.cells.missing import MISSING, UNKNOWN
@@ -69,10 +71,18 @@ def is_blank(text: pl.Expr) -> pl.Expr:
 
 def read_answers(question: str, reports: pl.DataFrame) -> pl.DataFrame:
     """`report`, `about`, and the `answer` or the `fault`. "Unknown" gives no row."""
+    answer = pl.col("answer")
+    fault = pl.when(answer.is_null()).then(pl.lit("whose value is not understood"))
+    read = reports.select("report", "about", answer=_answer_to(question)).with_columns(fault=fault)
+    return read.filter(answer.ne_missing(_NO_ANSWER))
+
+
+@cache
+def _answer_to(question: str) -> pl.Expr:
     words = pl.col("value").str.to_lowercase().str.replace_all(r"[\W_]+", " ").str.strip_chars()
     # A code that is itself an answer may have a value that takes it back.
     stated = pl.when(words.str.contains(_NO)).then(pl.lit(_NO_ANSWER)).otherwise("answer")
-    answer = pl.coalesce(
+    return pl.coalesce(
         pl.when(pl.col("answer").is_not_null()).then(stated),
         pl.when(is_blank(pl.col("value"))).then(pl.lit(_NO_ANSWER)),
         *(
@@ -80,9 +90,6 @@ def read_answers(question: str, reports: pl.DataFrame) -> pl.DataFrame:
             for said, pattern in _PATTERNS[question]
         ),
     )
-    fault = pl.when(answer.is_null()).then(pl.lit("whose value is not understood"))
-    read = reports.select("report", "about", answer=answer, fault=fault)
-    return read.filter(pl.col("answer").ne_missing(_NO_ANSWER))
 
 
 def weeks(value: pl.Expr, unit: pl.Expr) -> pl.Expr:

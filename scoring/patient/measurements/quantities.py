@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from scoring.contract.cells.values import read_cells
-from scoring.contract.sources import Column
-from scoring.contract.units import spelling
+from scoring.contract.cells.values import PLAIN_NUMBER, read_cells
+from scoring.contract.sources import VISITS, Column
+from scoring.contract.units import SAME_UNIT, Conversion, spelling
 from scoring.patient.measurements.answers import is_blank
+from scoring.patient.measurements.columns import NUMBERS
 
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)"
 _FLAGGED = r"(?i)([\d\s])(?:\*+|\(?(?:h|l|hh|ll|high|low)\)?)\s*$"
@@ -19,17 +20,46 @@ _IN_TWO_UNITS = {
     "weight_kg": (rf"^\s*([0-9]+)\s*lbs?\s*{_NUMBER}\s*oz\s*$", 16, "oz"),
 }
 _VALUE, _UNIT = pl.col("value"), pl.col("unit")
+# The unit of a value that names none: the one beside it, or else the one that its code implies.
+_STATED_UNIT = pl.when(is_blank(_UNIT)).then("implied_unit").otherwise(_UNIT).fill_null("")
+_CONVERSIONS = pl.Schema(
+    {"about": pl.String, "stated": pl.String, **dict.fromkeys(Conversion._fields, pl.Float64)}
+)
+
+
+def read_plain_numbers(reports: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Most results are a bare number in a known unit, and those of all tests are read at once.
+
+    Gives what `read_numbers` would of these, and the other reports.
+    """
+    reports = reports.with_columns(stated=_STATED_UNIT)
+    known = [
+        (about, unit, *conversion)
+        for about, unit in reports["about", "stated"].unique().iter_rows()
+        if about in NUMBERS and (conversion := _conversion(VISITS[about], unit))
+    ]
+    conversions = pl.DataFrame(known, _CONVERSIONS, orient="row")
+    reports = reports.join(conversions, on=["about", "stated"], how="left")
+    factor, offset, written = pl.col("factor"), pl.col("offset"), _VALUE.cast(pl.Float64)
+    is_ours = (factor == SAME_UNIT.factor) & (offset == SAME_UNIT.offset)
+    number = pl.when(is_ours).then(written).otherwise((written * factor + offset).round(4))
+    is_plain = factor.is_not_null() & _VALUE.str.contains(f"(?-u)^{PLAIN_NUMBER}$")
+    read = reports.filter(is_plain).select("report", "about", number=number)
+    return read, reports.remove(is_plain)
+
+
+def _conversion(column: Column, unit: str) -> Conversion | None:
+    assert column.measurement
+    return column.measurement.conversions.get(spelling(unit))
 
 
 def read_numbers(column: Column, reports: pl.DataFrame) -> pl.DataFrame:
-    """The unit is the value's own, or else the one beside it, or else the one its code implies."""
+    """`report`, `about`, and the `number` or the `fault`. A value's own unit comes first."""
     assert column.measurement
-    conversions = column.measurement.conversions
-    unit = pl.when(is_blank(_UNIT)).then("implied_unit").otherwise(_UNIT).fill_null("")
     parts = []
-    for (written,), rows in reports.with_columns(value=_plainly(column)).group_by(unit):
-        conversion = conversions.get(spelling(written))
-        read = read_cells(column, rows["value"], conversion or conversions[spelling(column.unit)])
+    for (written,), rows in reports.with_columns(value=_plainly(column)).group_by(_STATED_UNIT):
+        conversion = _conversion(column, written)
+        read = read_cells(column, rows["value"], conversion or SAME_UNIT)
         point, comma = pl.col("point"), pl.col("comma")
         # Only one of 1,234 and 1.234 is ever possible.
         impossible = ~point.is_between(*column.measurement.plausible)

@@ -27,7 +27,7 @@ from scoring.contract.observation_codes import (
 from scoring.contract.sources import VISITS
 from scoring.patient.measurements import answers
 from scoring.patient.measurements.columns import NUMBERS
-from scoring.patient.measurements.quantities import read_numbers
+from scoring.patient.measurements.quantities import read_numbers, read_plain_numbers
 
 # What is reported. A hospital repeats itself, so each distinct report is read once.
 REPORT = ["code_system", "code", "value", "unit"]
@@ -47,6 +47,9 @@ _SYSTEM_NAMES = {
     ICD: "icd",
 }
 _SUBJECTS = pl.Enum(sorted({meaning.about for meaning in MEANINGS.values()}))
+_MEANINGS = pl.DataFrame(
+    list(MEANINGS.values()), dict.fromkeys(Meaning._fields, pl.String), orient="row"
+).rename({"unit": "implied_unit"})
 _PRESSURES = r"^\s*(?<systolic_bp>[^/]+?)\s*/\s*(?<diastolic_bp>[^/]+)$"
 _VALUE, _UNIT, _ABOUT = pl.col("value"), pl.col("unit"), pl.col("about")
 
@@ -67,9 +70,9 @@ def read_results(observations: pl.DataFrame) -> pl.DataFrame:
 
 def read_reports(reports: pl.DataFrame) -> pl.DataFrame:
     """What each numbered `report` says. One that is empty, or has another code, gives no row."""
-    understood = _split_pressures(with_meanings(reports))
-    parts = [_READ.to_frame()]
-    for (about,), rows in understood.group_by("about"):
+    plain, others = read_plain_numbers(_split_pressures(with_meanings(reports)))
+    parts = [_READ.to_frame(), plain]
+    for (about,), rows in others.group_by("about"):
         if about in NUMBERS:
             parts.append(read_numbers(VISITS[about], rows))
         elif about == GESTATIONAL_AGE:
@@ -82,8 +85,6 @@ def read_reports(reports: pl.DataFrame) -> pl.DataFrame:
 
 def with_meanings(reports: pl.DataFrame) -> pl.DataFrame:
     """Those whose code we know, each with what it is `about`, an `implied_unit` and an `answer`."""
-    schema = dict.fromkeys(Meaning._fields, pl.String)
-    meanings = pl.DataFrame(list(MEANINGS.values()), schema, orient="row")
     system, named = pl.col("system"), pl.col("code_system").fill_null("").str.to_lowercase()
     # A site's own code may happen to be written like one of these.
     in_its_system = (
@@ -91,7 +92,7 @@ def with_meanings(reports: pl.DataFrame) -> pl.DataFrame:
         | named.is_in(["", OURS])
         | named.str.contains(system.replace_strict(_SYSTEM_NAMES, default=None))
     )
-    return reports.join(meanings.rename({"unit": "implied_unit"}), on="code").filter(in_its_system)
+    return reports.join(_MEANINGS, on="code").filter(in_its_system)
 
 
 def _split_pressures(reports: pl.DataFrame) -> pl.DataFrame:

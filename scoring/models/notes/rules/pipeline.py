@@ -9,6 +9,8 @@
 (1, '冠心病', 'family_history_cvd', 'present', 'relative')
 """
 
+from functools import lru_cache
+
 import polars as pl
 
 from scoring.models.notes.rules.context.handouts import without_handouts
@@ -63,6 +65,16 @@ class Rules:
         spans = _with_text(spans, tokens)
         spans = with_ages(spans, tokens, self.numbers)
         return interpret(spans)
+
+
+def rules_of(lexicon: Lexicon) -> Rules:
+    """Building them takes most of a second, and versions mostly share their lexicon."""
+    return _built(lexicon.model_dump_json())
+
+
+@lru_cache(maxsize=2)
+def _built(lexicon: str) -> Rules:
+    return Rules(Lexicon.model_validate_json(lexicon))
 
 
 def _with_places(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
