@@ -40,6 +40,7 @@ REST_OF_BRACKET = re.compile(
 
 _MARK = r"[:：=?？|¦│\t]|\.{2,}+|…++|-{1,2}>|→|_{3,}+|[-–—]++(?= )|(?<=\w)[-–—](?=\w)"
 _SEPARATOR = one_of(rf"(?:[ 　]*+(?:{_MARK})){{1,4}}[ 　,]*+{_QUOTES}", r"[ 　]{2,}+")
+HAS_SEPARATOR = re.compile(r"[:：=?？|¦│\t…→_–—-]|\.\.|[ 　]{2}")
 _REPLY = r"(?:(?i:a|ans|answer|response|reply|result|status|value|patient|pt|答|患者)[:：.] ?)"
 # What an item of a score is worth stands before what the patient got.
 _WORTH = rf"(?:\+?[12](?: points?)?{_SEPARATOR}(?=[YyNn0]))"
@@ -77,6 +78,7 @@ ANY_LABEL = re.compile(
     rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}?)(?::|\.{{3,}}+|\t|  )[ \t]*+"
     rf"{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
 )
+SAME_DISEASE = re.compile(r"\bor\b|^, (?:uncontrolled|type|any)")
 # "No   Diabetes", to be matched with what stands before the mention.
 ANSWER_FIRST = re.compile(
     rf"[\s|]*[(\[]?(?![-–+1-9]){ANY_ANSWER}(?:[)\]] +| *[|\t] *|  +| [-–] )(?:[\w/]+,? ){{0,5}}"

@@ -15,35 +15,40 @@ from scoring.models.notes.rules.forms.wording import Answer, answer_in
 
 def field_answer(place: Place) -> Answer | None:
     after = place.after
-    if (examples := patterns.REST_OF_BRACKET.match(after)) and patterns.OPEN_BRACKET.search(
-        place.before
-    ):
+    examples = patterns.REST_OF_BRACKET.match(after)
+    if examples and patterns.OPEN_BRACKET.search(place.before):
         after = after[examples.end() :]
+    if answer := (_answer_after(place, after) if after.strip() else None):
+        return answer
+    if first := patterns.ANSWER_FIRST.fullmatch(place.before):
+        return answer_in(first)
+    if _has_minus(place):
+        return "no"
+    if label := patterns.OPEN_LABEL.fullmatch(after):
+        return _answer_elsewhere(place, has_colon=bool(label["colon"]))
+    return "blank" if _is_question(place) else None
+
+
+def _answer_after(place: Place, after: str) -> Answer | None:
+    """`after` is the rest of the mention's line."""
     for pattern in patterns.FILLED:
         if (found := pattern.match(after)) and _is_about(place, found):
             return _for_label(place, found[0], answer_in(found))
-    if first := patterns.ANSWER_FIRST.fullmatch(place.before):
-        return answer_in(first)
+    if not patterns.HAS_SEPARATOR.search(after):
+        return None
     if patterns.RELATIVE_FIELD.match(after):
         return "relative"
-    if _has_minus(place):
-        return "no"
     if patterns.STATE_FIELD.match(after):
         return "yes"
     if found := patterns.CARE_FIELD.match(after):
         return _for_label(place, found[0], "yes") if found["yes"] else "blank"
     if patterns.PREVENTION_TITLE.match(after):
         return "blank"
-    if (
-        (found := patterns.ANY_LABEL.match(after))
-        and found["no"]
-        and patterns.START_OF_LABEL.fullmatch(place.before)
-    ):
+    found = patterns.ANY_LABEL.match(after)
+    if found and found["no"] and patterns.START_OF_LABEL.fullmatch(place.before):
         # In "Diabetes foot ulcers: none", it is something else that the patient lacks.
-        return "no" if re.search(r"\bor\b|^, (?:uncontrolled|type|any)", found["rest"]) else "blank"
-    if label := patterns.OPEN_LABEL.fullmatch(after):
-        return _answer_elsewhere(place, has_colon=bool(label["colon"]))
-    return "blank" if _is_question(place) else None
+        return "no" if patterns.SAME_DISEASE.search(found["rest"]) else "blank"
+    return None
 
 
 def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:

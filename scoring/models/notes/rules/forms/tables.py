@@ -22,6 +22,7 @@ _TABULAR = re.compile(rf"[|¦│\t]|\S  +\S|{BOX} ?{BOX}")
 _MARKED_ROW = re.compile(r"  [xX✓√]\s*$")
 _ENDS_TABLE = re.compile(r"^[^|\t]*(?:[:：.。]\s*$|[:：] {0,2}[^\s|])")
 _DIVIDERS = (_BAR, re.compile(","), re.compile(" {2,}"), re.compile(" +"))
+_SHORT_ANSWERS = re.compile(r"(?i)(?:\b(?:[01yn]|yes|no|true|false)\b.*|[有无是否].*){2}")
 _RULE = re.compile(r"[\s|:+=_-]+")
 _MARK = re.compile(rf"{TICKED}|[xX*]")
 _BOX = re.compile(BOX)
@@ -98,6 +99,8 @@ def _answer_in_row_below(place: Place, line: str) -> Answer | None:
     """The mention heads a column, and the next row is mostly answers."""
     below = place.onward.split("\n")[1:3]
     row = next((row for row in below if not _RULE.fullmatch(row)), "")
+    if not _SHORT_ANSWERS.search(row):
+        return None
     for divider in _DIVIDERS:
         names, values = (divider.split(text.strip(" |")) for text in (line, row))
         if len(names) == len(values) > 1 and not any(map(meaning, names)):
