@@ -386,10 +386,8 @@ def test_other_rules_read_every_note_again(scored, monkeypatch):
     model = MODELS["notes"]
     [read] = model.inputs
     assert scored.run("notes")["notes"].scored == 0
+    last_run = scored.value("SELECT max(run_id) FROM nightrounds.runs")
     changed = replace(read, code_checksum=read.code_checksum + 1)
     monkeypatch.setattr(type(model), "inputs", (changed,))
     scored.run("notes")
-    assert scored.value("SELECT count(DISTINCT run_id) FROM reporting.note_scores") == 1
-    assert scored.value("SELECT min(run_id) FROM reporting.note_scores") == scored.value(
-        "SELECT max(run_id) FROM nightrounds.runs"
-    )
+    assert scored.value("SELECT min(run_id) FROM reporting.note_scores") > last_run

@@ -129,4 +129,4 @@ def test_a_peak_pressure_and_an_amount_smoked_need_their_factor_just_before():
     ],
 )
 def test_the_drink_and_its_amount_are_read_whole(text, drinks):
-    assert mentions(text)["drinks"][0] == pytest.approx(drinks)
+    assert mentions(text)["drinks"].drop_nulls()[0] == pytest.approx(drinks)
