@@ -70,7 +70,7 @@ class Population:
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """Stroke, and then the site's own."""
-        added = MODEL.for_options(self.options).outcomes[1:]
+        added: tuple[Outcome, ...] = MODEL.for_options(self.options).outcomes[1:]
         return [STROKE, *(replace(one, codes=in_both_systems(one.codes)) for one in added)]
 
     @cached_property
