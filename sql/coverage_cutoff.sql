@@ -1,5 +1,6 @@
 -- Coverage can end because the records do, and not because the patient left. Taken at its word, it
--- would then empty reporting.outreach. This shows in a third of all patients, and 100 at least:
+-- would then empty reporting.outreach. This shows in a third of all patients. At a small site, where
+-- a few could do so by chance, it takes 100 patients or three quarters of them, and ten at least:
 --
 --   ending on one day      a payer's file says who was enrolled up to its last month.
 --   ending with a contact  the periods were made from the records, as OMOP's often are.
@@ -8,7 +9,8 @@ WITH endings AS MATERIALIZED (
     FROM nightrounds.attendance
     WHERE covered_until < current_date
 ), many AS (
-    SELECT greatest(100, count(*) / 3) AS patients FROM nightrounds.attendance
+    SELECT greatest(count(*) / 3, least(100, count(*) * 3 / 4), 10) AS patients
+    FROM nightrounds.attendance
 )
 INSERT INTO nightrounds.coverage_cutoff (day)
 SELECT min(day)

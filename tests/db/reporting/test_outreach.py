@@ -103,13 +103,16 @@ def test_the_dead_and_what_is_out_of_date_are_left_out(listed):
         ("current_date - 2 * n", {"a": "diabetes stroke", "b": "diabetes stroke"}),
     ],
 )
-def test_coverage_that_has_ended_unless_only_the_records_have(listed, others_end, left):
+@pytest.mark.parametrize("others", [25, 100])
+def test_coverage_that_has_ended_unless_only_the_records_have(listed, others_end, left, others):
     listed.rows(f"""
         INSERT INTO ehr.coverage
         VALUES ('a', '2000-01-01', current_date - 30), ('b', '2000-01-01', current_date - 31);
-        INSERT INTO ehr.patients SELECT generate_series(1, 100);
-        INSERT INTO ehr.visits SELECT n, n, current_date - 2 * n FROM generate_series(1, 100) n;
-        INSERT INTO ehr.coverage SELECT n, '2000-01-01', {others_end} FROM generate_series(1, 100) n
+        INSERT INTO ehr.patients SELECT generate_series(1, {others});
+        INSERT INTO ehr.visits
+        SELECT n, n, current_date - 2 * n FROM generate_series(1, {others}) n;
+        INSERT INTO ehr.coverage
+        SELECT n, '2000-01-01', {others_end} FROM generate_series(1, {others}) n
     """)
     listed.run()
     assert {patient: outcomes(listed, patient) for patient in left} == left
