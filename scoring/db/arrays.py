@@ -9,6 +9,7 @@ from sqlalchemy.types import UserDefinedType
 
 # Postgres's text has no NUL, so that can stand between the elements until they are escaped.
 _BETWEEN = "\0"
+# The backslash comes first, as the others add some.
 _ESCAPES = {"\\": "\\\\", '"': '\\"', _BETWEEN: '","'}
 
 
@@ -30,10 +31,14 @@ def array_of(
 ) -> BindParameter[Any]:
     """One parameter for many ids, as in `column == any_(array_of(ids))`.
 
-    Polars writes it, since the driver would quote a batch's ids one at a time in Python.
+    It is written whole, since the driver would quote a batch's ids one at a time in Python.
     """
-    listed = pl.Series("values", values, pl.String).implode().to_frame()
-    written = listed.select(array_notation("values")).item()
+    if isinstance(values, pl.Series):
+        values = values.drop_nulls().cast(pl.String).to_list()
+    elements = _BETWEEN.join(values)
+    for character, escaped in _ESCAPES.items():
+        elements = elements.replace(character, escaped)
+    written = f'{{"{elements}"}}' if values else "{}"
     return bindparam(name, written, type_=_WrittenArray(element_type))
 
 

@@ -1,7 +1,7 @@
 """Codes on claims and on the problem list, in one spelling."""
 
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
@@ -130,7 +130,9 @@ def diagnoses_of(records: Records, where: pl.Expr | bool = True) -> pl.DataFrame
         named="code_system",
         written="code",
     )
-    return pl.concat(_respelled(rows, where) for rows in chain([listed], billed))
+    # A batch has one slice of claims, so its codes are spelled in one go.
+    first = pl.concat([listed, *islice(billed, 1)])
+    return pl.concat(_respelled(rows, where) for rows in chain([first], billed))
 
 
 def diagnoses_in(records: Records, code_sets: Mapping[str, CodeSet]) -> pl.DataFrame:

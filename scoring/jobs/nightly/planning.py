@@ -4,11 +4,12 @@ import polars as pl
 
 from scoring.jobs.nightly.workers import THREADS
 
-_BYTES_PER_RECORD = 30
+# Such a record needs as much memory as this much of a note's text.
+_BYTES_PER_RECORD = 8
 # A subject costs memory and result rows even when it has no records.
 _BYTES_PER_SUBJECT = 200
 # Less than this is not worth a thread of its own.
-_SMALLEST_SHARE_BYTES = 500_000
+_SMALLEST_SHARE_BYTES = 1_500_000
 
 
 def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:
@@ -17,7 +18,7 @@ def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:
     A patient's subjects share a batch, so that a reader never sees some rescored and some not.
 
     >>> notes = pl.DataFrame({"subject_id": list("abc"), "patient_id": list("pqq"), "records": 1})
-    >>> split_into_batches(notes.with_columns(bytes=170), limit=1000)["subjects"].to_list()
+    >>> split_into_batches(notes.with_columns(bytes=192), limit=1000)["subjects"].to_list()
     [['a'], ['b', 'c']]
     """
     size = pl.col("bytes") + _BYTES_PER_RECORD * pl.col("records") + _BYTES_PER_SUBJECT

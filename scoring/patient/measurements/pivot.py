@@ -21,7 +21,7 @@ def as_columns(results: pl.DataFrame) -> pl.DataFrame:
     by_name = values.partition_by("about", as_dict=True)
     columns = []
     for name in _NAMES:
-        column = pl.repeat(None, rows.height, dtype=SCHEMA[name], eager=True).alias(name)
+        column = pl.Series(name, dtype=SCHEMA[name]).clear(rows.height)
         if (own := by_name.get((name,))) is not None:
             given = own["number"] if name in NUMBERS else own["answer"]
             column.scatter(own["row"], given == "yes" if name == FAMILY_HISTORY else given)
@@ -35,6 +35,8 @@ def _with_rows_for_repeats(
     """A day's second pressure gets a row of its own, so that a slip in it can be seen."""
     cell = _ROW.cast(pl.Int64) * 256 + pl.col("about").to_physical()
     is_repeated = values.select(cell.is_duplicated()).to_series()
+    if not is_repeated.any():
+        return rows, values
     # In order of value, so that the order of the source's rows decides nothing.
     turns = values.filter(is_repeated).sort("number", "answer")
     turns = turns.with_columns(turn=pl.int_range(pl.len()).over(cell))
