@@ -27,6 +27,9 @@ PATIENT_VIEWS = """
 SELECT table_name FROM information_schema.columns
 WHERE table_schema = 'reporting' AND column_name = 'patient_id' ORDER BY 1
 """
+CLAIMS_VERSIONS = """
+SELECT model_version FROM nightrounds.model_versions WHERE model = 'claims' ORDER BY 1
+"""
 BUSY_PATIENT = """
 INSERT INTO ehr.claims
     (claim_id, patient_id, start_date, paid_amount, diagnosis_system, diagnosis_codes)
@@ -53,8 +56,6 @@ COMMANDS = (
     "train exams",
     "train notes",
     "evaluate --past-scores",
-    "evaluate claims-2",
-    "models compare claims-1-synthetic claims-2",
     "report",
     "export patient_risk",
     "explain demo-0000002",
@@ -65,7 +66,11 @@ COMMANDS = (
 
 def commands(site, title):
     (site.home / "note.txt").write_text("A 61-year-old smoker with hypertension. Denies diabetes.")
-    show(title, [site(*line.split()).row(line) for line in COMMANDS])
+    rows = [site(*line.split()).row(line) for line in COMMANDS]
+    old, new = site.query(CLAIMS_VERSIONS).to_series()
+    for line in (f"evaluate {new}", f"models compare {old} {new}"):
+        rows.append(site(*line.split()).row(line))
+    show(title, rows)
 
 
 def serial_share(site):
