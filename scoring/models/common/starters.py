@@ -93,7 +93,8 @@ def preferred_starter(
     # The starter has said nothing of those whom it leaves out, so they get the mean risk.
     probabilities = same["probability"].fill_null(own.observed_rate).to_numpy()
     auroc = tally(same, probabilities).auroc()
-    if own.auroc.value >= auroc:
+    # A difference too small to be shown is a tie.
+    if round(own.auroc.value, 3) >= round(auroc, 3):
         return None
     figures = f"AUROC {own.auroc.value:.3f}, against the starter's {auroc:.3f}"
     why = f"The site's own training did worse on the test patients ({figures})."
