@@ -121,7 +121,7 @@ def test_a_fault_is_placed_but_not_quoted_and_nothing_is_stored(empty, tmp_path,
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("visits.csv.gz", gzip.compress(VISITS.encode())[:-9], "not a whole gzip"),
+        ("visits.csv.gz", gzip.compress(VISITS.encode(), mtime=0)[:-9], "not a whole gzip"),
         ("visits.parquet", VISITS, "not a readable Parquet"),
         ("labs.csv", VISITS, "Cannot tell which table"),
         ("patients.parquet", pl.DataFrame({"patient_id": [1.0]}), "loses digits"),

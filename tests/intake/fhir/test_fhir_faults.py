@@ -16,7 +16,7 @@ LAID_OUT = json.dumps(bundle({"resource": patient("p")}), indent=2).encode()
     [
         GOOD,
         b"\xef\xbb\xbf\r\n" + GOOD + b"\r\n\r\n",
-        gzip.compress(GOOD + b"\n") + gzip.compress(GOOD),
+        gzip.compress(GOOD + b"\n", mtime=0) + gzip.compress(GOOD, mtime=0),
         LAID_OUT,
         b'{"resourceType": "Bundle", "entry": [\n{"resource": ' + GOOD + b"}\n]}",
         json.dumps(bundle({"resource": bundle({"resource": patient("p")})})).encode(),
@@ -63,7 +63,7 @@ def test_a_fault_is_placed_and_nothing_is_quoted(read, line, fault):
         (GOOD[:20] + b"\n" + GOOD, "line 1: this is not whole"),
         (LAID_OUT.replace(b'"female"', b"female"), "line 8: this is not whole"),
         (LAID_OUT.replace(b"1960", b"60"), "line 1, entry 1: a date"),
-        (gzip.compress(GOOD)[:-12], "cut short"),
+        (gzip.compress(GOOD, mtime=0)[:-12], "cut short"),
         (GOOD.decode().encode("utf-16"), "UTF-16"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
