@@ -1,6 +1,7 @@
 """Codes on claims and on the problem list, in one spelling."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import chain, islice
 
 import polars as pl
@@ -86,6 +87,7 @@ def spelled(
     return codes.with_columns(system.fill_null(UNKNOWN_SYSTEM))
 
 
+@cache
 def in_set(code_set: CodeSet) -> pl.Expr:
     """Matched on the native code, since conversion moves some codes across a definition."""
     return pl.any_horizontal(

@@ -1,5 +1,7 @@
 """Each patient's main reasons and missing inputs, in a clinician's words."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 import torch
@@ -90,6 +92,7 @@ class Reasons:
         return pack_reasons(pl.DataFrame(reasons), "patient_id")
 
 
+@cache
 def _is_harmless(name: str) -> pl.Expr:
     """Of a pressure, where each of its numbers that is known is so."""
     tests = [
@@ -98,6 +101,7 @@ def _is_harmless(name: str) -> pl.Expr:
     return pl.min_horizontal(pl.lit(None, pl.Boolean), *tests).fill_null(False)
 
 
+@cache
 def _is_adverse(name: str) -> pl.Expr:
     if name in ENTRIES or name in DISEASES:
         # Having none is what it is compared with.
@@ -135,6 +139,7 @@ def _with_earlier_means(histories: Histories) -> pl.DataFrame:
     return histories.rows.with_columns(earlier.fill_nan(None))
 
 
+@cache
 def _value(name: str) -> pl.Expr:
     """Such as "61 years", or "158/96 mmHg (earlier exams: 140/85)"."""
     if name == "age":
