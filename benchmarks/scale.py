@@ -90,7 +90,8 @@ def serial_share(site):
         mark()
         run(connection, Settings(database_url=site.url), ["claims"], RunOptions(full=True))
         mark()
-    start, first, last, end = marks
+    # The patient record follows the model. It has no batches here, so all its time is serial.
+    start, first, last, *_, end = marks
     print(
         f"\nrun claims --full: {first[0] - start[0] + end[0] - last[0]:.1f} s outside the batches. "
         f"In them, {last[1] - first[1]:.1f} CPU seconds of ours "
