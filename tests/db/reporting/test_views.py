@@ -4,7 +4,7 @@ import pytest
 from support import ROOT
 
 from scoring.db.reporting import views
-from scoring.jobs.training.versions import activate
+from scoring.jobs.training.versions import activate, shadow
 
 GRAINS = {
     "care_gaps": "patient_id, gap, condition",
@@ -29,6 +29,7 @@ GRAINS = {
     "risk_monthly": "month, outcome, category",
     "run_health": "model",
     "score_reasons": "score_id, rank",
+    "shadow_risk": "patient_id, outcome, model_version",
 }
 
 
@@ -36,6 +37,7 @@ GRAINS = {
 def changed(busy, other_version):
     for name in ("claims", "exams"):
         activate(busy.connection, other_version(busy, name).model_version)
+    shadow(busy.connection, "exams-1")
     busy.run()
     return busy
 
