@@ -121,7 +121,7 @@ SELECT
         SELECT jsonb_object_agg(
             o.outcome,
             jsonb_build_object('probability', o.probability, 'category', o.category, 'expired', o.expired)
-        )
+        )::text
         FROM nightrounds.current_scores o
         WHERE o.patient_id = p.patient_id AND o.probability IS NOT NULL AND NOT p.deceased
             AND o.outcome NOT IN ('hypertension', 'diabetes', 'stroke', 'cvd')

@@ -72,7 +72,7 @@ def test_a_version_carries_its_outcomes_and_takes_them_away_again(scored, artifa
     views = "current_risk not_scored score_reasons risk_history coverage_summary risk_monthly"
     assert all("coronary" in outcomes_in(view) for view in views.split())
     [(patient, risk)] = scored.rows(
-        "SELECT patient_id, site_outcomes -> 'coronary' -> 'probability' "
+        "SELECT patient_id, site_outcomes::jsonb -> 'coronary' -> 'probability' "
         "FROM reporting.patient_risk WHERE site_outcomes IS NOT NULL LIMIT 1"
     )
     explained = {one.score["outcome"]: one for one in explain(scored.connection, patient).scores}
