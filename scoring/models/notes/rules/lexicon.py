@@ -88,6 +88,10 @@ class Cue(Entry, frozen=True):
     persists: bool = False
     # No cue behind the mention overrules it: "the cause of her stroke was not found".
     final: bool = False
+    # No dash or gap may stand before it: "CHF team", but not "CHF - team aware".
+    joined: bool = False
+    # It counts only in a sentence that names no person and no past: "BNP is raised in CKD".
+    impersonal: bool = False
     # With none named, it speaks of every factor.
     factors: list[Factor] = Field(default_factory=list)
 
@@ -102,9 +106,11 @@ class Section(Entry, frozen=True):
 
     name: str
     assertion: Literal["possible", "absent", "hypothetical"] | None = None
-    subject: Literal["relative"] | None = None
+    subject: Literal["relative", "other"] | None = None
     time: Time | None = None
     factors: list[Factor] = Field(default_factory=list)
+    # A few more words may stand before its colon: "Contraindications to estrogen:".
+    goes_on: bool = False
 
 
 class Lexicon(BaseModel, frozen=True, extra="forbid"):

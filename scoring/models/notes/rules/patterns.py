@@ -22,6 +22,23 @@ CAPITALS = r"^[A-Z]{3}"
 # Scopes
 
 LIST_SEPARATORS = [",", "、", "/", "or", "and"]
+# A sentence with none of these may be a general truth.
+PERSONAL = [
+    *("he", "she", "his", "her", "him", "i", "we", "my", "patient", "pt", "mr", "mrs", "ms"),
+    *("was", "were", "had", "history", "hx", "h/o", "s/p", "known", "today", "likely"),
+    *("ago", "since", "stable", "controlled", "continue", "showed", "shows", "status"),
+    *("noted", "mild", "positive", "+", "yes", "revealed", "old", "yo", "y/o"),
+    *"史年予示患",
+]
+# With one of these, it is taken for one.
+GENERAL = [
+    *("may", "can", "must", "might", "could", "leads", "unless", "depending", "helps"),
+    *("people", "adults", "patients", "persons", "anyone"),
+    *("sometimes", "examples", "causes", "reasons", "criteria", "e.g", "etc", "!"),
+    *"若勿",
+]
+# A disease that is one of several choices is no fact.
+CHOICES = ["or", "或"]
 WORD_OR_NUMBER = r"^\w"
 # (+), (-) and tick boxes.
 SIGN = r"^(?:[(\[].+|[☐□☑☒■])$"

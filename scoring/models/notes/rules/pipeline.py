@@ -13,8 +13,9 @@ from functools import lru_cache
 
 import polars as pl
 
+from scoring.models.notes.rules.context.general import without_general_truths
 from scoring.models.notes.rules.context.handouts import without_handouts
-from scoring.models.notes.rules.context.pronouns import with_pronouns
+from scoring.models.notes.rules.context.pronouns import with_labelled_relatives, with_pronouns
 from scoring.models.notes.rules.context.qualifiers import Context
 from scoring.models.notes.rules.forms.answers import with_answers
 from scoring.models.notes.rules.lexicon import Lexicon
@@ -56,8 +57,10 @@ class Rules:
         in_term = found.in_term | in_spans(spans, len(tokens))
         spans = spans.with_columns(self.context(tokens, found.words, spans, in_term))
         spans = with_pronouns(spans, tokens)
+        spans = with_labelled_relatives(spans, tokens)
         spans = without_handouts(spans, tokens)
         spans = with_answers(spans, tokens)
+        spans = without_general_truths(spans, tokens)
         spans = _with_places(spans, tokens)
         spans = with_drinks(spans, tokens, self.numbers)
         spans = with_none_smoked(spans, tokens)

@@ -10,6 +10,7 @@ import pytest
 from note_formats import statuses
 
 FILES = sorted(Path(__file__).with_name("layouts").glob("*.txt"))
+NAMED = Path(__file__).with_name("mere_names.txt")
 
 
 def cases_in(file):
@@ -24,5 +25,18 @@ def test_each_note_states_what_it_should_and_no_more(file):
     assert len(texts) > 20
     wrong = [
         case for case in zip(texts, stated, statuses(texts), strict=True) if case[1] != case[2]
+    ]
+    assert wrong == []
+
+
+def test_a_disease_that_is_only_named_is_not_the_patients():
+    """Here a line of `===` lists only the factors that are present."""
+    _, *parts = re.split(r"(?m)^===(.*)\n", NAMED.read_text("utf-8"))
+    texts = [text.rstrip("\n") for text in parts[1::2]]
+    assert len(texts) > 200
+    wrong = [
+        (text, found)
+        for text, present, found in zip(texts, parts[::2], statuses(texts), strict=True)
+        if {factor for factor in found if found[factor] == "present"} != set(present.split())
     ]
     assert wrong == []

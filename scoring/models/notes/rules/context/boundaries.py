@@ -37,6 +37,8 @@ class Boundaries:
     ends_prompt: Array
     # No word follows it directly in its sentence.
     ends_phrase: Array
+    # The sentences that speak of a person or of the past, in order.
+    personal: Array
     # Whether a cue that ends here may reach in each direction.
     faces: dict[Direction, Array]
 
@@ -60,12 +62,22 @@ class Boundaries:
             prose_items=(into_item == _PROSE_ITEM).cumsum(),
             ends_prompt=tokens.where(FORM.is_in(PROMPT_ENDS)),
             ends_phrase=ends_phrase,
+            personal=tokens.sentence[
+                tokens.where(FORM.str.to_lowercase().is_in(patterns.PERSONAL))
+            ],
             faces=_faces(tokens, ends_phrase),
         )
 
     def together(self, stretch: Array, one: Array, other: Array) -> Array:
         """Whether two tokens share a clause, a sentence or a note, as `stretch` asks."""
         return np.asarray(self.stretches[stretch, one] == self.stretches[stretch, other])
+
+    def is_personal(self, places: Array) -> Array:
+        """Whether each token's sentence speaks of a person or of the past."""
+        sentence = self.stretches[STRETCHES.index("sentence"), places]
+        return np.asarray(
+            self.personal.searchsorted(sentence, "right") > self.personal.searchsorted(sentence)
+        )
 
     def bracket_closes(self, cue: Array, mention: Array) -> Array:
         """Whether the cue is in brackets that the mention is not in: "asthma (no inhaler), HTN"."""

@@ -90,6 +90,8 @@ class Cues(ABC):
         self.within = np.array([STRETCHES.index(cue.within) for cue in cues])
         self.follows_lists = np.array([cue.lists for cue in cues])
         self.only_as_answer = np.array([cue.answer for cue in cues])
+        self.impersonal = np.array([cue.impersonal for cue in cues])
+        self.joined = np.array([cue.joined for cue in cues])
         self.persists = np.array([cue.persists for cue in cues])
         self.final = pl.Series([cue.final for cue in cues], dtype=pl.Boolean)
         self.speaks_of = factor_table(cues)
@@ -107,6 +109,9 @@ class Cues(ABC):
         counts = boundaries.faces[self.direction][cue.last]
         if not self.cues_in_terms:
             counts &= ~(search.in_term[cue.first] & search.in_term[cue.last])
+        counts &= ~(self.impersonal[cue.entry] & boundaries.is_personal(cue.first))
+        gap = search.tokens.plain_start[cue.first] - search.tokens.plain_end[cue.first - 1]
+        counts &= ~(self.joined[cue.entry] & (gap > 1))
         # The next question may follow on the same line: "Diabetes: no  Asthma: yes".
         term_follows = after(search.in_term)[cue.last]
         next_question = boundaries.ends_prompt[cue.first] & term_follows
@@ -155,7 +160,7 @@ class CuesAhead(Cues):
         return [*(nearest - skipped for skipped in range(_CUES_TRIED)), persisting]
 
     def _in_scope(self, cue: Matches, targets: Targets, boundaries: Boundaries) -> Array:
-        precedes = (targets.heading_above <= cue.first) & (cue.first < targets.first)
+        precedes = (targets.heading_above <= cue.last) & (cue.first < targets.first)
         scope_end = np.minimum(cue.last + self.reach[cue.entry], targets.first)
         near_enough = scope_end == targets.first
         listed = self.follows_lists[cue.entry] & boundaries.list_runs(

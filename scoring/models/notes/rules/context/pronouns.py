@@ -13,6 +13,8 @@ import numpy as np
 import polars as pl
 
 from scoring.models.notes.rules.columns import with_columns_at
+from scoring.models.notes.rules.patterns import KIN
+from scoring.models.notes.text.arrays import before
 from scoring.models.notes.text.tokens import FORM, Tokens
 
 _MEN = "(?:grand)?father|dad|brother|son|uncle"
@@ -25,6 +27,7 @@ _EARLIER_SUBJECTS = {
     for word, person in {
         "he": rf"her (?:\w+ )?(?P<relative>{_MEN})|(?:her )?husband",
         "she": rf"his (?:\w+ )?(?P<relative>{_WOMEN})|(?:his )?wife",
+        "both": r".*\b(?P<relative>parents|brothers|sisters|uncles|aunts|grandparents)",
         "cause": rf"(?:his |her )?{_DEAD}",
     }.items()
 }
@@ -34,6 +37,13 @@ _REPORTS = re.compile(
 )
 _SOMEONE_ELSE = re.compile(r"\b(?:he|she|his|her|patient|pt)\b")
 _MAX_TOKENS = 60
+# A relative's label, and then only items: no other label, and nobody who might be the patient.
+_RELATIVES_ENTRY = re.compile(
+    rf"(?:^|[.。\n] *){KIN}(?: ha[sd])?[:：](?:(?!{_SOMEONE_ELSE.pattern}|患者|本人)[^.。:：\n])*$",
+    re.IGNORECASE,
+)
+# In characters.
+_MAX_ENTRY = 160
 
 
 def with_pronouns(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
@@ -53,6 +63,21 @@ def with_pronouns(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
     people = pl.Series("person", [_person(*pair) for pair in pairs], pl.String)
     found = with_columns_at(spans, pl.Series(rows), people.to_frame())
     return found.with_columns(subject=pl.coalesce("subject", "person")).drop("person")
+
+
+def with_labelled_relatives(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
+    """A semicolon ends a cue's sentence, but not the entry "Mother: asthma; diabetes"."""
+    first = spans["first"].to_numpy()
+    opening = tokens.sentence.searchsorted(tokens.sentence[first])
+    goes_on = before(tokens.where(FORM == ";"))[opening]
+    rows = np.flatnonzero(goes_on & spans["subject"].is_null().to_numpy())
+    end = tokens.plain_start[first[rows]]
+    preceding = tokens.plain_excerpts(tokens.note[first[rows]], (end - _MAX_ENTRY).clip(0), end)
+    in_entry = [bool(_RELATIVES_ENTRY.search(text)) for text in preceding]
+    owned = np.zeros(spans.height, dtype=bool)
+    owned[rows] = in_entry
+    relative = pl.when(pl.Series(owned)).then(pl.lit("relative"))
+    return spans.with_columns(subject=relative.otherwise("subject"))
 
 
 def _person(own: str, earlier: str) -> str | None:

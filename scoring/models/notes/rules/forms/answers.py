@@ -35,7 +35,7 @@ def _glance(sought: signs.Signs) -> pl.Expr:
 
 _IS_CONDITION = ~pl.col("factor").is_in(_AGE_AND_SEX)
 _MAY_BE = {
-    "legend": _glance(signs.LEGEND) & pl.col("factor").is_in([*_GRADED, "cvd"]),
+    "legend": _glance(signs.LEGEND) & pl.col("factor").is_in([*_GRADED, "cvd", "atherosclerosis"]),
     "table": _glance(signs.TABLE) & _IS_CONDITION,
     "box": _glance(signs.BOX),
     "field": _glance(signs.FIELD) & _IS_CONDITION,

@@ -22,6 +22,8 @@ _NEUTRAL = one_of(
 IN_BRACKETS = r" ?[(（\[][^()（）\[\]\n]{2,60}[)）\]]"
 _PART_OF_LABEL = one_of(
     IN_BRACKETS,
+    # What an item of a score is worth.
+    r" \(\d\)(?=:)",
     rf"[ _](?i:{_NEUTRAL})\b",
     # "Stroke/TIA", and "stroke or heart attack".
     r"(?: ?/ ?|,? (?:or|and/or) )[\w'-]++(?: [a-z][\w'-]*+){0,3}",
@@ -67,7 +69,7 @@ FILLED = tuple(
         rf"{LABEL_TAIL} ?[(（\[](?![-–−－+＋_]){ANY_ANSWER}[)）\]](?![:：]| ?[|\t])",
         # "CHF 0, Hypertension 1"
         rf"{LABEL_TAIL}(?: |(?=[无否有是0]))(?![-–_×]){ANY_ANSWER}"
-        rf"(?= ?(?:$|[,;，；。|+]|\.(?!\d))|  | {_NEXT_LABEL})",
+        rf"(?= ?(?:$|[,;，；。|+)]|\.(?!\d))|  | {_NEXT_LABEL})",
         # "Diabetes No Hypertension Yes"
         rf"{LABEL_TAIL} (?={_YES_OR_NO} [A-Z].*\b{_YES_OR_NO} *$){ANY_ANSWER}\b",
     )

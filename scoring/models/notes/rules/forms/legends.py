@@ -32,9 +32,12 @@ _LIMIT_AFTER = re.compile(rf"(?i){_GRADE}[\s:：=|(（.-]*{_MEASURE}{_LIMIT}")
 _LIMIT_BEFORE = re.compile(
     rf"(?i){_LIMIT}[\s:：=|)-]*(?:[a-z\d]+ ){{0,8}}(?:为|提示|可?排除|可?诊断为?|考虑)?$"
 )
+# "1-100 = mild coronary disease"
+_KEY_LINE = re.compile(rf"(?i)[\s|•]*{_LIMIT} ?= ")
 _ANY_LIMIT = re.compile(f"(?i){_LIMIT}")
 _NAMES_LEGEND = one_of(
     r"reference|\bref\b|interpret|criteria|therapeutic range|\b(?:key|legend|goal|comment):",
+    r"\b(?:guide|categories|grading|classification|(?<!sliding )scale)[:\n]",
     r"\b(?:values|levels|results) (?:of|above|over|[<>≥])|参考|标准",
 )
 _NAMED = re.compile(f"(?i){_NAMES_LEGEND}")
@@ -64,6 +67,8 @@ def in_legend(place: Place, graded: bool = True) -> bool:
     if not following and not _LIMIT_BEFORE.search(place.before[-_BEFORE:]):
         return False
     around = place.text[max(place.start - _NEAR, 0) : place.end + _NEAR]
+    if _KEY_LINE.match(place.before):
+        return True
     if not graded:
         above = place.text[max(place.start - _NEAR, 0) : place.start]
         return bool(_NAMED.search(above)) or (

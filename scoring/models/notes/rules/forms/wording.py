@@ -54,6 +54,8 @@ _WORDINGS: dict[Answer, str] = {
         r"none(?: (?:known|reported|noted|ever|significant|seen))?",
         r"not (?:present|currently|at all|seen|detected|identified|found|met)",
         r"negative|neg|nil|nope|(?:patient |pt )?denie[sd](?: all| both| any)?|false|absent|n",
+        # The choice that is circled.
+        r"y(?:es)? ?/ ?[(\[*]no?[)\]*]",
         r"i (?:don'?t|do not|have not|haven'?t)",
         rf"\+?0(?:\.0+|/[1-3]| ?%)?{_POINTS}|[-−–✗✘×]|[(（\[][-−–－][)）\]]",
         r"否[认認]|均?[无無否]|都?[没沒]有|阴性|从未|未(?:患|见|发现)|从?来?不(?:[吸抽]烟?|[饮喝]酒?)?",

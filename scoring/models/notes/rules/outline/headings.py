@@ -51,6 +51,7 @@ class Headings:
     def __init__(self, dictionary: Dictionary) -> None:
         sections = dictionary.lexicon.sections
         self.matcher = Matcher(dictionary, [section.phrases for section in sections])
+        self.goes_on = np.array([section.goes_on for section in sections])
 
     def find(self, tokens: Tokens, words: Array, no_heading: Array) -> pl.DataFrame:
         """The `entry`, `first` and `last` of every heading, in order.
@@ -58,7 +59,7 @@ class Headings:
         `no_heading` marks the tokens that can be no unknown heading.
         """
         lines = _Lines.of(tokens)
-        phrases = self.matcher(tokens, words)
+        phrases = self._up_to_colons(tokens, lines, self.matcher(tokens, words))
         known = phrases.filter(_set_as_heading(tokens, lines, phrases))
         ends = np.flatnonzero(_ends_any_heading(tokens, lines) & ~no_heading)
         # "None of the following conditions:" leads on, and starts nothing new.
@@ -70,6 +71,21 @@ class Headings:
         others = pl.DataFrame({"entry": UNKNOWN_ENTRY, "first": ends, "last": ends})
         unknown = others.cast(pl.Int64).join(known, on="last", how="anti")
         return pl.concat([known, unknown]).sort("last")
+
+    def _up_to_colons(self, tokens: Tokens, lines: _Lines, phrases: pl.DataFrame) -> pl.DataFrame:
+        """A phrase that `goes_on` takes in the words up to a near colon, unless another does."""
+        first, last = edges(phrases)
+        label_ends = np.append(np.flatnonzero(lines.before_colon), len(tokens) - 1)
+        end = label_ends[label_ends.searchsorted(last)]
+        extends = (
+            self.goes_on[phrases["entry"].to_numpy()]
+            & lines.before_colon[end]
+            & (end - last <= _MAX_HEADING_TOKENS)
+            & (end < np.append(first[1:], len(tokens)))
+            & (tokens.sentence[end] == tokens.sentence[last])
+            & (first - tokens.sentence.searchsorted(tokens.sentence[first]) < _MAX_HEADING_TOKENS)
+        )
+        return phrases.with_columns(last=np.where(extends, end, last))
 
 
 def _set_as_heading(tokens: Tokens, lines: _Lines, phrases: pl.DataFrame) -> Array:

@@ -19,6 +19,7 @@ from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.outline.blocks import Opener, Role
 from scoring.models.notes.rules.outline.lines import Lines
 from scoring.models.notes.rules.outline.sections import Outline
+from scoring.models.notes.text.patterns import PROMPT_ENDS
 from scoring.models.notes.text.tokens import FORM
 
 # A lead-in with no mention within so many lines is not looked at.
@@ -49,7 +50,7 @@ def candidates(lines: Lines, places: Array) -> Array:
     mention_line = np.append(lines.holding(places), np.iinfo(np.int32).max)[next_mention]
     near = mention_line - numbers <= _MAX_LINES_TO_MENTION
     short = lines.last - lines.first < _MAX_TOKENS_WITHOUT_COLON
-    colon = tokens.where(FORM == ":")[lines.last]
+    colon = tokens.where(FORM.is_in(PROMPT_ENDS))[lines.last]
     closed = tokens.where(FORM.is_in([".", "。", ";", "!"]))[lines.last]
     return np.flatnonzero(near & (colon | (short & ~closed)) & lines.has_next(numbers))
 
@@ -74,12 +75,15 @@ def _role(lines: Lines, number: int, value: str, cue: tuple[int, int]) -> Role |
     text = tokens.plain[tokens.note[cue[0]]]
     start, end = tokens.plain_start[cue[0]], tokens.plain_end[cue[1]]
     rest = text[end : tokens.plain_end[lines.last[number]]]
-    has_colon = rest.rstrip(" *").endswith((":", "：")) or text[start:end].endswith((":", "："))
+    ends_in_colon = rest.rstrip(" *").endswith((":", "："))
+    has_colon = ends_in_colon or text[start:end].endswith((":", "："))
+    # "Do your parents have any of the following?"
+    has_colon |= value == "relative" and rest.endswith("?") and bool(_POINTS_BELOW.search(rest))
     whole_family = value == "relative" and bool(_WHOLE_FAMILY.search(text[start:end]))
 
     points_below = has_colon and (whole_family or bool(_POINTS_BELOW.search(rest)))
     only_filler = bool(_FILLER.fullmatch(rest))
-    if not (only_filler or points_below or (has_colon and value == "hypothetical")):
+    if not (only_filler or points_below or (ends_in_colon and value == "hypothetical")):
         return None
     if not has_colon:
         line, below = lines[number], lines[number + 1]

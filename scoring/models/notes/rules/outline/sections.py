@@ -28,6 +28,7 @@ from scoring.models.notes.text.spans import edges
 # A section that the lexicon does not know. Its own words could be anything, even a name.
 UNKNOWN_SECTION = "other"
 _SUBHEADING = re.compile(SUBHEADING)
+_ANSWERED_NO = re.compile(r"(?i)[:： ]+(?:none(?: known)?|nil|no|denie[sd]|无)(?:$|[.;,。；，])")
 _NONE = -1
 _MAX_SUBHEADINGS_IN_LINE = 30
 
@@ -143,6 +144,9 @@ class Outline:
         stands_alone = not re.search(r"\w", re.sub(r"\(.*\)", "", rest))
         role = self._roles[self._entry[row]]
         assert role
+        # "Side effects: none" has said all that it has to.
+        if role == "other" and _ANSWERED_NO.match(rest):
+            return slice(0, 0)
         # "Denies:" heads a list below it. Within a line it is a cue like any other.
         if role == "denial" and not (stands_alone and self._heads_list(line, end)):
             return slice(0, 0)
