@@ -46,7 +46,8 @@ def test_verbose_traces_an_error_through_its_causes_without_a_value(tmp_path, li
 def test_one_models_failure_is_traced_as_json_where_a_program_reads_the_log(empty):
     done = call("run", "exams", "--verbose", on=empty)
     lines = [json.loads(line) for line in done.stderr.splitlines()]
-    assert [line["event"] for line in lines] == ["trace", "failed"]
+    # The progress is that of the patient record, which is kept all the same.
+    assert [line["event"] for line in lines] == ["trace", "progress", "failed"]
     assert lines[0]["message"].endswith("\nNotReady")
-    assert list(lines[1]) == ["time", "level", "event", "job", "model", "message"]
-    assert lines[1]["level"] == "error"
+    assert list(lines[-1]) == ["time", "level", "event", "job", "model", "message"]
+    assert lines[-1]["level"] == "error"

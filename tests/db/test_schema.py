@@ -66,7 +66,7 @@ def test_an_outdated_schema_stops_a_run_until_migrated(empty, tmp_path, monkeypa
         pass
 
     assert migration.migrate(empty.connection) == (head, "next")
-    assert "does not know" in refusal(empty.command("run"))
+    assert "does not know" in refusal(empty.launch("run"))
 
 
 def test_alembic_upgrades_and_leaves_the_hospitals_own_alembic_alone(blank):

@@ -75,7 +75,7 @@ def test_the_job_scores_and_cannot_change_a_source_or_the_record_of_activations(
 
 def test_an_upgrade_keeps_who_may_read_each_view(blank):
     migrate_to(blank, "0002")
-    roles = query("roles").as_string().replace("reporting.record_scores,", "")
+    roles = re.sub(r"reporting.(record_scores|shadow_risk),", "", query("roles").as_string())
     blank.rows(re.sub(r"GRANT [^;]* ON (ehr.holds|reporting.patient_conditions)[^;]*;", "", roles))
     blank.rows("GRANT SELECT ON reporting.model_card TO PUBLIC")
     grants = (
@@ -95,7 +95,7 @@ def test_an_upgrade_keeps_who_may_read_each_view(blank):
 
     # A new column goes with its view, and the new view with the one that it is like.
     added = after - before
-    new_views = ("record_scores", "patient_conditions", "outreach")
+    new_views = ("record_scores", "patient_conditions", "outreach", "shadow_risk")
     assert {grant for grant in added if grant[1] not in new_views} == {
         (grantee, view, column)
         for view, column in (

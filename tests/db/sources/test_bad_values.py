@@ -44,7 +44,9 @@ def test_bytes_that_are_not_utf8_are_counted_and_the_night_goes_on(server_url, a
         assert (
             "claims.diagnosis_codes values with bytes that are not UTF-8" in done["claims"].remarks
         )
-        assert database.value("SELECT count(probability) FROM nightrounds.scores") == 4
+        assert database.value("SELECT count(probability) FROM nightrounds.scores") == 3
+        # The word between the bad bytes was read, and it says that the patient has diabetes.
+        assert "note n " in reasons(database)["diabetes"]
         mentioned = database.rows("SELECT text::bytea FROM nightrounds.mentions")
         assert ("糖尿病".encode(),) in mentioned
         assert touched(database.run()) == {"claims": 0, "exams": 0, "notes": 0}
@@ -61,9 +63,9 @@ def test_an_id_too_long_to_store_is_set_aside(site):
 def test_a_query_that_fails_on_one_value_is_named_without_it(scored):
     failing = "SELECT * FROM ehr.visits WHERE patient_id <> 'p' OR visit_id::int > 0"
     scored.configure(sources={"visits": {"query": failing}})
-    assert run(scored.connection, scored.settings, ["exams"]).failed == {
-        "exams": "The database refused to read visits: InvalidTextRepresentation (SQLSTATE 22P02)."
-    }
+    message = "The database refused to read visits: InvalidTextRepresentation (SQLSTATE 22P02)."
+    failed = run(scored.connection, scored.settings, ["exams"]).failed
+    assert failed == {"exams": message, "record": message}
 
 
 def test_idle_limits_spare_our_sessions_and_a_limit_on_statements_is_named(empty):

@@ -19,7 +19,12 @@ from scoring.db.sources.snapshot import snapshot
 from scoring.db.statements import as_sql
 from scoring.models import MODELS
 
-INPUTS = {f"{name} {read.source.name}": read for name in MODELS for read in MODELS[name].inputs}
+# Each once, however many models read it. Statements are a view of ours, which test_rebuild edits.
+INPUTS = {
+    f"{read.source.name}, {len(read.columns)} columns": read
+    for model in MODELS.values()
+    for read in model.guarded_inputs
+}
 TEXTS = [None, "", " ", "a", "A", "b", "0"]
 # For each kind, the values that a hash is likeliest to confuse.
 VALUES = {

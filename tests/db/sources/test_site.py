@@ -178,7 +178,8 @@ def test_check_finds_each_fault_with_a_remedy_and_changes_nothing(site):
         "patients: Rows whose death_date is before their birth_date: 1.",
         "claims: Diagnosis codes in an unknown system: 1. Set diagnosis_system",
         "notes: Each batch would read all of documents, to find its rows by note_id. Index",
-        "claims: stroke: ",
+        # The other two models read the weights, and so are not counted until those are mended.
+        "notes: cvd: ",
         "30 of each are needed",
     ):
         assert expected in warnings
@@ -219,7 +220,7 @@ def test_init_writes_settings_whose_every_example_is_valid(tmp_path, monkeypatch
     assert command("init", cwd=tmp_path).returncode == 0
     assert "File exists" in refusal(command("init", cwd=tmp_path))
     path = tmp_path / "nightrounds.toml"
-    path.write_text(re.sub(r"(?m)^# (?=\[|\w+ = )", "", path.read_text()))
+    path.write_text(re.sub(r"(?m)^# (?=\[|[\w.]+ = )", "", path.read_text()))
     monkeypatch.chdir(tmp_path)
     assert Settings().sources["patients"].table == "warehouse.person"
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from scoring.jobs.scheduling.due_jobs import do_job
 from scoring.jobs.scheduling.timetable import Job
 
-RUNS = "SELECT model, status FROM nightrounds.runs ORDER BY model"
+RUNS = "SELECT model, status FROM nightrounds.runs WHERE model = 'claims'"
 
 
 def test_a_night_that_a_manual_run_has_served_is_not_run_again(trained):

@@ -5,7 +5,7 @@ import pytest
 from calling import call
 from support import refusal, started, until
 
-RUNS = "SELECT model, status FROM nightrounds.runs ORDER BY model"
+RUNS = "SELECT model, status FROM nightrounds.runs WHERE model <> 'record' ORDER BY model"
 ONE_EACH = [(model, "succeeded") for model in ("claims", "exams", "notes")]
 
 
