@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 from harness import data_folder, show
 
-from scoring.contract.factors import Span
+from scoring.contract.vocabulary.factors import Span
 from scoring.models.common.seeding import seeded
 from scoring.models.notes.corpus import Corpus
 from scoring.models.notes.corrections.agreement import SAME_MEANING, SAME_SPAN, span_f1

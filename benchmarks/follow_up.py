@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from harness import LAST_DAY, data_folder, new_site, show
 
-from scoring.contract.code_sets import CodeSets
+from scoring.contract.vocabulary.code_sets import CodeSets
 from scoring.demo.habits import HABITS
 from scoring.demo.hospital import generate
 from scoring.demo.people import true_risk

@@ -11,7 +11,7 @@ import polars as pl
 import psycopg
 from harness import data_folder, new_site, show
 
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import CLAIMS, COVERAGE, PATIENTS
 from scoring.db.connection import connect
 from scoring.db.sources.relations import Relations

@@ -19,13 +19,13 @@ from pydantic_settings import (
 )
 from tzlocal import get_localzone_name
 
-from scoring.contract.code_sets import CodeSets
 from scoring.contract.conditions import CONDITION_NAMES, ConditionRule
 from scoring.contract.outcomes import CutPointSettings, Outcome
 from scoring.contract.site import Schedule, SiteSource
 from scoring.contract.site_outcomes import SiteOutcomes
 from scoring.contract.tuva import FROM_TUVA
 from scoring.contract.version import Method, TrainingOptions
+from scoring.contract.vocabulary.code_sets import CodeSets
 from scoring.errors import NightroundsError
 
 SourceName = Literal[

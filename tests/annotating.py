@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from scoring.contract.factors import Span
+from scoring.contract.vocabulary.factors import Span
 from scoring.models.notes.corrections.annotations import Corrections
 
 _MARK = re.compile(r"\[(.*?)\|(\w+)(.*?)\]")

@@ -19,7 +19,7 @@ from calling import call
 from psycopg.conninfo import make_conninfo
 
 from scoring.contract.frames import schema_of
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import CORRECTIONS, SOURCES, STATEMENTS
 from scoring.db.connection import connect
 from scoring.db.sources import sources_in_use

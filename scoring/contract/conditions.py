@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from scoring.contract.code_sets import CodeSet, CodeSets, code_set
+from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets, code_set
 
 Evidence = Literal[
     "exam_flag",

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from scoring.contract.code_sets import CodeSet
+from scoring.contract.vocabulary.code_sets import CodeSet
 
 FIVE_LABELS = ("very low", "low", "moderate", "high", "very high")
 

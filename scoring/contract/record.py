@@ -1,7 +1,8 @@
 """The step of the night that keeps each patient's conditions and care gaps. It has no version."""
 
 from scoring.contract.details import Detail
-from scoring.contract.model import WHOLE_RECORD, Input, Step
+from scoring.contract.inputs import WHOLE_RECORD, Input
+from scoring.contract.model import Step
 from scoring.contract.sources import COVERAGE, PATIENTS
 
 

@@ -20,9 +20,9 @@ from pydantic import (
     model_validator,
 )
 
-from scoring.contract.code_sets import CodeSet
 from scoring.contract.conditions import CEREBROVASCULAR, TIA
 from scoring.contract.outcomes import Outcome
+from scoring.contract.vocabulary.code_sets import CodeSet
 
 # What a code, or the start of one, looks like in each system, and an example.
 _SHAPES = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from scoring.contract.measurements import MEASUREMENTS, Measurement, Range
-from scoring.contract.observation_codes import ANY_SYSTEM
+from scoring.contract.vocabulary.observation_codes import ANY_SYSTEM
 
 Kind = Literal[
     "id",
@@ -291,7 +291,7 @@ CORRECTIONS = Source(
         _PATIENT_ID,
         # Of the text that was corrected, since the offsets fit no other.
         Column("checksum", "text", required=True),
-        # A JSON list of contract.factors.Span.
+        # A JSON list of contract.vocabulary.factors.Span.
         Column("spans", "text", required=True),
     ),
 )

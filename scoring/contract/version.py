@@ -9,12 +9,12 @@ from typing import Any, Literal, Self
 import polars as pl
 from pydantic import BaseModel
 
-from scoring.contract.code_sets import CodeSet, CodeSets
 from scoring.contract.conditions import ConditionRule
 from scoring.contract.evidence import Estimate
 from scoring.contract.outcomes import CutPoints, CutPointSettings, Outcome
 from scoring.contract.site_outcomes import SiteOutcomes
 from scoring.contract.validation import Validation
+from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets
 
 Method = Literal["default", "paper"]
 

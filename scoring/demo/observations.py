@@ -5,7 +5,7 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.measurements import MEASUREMENTS
-from scoring.contract.observation_codes import SMOKING_ANSWERS
+from scoring.contract.vocabulary.observation_codes import SMOKING_ANSWERS
 from scoring.demo.chance import Chance
 from scoring.demo.people import age_on, has, record_id
 

@@ -12,7 +12,16 @@ from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import quote, unquote
 
-from scoring.contract.factors import Assertion, Factor, Kind, Measure, Sex, Span, Subject, Time
+from scoring.contract.vocabulary.factors import (
+    Assertion,
+    Factor,
+    Kind,
+    Measure,
+    Sex,
+    Span,
+    Subject,
+    Time,
+)
 from scoring.errors import NightroundsError
 from scoring.intake.text import read_note
 

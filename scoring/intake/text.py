@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from scoring.contract.factors import MAX_CHARACTERS
+from scoring.contract.vocabulary.factors import MAX_CHARACTERS
 from scoring.errors import NightroundsError
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
-from scoring.contract.factors import Span, checksum
+from scoring.contract.vocabulary.factors import Span, checksum
 from scoring.db import corrections, registry
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot

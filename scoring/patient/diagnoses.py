@@ -6,9 +6,9 @@ from itertools import chain, islice
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSet
 from scoring.contract.frames import Records
-from scoring.contract.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
+from scoring.contract.vocabulary.code_sets import CodeSet
+from scoring.contract.vocabulary.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
 from scoring.patient.voids import cancel_voids
 
 ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSet
 from scoring.contract.frames import Records
+from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.patient.diagnoses import ICD9, ICD10, SNOMED, diagnoses_of, first_coded
 from scoring.patient.observation import Observation
 from scoring.patient.span import Span

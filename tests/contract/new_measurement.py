@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from scoring.contract import measurements
-from scoring.contract.units import SAME_UNIT, Conversion
+from scoring.contract.vocabulary.units import SAME_UNIT, Conversion
 
 # Its name starts like pulse's, whose units it must not get.
 measurements.MEASUREMENTS += (
@@ -25,7 +25,7 @@ measurements.MEASUREMENTS += (
 
 
 def main(url, folder):
-    from scoring.contract.model import RESULTS
+    from scoring.contract.inputs import RESULTS
     from scoring.contract.sources import OBSERVATIONS, VISITS
     from scoring.db.connection import connect
     from scoring.db.sources.relations import Relations

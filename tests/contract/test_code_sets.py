@@ -5,7 +5,7 @@ from importlib.resources import files
 import polars as pl
 import pytest
 
-from scoring.contract.code_sets import CodeSets
+from scoring.contract.vocabulary.code_sets import CodeSets
 from scoring.patient.diagnoses import in_set, spelled
 
 # Codes on which a set and the official conversion disagree. docs/code-sets.md gives the reasons.

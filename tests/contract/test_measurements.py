@@ -7,7 +7,7 @@ import pytest
 
 from scoring.contract.measurements import MEASUREMENTS
 from scoring.contract.sources import VISITS
-from scoring.contract.units import SAME_UNIT, spelling
+from scoring.contract.vocabulary.units import SAME_UNIT, spelling
 from scoring.intake.tables.headers import read_header
 
 OMOP = """

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from scoring.contract.code_sets import CodeSet
 from scoring.contract.outcomes import Outcome
 from scoring.contract.version import Card
+from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.errors import NightroundsError
 from scoring.jobs.configuration import load_settings
 from scoring.jobs.training.cards import description

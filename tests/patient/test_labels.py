@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from support import tables
 
-from scoring.contract.code_sets import CodeSet, CodeSets
+from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets
 from scoring.patient.diagnoses import diagnoses_of, first_coded
 from scoring.patient.follow_up import weigh_known
 from scoring.patient.labels import label_from_claims

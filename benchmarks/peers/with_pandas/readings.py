@@ -5,7 +5,7 @@ import pandas as pd
 from record import age_on
 
 from scoring.contract.measurements import MEASUREMENTS
-from scoring.contract.observation_codes import MEANINGS, SMOKING_ANSWERS
+from scoring.contract.vocabulary.observation_codes import MEANINGS, SMOKING_ANSWERS
 from scoring.patient.measurements.columns import HABITS, NUMBERS
 
 FLAGS = ["hypertension", "diabetes"]

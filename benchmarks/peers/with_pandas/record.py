@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from scoring.contract.observation_codes import KNOWN_CODES
+from scoring.contract.vocabulary.observation_codes import KNOWN_CODES
 from scoring.patient.drugs import DRUG_CLASSES
 
 # For each table, its columns and its condition.

@@ -3,7 +3,7 @@
 import polars as pl
 
 from scoring.contract.measurements import Measurement
-from scoring.contract.units import SAME_UNIT, Conversion
+from scoring.contract.vocabulary.units import SAME_UNIT, Conversion
 
 _RESULT = (
     r"^(?<bound>[<>]=?|[≤≥])?\s*"

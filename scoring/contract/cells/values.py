@@ -10,7 +10,7 @@ from scoring.contract.cells import numbers
 from scoring.contract.cells.dates import read_dates
 from scoring.contract.cells.missing import is_missing
 from scoring.contract.sources import CODE_PATTERN, Column, Kind
-from scoring.contract.units import SAME_UNIT, Conversion
+from scoring.contract.vocabulary.units import SAME_UNIT, Conversion
 
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),

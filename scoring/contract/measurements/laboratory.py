@@ -1,8 +1,8 @@
 """What is measured in blood."""
 
-from scoring.contract import units
 from scoring.contract.measurements.measurement import DiagnosticLimit, Measurement, Steady
-from scoring.contract.units import SAME_UNIT, Conversion
+from scoring.contract.vocabulary import units
+from scoring.contract.vocabulary.units import SAME_UNIT, Conversion
 
 _CHOLESTEROL_UNITS = units.mg_per_dl(in_one_mmol_per_l=38.67)
 _GLUCOSE_UNITS = units.mg_per_dl(in_one_mmol_per_l=18.016)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scoring.contract.units import Units
+from scoring.contract.vocabulary.units import Units
 
 Range = tuple[float, float]
 

@@ -1,8 +1,8 @@
 """What is measured on the body: vital signs and size."""
 
-from scoring.contract import units
 from scoring.contract.measurements.measurement import DiagnosticLimit, Measurement, Steady
-from scoring.contract.units import SAME_UNIT
+from scoring.contract.vocabulary import units
+from scoring.contract.vocabulary.units import SAME_UNIT
 
 PHYSICAL = (
     Measurement(

@@ -11,7 +11,8 @@ from typing import Any
 import polars as pl
 from sqlalchemy import ColumnElement, func, select
 
-from scoring.contract.model import Input, Step
+from scoring.contract.inputs import Input
+from scoring.contract.model import Step
 from scoring.contract.sources import Source
 from scoring.db.bulk import read_frame
 from scoring.db.connection import safe_errors

@@ -13,8 +13,8 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Text, any_, case, 
 
 from scoring.contract.cells.cleaning import clean
 from scoring.contract.cells.missing import MISSING
-from scoring.contract.observation_codes import ANY_SYSTEM, OURS
 from scoring.contract.sources import OBSERVATION_MAP
+from scoring.contract.vocabulary.observation_codes import ANY_SYSTEM, OURS
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_frame
 from scoring.db.connection import safe_errors

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Text, cast, func, literal
 
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import Column
 from scoring.db.sources.relation import Relation
 

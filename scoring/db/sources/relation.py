@@ -9,7 +9,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, FromClause
 
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import CLAIMS, Column, Source
 from scoring.db.arrays import array_of
 

@@ -7,9 +7,9 @@ import polars as pl
 from sqlalchemy import ColumnElement, func, select, true
 
 from scoring.contract.cells.cleaning import clean
-from scoring.contract.model import RESULTS
-from scoring.contract.observation_codes import MEANINGS
+from scoring.contract.inputs import RESULTS
 from scoring.contract.sources import OBSERVATIONS, VISITS
+from scoring.contract.vocabulary.observation_codes import MEANINGS
 from scoring.db.bulk import read_parts
 from scoring.db.connection import safe_errors
 from scoring.db.sources.snapshot import Snapshot

@@ -23,7 +23,8 @@ from sqlalchemy import (
 
 from scoring.contract.cells.cleaning import Cleaned, settle_repeats
 from scoring.contract.frames import Records
-from scoring.contract.model import Input, Step, combined
+from scoring.contract.inputs import Input, combined
+from scoring.contract.model import Step
 from scoring.contract.sources import PATIENTS, Source
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_parts

@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 from sqlalchemy import ColumnElement, Double, case, cast, func, select
 
-from scoring.contract.model import RESULTS, Input, Step
+from scoring.contract.inputs import RESULTS, Input
+from scoring.contract.model import Step
 from scoring.contract.sources import OBSERVATIONS, VISITS, Column
 from scoring.db.connection import safe_errors
 from scoring.db.sources.relation import INFINITY, Relation

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import array
 
 from scoring.contract.cells.missing import MISSING
 from scoring.contract.cells.values import read_cells
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import OBSERVATIONS, PATIENTS, Column
 from scoring.db.arrays import array_of
 from scoring.db.bulk import read_parts

@@ -6,7 +6,7 @@ from functools import cache
 
 from scoring.contract.site import NO_MAPPING, SiteMapping
 from scoring.contract.sources import Source
-from scoring.contract.units import SAME_UNIT, Conversion, spelling
+from scoring.contract.vocabulary.units import SAME_UNIT, Conversion, spelling
 
 # dx1, dx2 and their like, which may stand beside diagnosis_codes itself.
 _DIAGNOSES = re.compile(r"(?:dx|diag|diagnosis|diagnosiscode)\d{1,2}|diagnosiscodes")

@@ -11,7 +11,7 @@ from scoring.contract.cells.missing import MISSING
 from scoring.contract.cells.values import Style, read_cells, read_column
 from scoring.contract.frames import schema_of
 from scoring.contract.sources import SOURCES, Column
-from scoring.contract.units import SAME_UNIT
+from scoring.contract.vocabulary.units import SAME_UNIT
 from scoring.errors import NightroundsError
 from scoring.intake.tables.ambiguities import AMBIGUITIES, DECIMAL_MARK, evident_style
 from scoring.intake.tables.column_text import text_of

@@ -4,7 +4,8 @@ import math
 
 from sqlalchemy import Connection
 
-from scoring.contract.model import Census, Model, combined
+from scoring.contract.inputs import combined
+from scoring.contract.model import Census, Model
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
 from scoring.jobs.training.train import read_training_records

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import OBSERVATIONS, PATIENTS, Source
 from scoring.db.connection import safe_errors
 from scoring.db.sources import inspection, results

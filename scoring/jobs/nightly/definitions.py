@@ -9,7 +9,8 @@ from datetime import date
 import polars as pl
 
 from scoring.contract.frames import schema_of
-from scoring.contract.model import Input, Step
+from scoring.contract.inputs import Input
+from scoring.contract.model import Step
 from scoring.contract.record import RECORD
 from scoring.contract.sources import DRUG_MAP, STATEMENTS
 from scoring.contract.version import TrainingOptions

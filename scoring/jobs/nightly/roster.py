@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 from sqlalchemy import Connection
 
-from scoring.contract.model import Input
+from scoring.contract.inputs import Input
 from scoring.contract.sources import PATIENTS
 from scoring.db.sources import high_points, roster
 from scoring.db.sources.relations import Relations

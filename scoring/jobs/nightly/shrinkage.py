@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from scoring.contract.model import Input, Model, Step
+from scoring.contract.inputs import Input
+from scoring.contract.model import Model, Step
 from scoring.contract.sources import VISITS
 from scoring.db import registry
 from scoring.db.connection import safe_errors

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from scoring.contract.code_sets import WORDING, CodeSet, CodeSets
 from scoring.contract.frames import Records
 from scoring.contract.model import Model
 from scoring.contract.privacy import roughly
 from scoring.contract.validation import Validation
 from scoring.contract.version import Artifact, Card
+from scoring.contract.vocabulary.code_sets import WORDING, CodeSet, CodeSets
 from scoring.evaluation.comparison import BASELINE
 from scoring.evaluation.gate import withheld
 from scoring.evaluation.groups import age_band

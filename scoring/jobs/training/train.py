@@ -6,7 +6,8 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
-from scoring.contract.model import Input, Model
+from scoring.contract.inputs import Input
+from scoring.contract.model import Model
 from scoring.contract.progress import Progress, silent
 from scoring.contract.sources import PATIENTS
 from scoring.contract.version import Artifact, Card, TrainingOptions

@@ -1,7 +1,7 @@
 """What the claims model adds to its card, in words."""
 
-from scoring.contract.code_sets import CodeSet
 from scoring.contract.outcomes import Outcome
+from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.models.claims import STROKE
 from scoring.models.claims.cohort.enrolment import Enrolment
 from scoring.models.claims.cohort.population import Population

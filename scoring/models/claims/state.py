@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from scoring.contract.code_sets import CodeSet
+from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.evaluation.calibration import Calibration
 from scoring.models.claims.config import Hyperparameters
 from scoring.models.claims.features.concepts import Maps

@@ -18,9 +18,9 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from scoring.contract.code_sets import CodeSet
 from scoring.contract.outcomes import Outcome
 from scoring.contract.version import Metrics, Starter, TrainingOptions
+from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.gate import fault_in_testing
 from scoring.evaluation.logistic import Array, fit_logistic, with_intercept

@@ -21,15 +21,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
-from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import (
-    OBSERVATION,
-    WHOLE_RECORD,
-    Input,
-    Model,
-)
+from scoring.contract.inputs import OBSERVATION, WHOLE_RECORD, Input
+from scoring.contract.model import Model
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import DRUG_MAP, OBSERVATIONS, PATIENTS, VISITS
+from scoring.contract.vocabulary.code_sets import CodeSets
 
 if TYPE_CHECKING:
     import polars as pl

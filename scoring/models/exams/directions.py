@@ -8,7 +8,7 @@ given that goes against them.
 import math
 from dataclasses import dataclass
 
-from scoring.contract.observation_codes import FAMILY_HISTORY
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.models.exams.features import HABITS
 
 

@@ -4,8 +4,8 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.measurements import MEASUREMENTS, diagnostic_limits
-from scoring.contract.observation_codes import FAMILY_HISTORY
 from scoring.contract.sources import VISITS
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.models.exams import DISEASES
 from scoring.patient.ages import age_on
 from scoring.patient.measurements import readings_of

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import torch
 
-from scoring.contract.observation_codes import FAMILY_HISTORY
 from scoring.contract.sources import VISITS
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.evaluation.logistic import Array
 from scoring.models.common.scores import main_reasons, pack_reasons
 from scoring.models.exams import DISEASES

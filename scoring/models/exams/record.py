@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSets, code_set
 from scoring.contract.conditions import Condition, built_in_conditions
 from scoring.contract.frames import Records
+from scoring.contract.vocabulary.code_sets import CodeSets, code_set
 from scoring.models.exams.features import MIN_EXAMS
 from scoring.patient.diagnoses import IS_DIAGNOSIS, diagnoses_in
 from scoring.patient.drugs import prescriptions

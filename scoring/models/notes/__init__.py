@@ -19,11 +19,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
-from scoring.contract.code_sets import CodeSets
 from scoring.contract.details import Detail
-from scoring.contract.model import DATED_DIAGNOSES, Input, Model
+from scoring.contract.inputs import DATED_DIAGNOSES, Input
+from scoring.contract.model import Model
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import CORRECTIONS, COVERAGE, NOTES
+from scoring.contract.vocabulary.code_sets import CodeSets
 from scoring.models.notes.reading_code import checksum_of_rules
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ _DRUG = ["system", "code", "name"]
 def dated_drugs(records: Records) -> pl.DataFrame:
     """`patient_id`, `start_date`, `end_date`, `drug_class` and `source`, for each fill or entry.
 
-    `records` has the columns of `contract.model.DRUGS`. A fill has no end date, and nor has an
+    `records` has the columns of `contract.inputs.DRUGS`. A fill has no end date, and nor has an
     entry that still stands.
     """
     return prescriptions(records).drop_nulls("drug_class").drop("readable")

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from scoring.contract.frames import Records
-from scoring.contract.observation_codes import FAMILY_HISTORY
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.patient.diagnoses import IS_DIAGNOSIS, diagnoses_of
 from scoring.patient.measurements import derived, episodes, pregnancy, slips
 from scoring.patient.measurements.columns import COLUMNS, FLAGS, HABITS, IS_MEASURED, NUMBERS

@@ -5,7 +5,7 @@ from functools import cache
 import polars as pl
 
 from scoring.contract.cells.missing import MISSING, UNKNOWN
-from scoring.contract.observation_codes import (
+from scoring.contract.vocabulary.observation_codes import (
     FAMILY_HISTORY,
     PREGNANCY_SNOMED,
     PREGNANT,

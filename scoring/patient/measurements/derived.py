@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSet
-from scoring.contract.observation_codes import FAMILY_HISTORY, FAMILY_HISTORY_SNOMED
+from scoring.contract.vocabulary.code_sets import CodeSet
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY, FAMILY_HISTORY_SNOMED
 from scoring.patient.ages import ADULT_YEARS, age_on
 from scoring.patient.diagnoses import SNOMED, in_set
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from scoring.contract.observation_codes import FAMILY_HISTORY
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.patient.measurements.columns import HABITS, NUMBERS, SCHEMA
 
 _NAMES = (*NUMBERS, *HABITS, FAMILY_HISTORY)

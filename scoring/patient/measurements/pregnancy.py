@@ -7,8 +7,12 @@ unless it lies in one that is dated.
 
 import polars as pl
 
-from scoring.contract.code_sets import CodeSet
-from scoring.contract.observation_codes import GESTATIONAL_AGE, PREGNANCY_SNOMED, PREGNANT
+from scoring.contract.vocabulary.code_sets import CodeSet
+from scoring.contract.vocabulary.observation_codes import (
+    GESTATIONAL_AGE,
+    PREGNANCY_SNOMED,
+    PREGNANT,
+)
 from scoring.patient.diagnoses import ICD10, SNOMED, in_set
 from scoring.patient.measurements.episodes import days, lies_within
 

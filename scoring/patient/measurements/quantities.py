@@ -4,7 +4,7 @@ import polars as pl
 
 from scoring.contract.cells.values import PLAIN_NUMBER, read_cells
 from scoring.contract.sources import VISITS, Column
-from scoring.contract.units import SAME_UNIT, Conversion, spelling
+from scoring.contract.vocabulary.units import SAME_UNIT, Conversion, spelling
 from scoring.patient.measurements.answers import is_blank
 from scoring.patient.measurements.columns import NUMBERS
 

@@ -11,7 +11,8 @@ from collections import Counter
 
 import polars as pl
 
-from scoring.contract.observation_codes import (
+from scoring.contract.sources import VISITS
+from scoring.contract.vocabulary.observation_codes import (
     ANY_SYSTEM,
     BLOOD_PRESSURE,
     FAMILY_HISTORY,
@@ -24,7 +25,6 @@ from scoring.contract.observation_codes import (
     SNOMED,
     Meaning,
 )
-from scoring.contract.sources import VISITS
 from scoring.patient.measurements import answers
 from scoring.patient.measurements.columns import NUMBERS
 from scoring.patient.measurements.quantities import read_numbers, read_plain_numbers

@@ -8,7 +8,8 @@ from nights import assert_equals_a_rebuild, views
 
 from scoring.contract.details import Detail
 from scoring.contract.frames import SCORES, Results
-from scoring.contract.model import Input, Model
+from scoring.contract.inputs import Input
+from scoring.contract.model import Model
 from scoring.contract.sources import NOTES, VISITS
 from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.db import registry

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from scoring.contract.model import DIAGNOSES
+from scoring.contract.inputs import DIAGNOSES
 from scoring.contract.sources import CLAIMS
 from scoring.db.connection import driver
 from scoring.db.sources.hashing import record_hash

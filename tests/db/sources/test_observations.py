@@ -3,7 +3,7 @@
 import pytest
 from doc_pages import follow
 
-from scoring.contract.model import DRUGS, READINGS
+from scoring.contract.inputs import DRUGS, READINGS
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
 from scoring.jobs.check import check

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import logit
 from support import TODAY, hospital, notes, whole
 
-from scoring.contract.code_sets import CodeSets
 from scoring.contract.version import EvaluationOptions
+from scoring.contract.vocabulary.code_sets import CodeSets
 from scoring.db import registry
 from scoring.evaluation.gate import withheld
 from scoring.jobs.training import recalibrate as recalibration

@@ -8,8 +8,8 @@ import pytest
 from scipy.special import expit
 from torch import nn
 
-from scoring.contract.code_sets import CodeSet, CodeSets
 from scoring.contract.version import TrainingOptions
+from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.gate import withheld
 from scoring.models.common.card import Split, assemble_artifact

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
-from scoring.contract.code_sets import CodeSets
-from scoring.contract.model import Input, Model
+from scoring.contract.inputs import Input
+from scoring.contract.model import Model
 from scoring.contract.outcomes import Outcome
 from scoring.contract.sources import VISITS
+from scoring.contract.vocabulary.code_sets import CodeSets
 
 if TYPE_CHECKING:
     import polars as pl

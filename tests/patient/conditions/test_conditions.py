@@ -7,10 +7,10 @@ import pytest
 from pydantic import ValidationError
 from support import tables
 
-from scoring.contract.code_sets import CodeSets, code_set
 from scoring.contract.conditions import ConditionRule, built_in_conditions
 from scoring.contract.outcomes import Outcome
 from scoring.contract.version import TrainingOptions
+from scoring.contract.vocabulary.code_sets import CodeSets, code_set
 from scoring.models.claims import STROKE
 from scoring.models.exams import DIABETES, HYPERTENSION
 from scoring.patient.conditions import conditions_of, eligibility_of, onsets_of

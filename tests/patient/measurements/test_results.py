@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from support import tables
 
-from scoring.contract.observation_codes import _meanings
+from scoring.contract.vocabulary.observation_codes import _meanings
 from scoring.patient.measurements import readings_of
 
 PATIENT = "patient_id | birth_date | sex \n p | 1970-01-01 | female"

@@ -12,8 +12,14 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import Connection
 
-from scoring.contract.observation_codes import KNOWN_CODES, LOINC, MEANINGS, SMOKING_ANSWERS, SNOMED
-from scoring.contract.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
+from scoring.contract.vocabulary.observation_codes import (
+    KNOWN_CODES,
+    LOINC,
+    MEANINGS,
+    SMOKING_ANSWERS,
+    SNOMED,
+)
+from scoring.contract.vocabulary.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
 from scoring.db.bulk import read_frame
 from scoring.db.files import query
 from scoring.db.sources.standards.omop_tables import REQUIRED_TABLES, TABLES, OmopColumn

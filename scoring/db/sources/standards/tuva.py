@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from psycopg import sql
 from sqlalchemy import Connection
 
-from scoring.contract.billing import SETTING_OF_BILL_TYPE, SETTING_OF_PLACE
 from scoring.contract.sources import Column, Source
 from scoring.contract.tuva import FROM_TUVA, PERSON_ID
+from scoring.contract.vocabulary.billing import SETTING_OF_BILL_TYPE, SETTING_OF_PLACE
 from scoring.db.files import query
 from scoring.db.schema.sources import sql_type
 from scoring.db.sources.site import UnusableSource, column_types

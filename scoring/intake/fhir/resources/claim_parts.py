@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from scoring.contract.billing import SETTING_OF_BILL_TYPE, SETTING_OF_PLACE
+from scoring.contract.vocabulary.billing import SETTING_OF_BILL_TYPE, SETTING_OF_PLACE
 from scoring.intake.fhir.concepts import (
     ABSENT,
     CACHED,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from scoring.contract.observation_codes import MEANINGS, SMOKING_ANSWERS
+from scoring.contract.vocabulary.observation_codes import MEANINGS, SMOKING_ANSWERS
 from scoring.intake.fhir.concepts import (
     ABSENT,
     CACHED,

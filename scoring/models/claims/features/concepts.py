@@ -5,8 +5,8 @@ from typing import Self
 import polars as pl
 from pydantic import BaseModel
 
-from scoring.contract.code_sets import CodeSet, CodeSets
-from scoring.contract.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
+from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets
+from scoring.contract.vocabulary.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
 from scoring.models.claims.features.definitions import PAST_STROKE, Concept
 from scoring.models.claims.features.risk_factors import condition_codes
 from scoring.patient.diagnoses import ICD9, ICD10, UNKNOWN_SYSTEM, in_set, spelled

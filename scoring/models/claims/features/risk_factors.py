@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from scoring.contract.code_sets import CodeSet, CodeSets, code_set
 from scoring.contract.conditions import built_in_conditions
+from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets, code_set
 from scoring.models.claims.features.definitions import (
     AGE,
     ClaimsWith,

@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import BaseModel
 from scipy.special import expit
 
-from scoring.contract.observation_codes import FAMILY_HISTORY
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.evaluation.logistic import Array
 from scoring.models.exams.features import HABITS, LIMITS, masked, usable
 from scoring.models.exams.histories import Histories

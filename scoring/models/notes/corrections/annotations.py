@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
-from scoring.contract.factors import Measure, Span, checksum
+from scoring.contract.vocabulary.factors import Measure, Span, checksum
 from scoring.evaluation.logistic import Array
 from scoring.models.common.seeding import at_most
 from scoring.models.notes.rules.terms import Terms

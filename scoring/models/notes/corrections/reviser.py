@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding_bag, one_hot
 
-from scoring.contract.factors import Assertion, Subject, Time
+from scoring.contract.vocabulary.factors import Assertion, Subject, Time
 from scoring.models.common.optimization import gradient_step
 from scoring.models.common.tensors import stretches, tensor_of
 from scoring.models.notes.tagger.embedding import hashes

@@ -9,7 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor, nn
 
-from scoring.contract.factors import Assertion, Time
+from scoring.contract.vocabulary.factors import Assertion, Time
 from scoring.evaluation.logistic import Array
 from scoring.models.common.tensors import stretches, tensor_of
 from scoring.models.notes.extractor import Extracted

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from scoring.contract.factors import Assertion
+from scoring.contract.vocabulary.factors import Assertion
 from scoring.models.common.tensors import tensor_of
 from scoring.models.notes.detector.inputs import BLANK, TIMES, DetectorInput, label_count, label_of
 from scoring.models.notes.detector.passages import Detection

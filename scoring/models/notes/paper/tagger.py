@@ -9,7 +9,7 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
-from scoring.contract.factors import Assertion, Sex, Subject, Time
+from scoring.contract.vocabulary.factors import Assertion, Sex, Subject, Time
 from scoring.models.notes.methods import Sizes
 from scoring.models.notes.sequences import BiLSTM, Sequences
 from scoring.models.notes.tagger.network import SpanFinder, TaggerInput

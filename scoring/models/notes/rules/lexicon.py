@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from scoring.contract.factors import Assertion, Factor, Kind, Subject, Time
+from scoring.contract.vocabulary.factors import Assertion, Factor, Kind, Subject, Time
 from scoring.errors import NightroundsError
 from scoring.models.notes.rules.values.scales import MEASURES
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from scoring.contract.factors import MAX_CHARACTERS
+from scoring.contract.vocabulary.factors import MAX_CHARACTERS
 from scoring.models.notes.text import patterns
 from scoring.models.notes.text.structure.plain import Plain
 

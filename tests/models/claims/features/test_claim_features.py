@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 from support import hospital, tables, whole
 
-from scoring.contract.code_sets import CodeSets
 from scoring.contract.sources import DRUG_MAP
+from scoring.contract.vocabulary.code_sets import CodeSets
 from scoring.models.claims.features.concepts import Maps
 from scoring.models.claims.features.extraction import features_of
 from scoring.models.claims.features.icd_conversion import icd9_categories

@@ -8,8 +8,8 @@ import pytest
 from annotating import corrections
 from support import notes, whole
 
-from scoring.contract.factors import checksum
 from scoring.contract.version import TrainingOptions
+from scoring.contract.vocabulary.factors import checksum
 from scoring.models import MODELS
 from scoring.models.notes import extractor_training, methods
 from scoring.models.notes.detector import training as detector_training

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from note_formats import as_html, as_rtf
 from support import notes
 
-from scoring.contract.factors import MAX_CHARACTERS
+from scoring.contract.vocabulary.factors import MAX_CHARACTERS
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=30), min_size=1, max_size=4))

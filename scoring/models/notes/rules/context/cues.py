@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, get_args
 import numpy as np
 import polars as pl
 
-from scoring.contract.factors import Factor
+from scoring.contract.vocabulary.factors import Factor
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.context.boundaries import STRETCHES, Boundaries, Direction
 from scoring.models.notes.rules.lexicon import Cue, Section

@@ -1,0 +1,1 @@
+"""The codes, units and names that records are written in."""
