@@ -25,7 +25,10 @@ WAITING = (
     "WHERE datname = current_database() AND wait_event_type = 'Lock'"
 )
 HEALTH = "SELECT health FROM reporting.run_health WHERE model = 'claims'"
-PROGRESS = "SELECT status, scored + not_scored FROM nightrounds.runs ORDER BY run_id DESC LIMIT 1"
+PROGRESS = (
+    "SELECT status, scored + not_scored FROM nightrounds.runs WHERE model = 'claims' "
+    "ORDER BY run_id DESC LIMIT 1"
+)
 
 
 @contextmanager
