@@ -105,7 +105,8 @@ def _not_for_testing(artifact: Artifact, rows: pl.DataFrame) -> frozenset[str]:
     others = pl.Series(
         list(set(rows["patient_id"].unique()) - artifact.fitted_to - artifact.held_out)
     )
-    return artifact.fitted_to.union(others.filter(lots(others) >= 1 / FOLDS))
+    by_lot = others.gather(lots(others).arg_sort())
+    return artifact.fitted_to.union(by_lot.slice(len(others) // FOLDS))
 
 
 def description(model: Model, card: Card) -> dict[str, str]:

@@ -51,10 +51,10 @@ def test_a_second_run_writes_nothing(scored):
 @pytest.mark.parametrize(
     ("edit", "models"),
     [
-        ("UPDATE ehr.visits SET bmi = 27.01 WHERE visit_id = 'v1'", "exams"),
-        ("UPDATE ehr.visits SET bmi = 52 - bmi WHERE patient_id = 'p'", "exams"),
-        ("UPDATE ehr.visits SET bmi = NULL, waist_cm = 25 WHERE visit_id = 'v1'", "exams"),
-        ("DELETE FROM ehr.visits WHERE visit_id = 'v2'", "exams"),
+        ("UPDATE ehr.visits SET bmi = 27.01 WHERE visit_id = 'v1'", "claims exams"),
+        ("UPDATE ehr.visits SET bmi = 52 - bmi WHERE patient_id = 'p'", "claims exams"),
+        ("UPDATE ehr.visits SET bmi = NULL, waist_cm = 25 WHERE visit_id = 'v1'", "claims exams"),
+        ("DELETE FROM ehr.visits WHERE visit_id = 'v2'", "claims exams"),
         ("UPDATE ehr.notes SET text = text || ' Smoker.' WHERE note_id = 'n'", "notes"),
         ("INSERT INTO ehr.claims VALUES ('d', 1, 'p', 'pharmacy', '2024-03-01')", "claims exams"),
         ("UPDATE ehr.claims SET diagnosis_codes = NULL WHERE claim_id = 'c'", "claims exams"),

@@ -173,7 +173,8 @@ def test_past_scores_are_compared_with_the_outcomes_since(followed):
     summary = evaluate(followed.connection, followed.settings, ["claims", "exams"], wanted)
 
     assert summary.failed == {}
-    [table] = summary.done[0].tables
+    table, thresholds = summary.done[0].tables
+    assert thresholds.title.endswith("flagging from a threshold")
     assert {row["by"] for row in table.rows} == {"all", "category", "sex", "age", "race", "clinic"}
     found = performance(followed, "observed")
     assert [row[0] for row in found] == ["diabetes", "hypertension", "stroke"]

@@ -76,7 +76,7 @@ def test_a_version_that_cannot_be_trusted_is_refused(trained, candidate, change,
         ("card = '{}'", "damaged", "claims-1 is damaged"),
         ("card = jsonb_set(card, '{metrics,stroke,auroc,0}', '0.99')", "damaged", "is damaged"),
         ("card = '{}', format = 1", "old format 1", "claims-1 has format 1"),
-        ("format = 4", "newer format 4", "has format 4.* Upgrade Nightrounds"),
+        ("format = 99", "newer format 99", "has format 99.* Upgrade Nightrounds"),
     ],
 )
 def test_a_version_with_a_fault_is_listed_and_can_only_be_replaced(
