@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 from support import hospital, whole
 
 from scoring.contract.version import TrainingOptions
+from scoring.contract.vocabulary.observation_codes import KNOWN_CODES
 from scoring.demo.people import true_risk
 from scoring.jobs.nightly.batch import check_results
 from scoring.jobs.training.cards import completed
@@ -94,6 +95,8 @@ def test_a_subject_scores_the_same_alone_and_in_any_order(scorers, name):
 @pytest.mark.parametrize("name", MODELS)
 def test_the_same_seed_trains_the_same_model_whatever_the_row_order(artifacts, name):
     records = whole(hospital(5000, seed=0).records)
+    # The database sends training only the results that it can read.
+    records["observations"] = records["observations"].filter(pl.col("code").is_in(KNOWN_CODES))
     reversed_ = {table: frame.reverse() for table, frame in records.items()}
     again = MODELS[name].train(reversed_, TrainingOptions(seed=0))
     assert completed(MODELS[name], again, reversed_, synthetic=False) == artifacts[name]
