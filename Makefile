@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Two processes fill two cores, so threads within them would only wait for each other.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/python -m pytest -n 2
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-slow lint
 
 install: $(INSTALLED)
 
@@ -15,9 +17,11 @@ $(INSTALLED): pyproject.toml requirements.txt
 demo: $(INSTALLED)
 	$(BIN)/nightrounds demo
 
-# Two processes fill two cores, so threads within them would only wait for each other.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/python -m pytest --numprocesses 2
+	$(PYTEST) -m "not slow"
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -93,6 +93,7 @@ def test_a_subject_scores_the_same_alone_and_in_any_order(scorers, name):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_the_same_seed_trains_the_same_model_whatever_the_row_order(artifacts, name):
     records = whole(hospital(5000, seed=0).records)
     # The database sends training only the results that it can read.

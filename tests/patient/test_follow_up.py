@@ -196,6 +196,7 @@ def test_person_years_worked_by_hand():
         ("claims", list(HABITS)),
     ],
 )
+@pytest.mark.slow
 def test_mean_risk_is_near_the_truth_whatever_the_hospitals_habits(name, habits):
     [part] = generate(20_000, 0, TODAY, habits)
     records, model = whole(part.records), MODELS[name]

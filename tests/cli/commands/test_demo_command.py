@@ -1,7 +1,9 @@
+import pytest
 from calling import call
 from support import command, refusal
 
 
+@pytest.mark.slow
 def test_the_demo_from_nothing(tmp_path):
     home = tmp_path / "new home"
     try:

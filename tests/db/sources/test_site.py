@@ -225,6 +225,7 @@ def test_init_writes_settings_whose_every_example_is_valid(tmp_path, monkeypatch
     assert Settings().sources["patients"].table == "warehouse.person"
 
 
+@pytest.mark.slow
 def test_the_page_on_a_sites_own_tables_works_as_written(blank, tmp_path):
     records = hospital(2500, seed=0).records
     blank.rows("""

@@ -36,6 +36,7 @@ def home(training_site):
         yield database
 
 
+@pytest.mark.slow
 def test_the_docs_take_a_version_from_training_to_rollback(home, tmp_path, monkeypatch):
     judged = set()
     with_outcomes = Replay.with_outcomes

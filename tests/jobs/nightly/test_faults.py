@@ -80,6 +80,7 @@ def test_while_a_new_version_rescores_each_row_names_its_own(scored, other_versi
     assert set(midway) <= {*old, *scored.rows(risks)}
 
 
+@pytest.mark.slow
 def test_processes_give_the_same_results_and_a_killed_one_spares_the_other_models(scored):
     expected = views(scored)
     with ThreadPoolExecutor() as pool, held_midway(scored):
@@ -94,6 +95,7 @@ def test_processes_give_the_same_results_and_a_killed_one_spares_the_other_model
     assert_same(views(scored), expected)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(scored):
     expected = views(scored)
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}

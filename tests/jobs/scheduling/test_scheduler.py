@@ -27,6 +27,7 @@ def wait_for(process, wanted):
     return next(line for line in map(json.loads, process.stderr) if wanted(line))
 
 
+@pytest.mark.slow
 def test_two_schedulers_outwait_the_database_catch_up_once_and_stop_cleanly(trained):
     environment = {
         "NIGHTROUNDS_DATABASE_URL": trained.url,

@@ -125,6 +125,7 @@ def test_removing_a_notes_top_passage_lowers_its_score_most(scorers):
     assert np.mean(own > 0) > 0.9
 
 
+@pytest.mark.slow
 def test_a_planted_shift_shows_and_an_ordinary_month_does_not(trained):
     trained.replace_records(hospital(6000, seed=9).records)
     trained.run(as_of=TODAY - timedelta(60))
@@ -166,6 +167,7 @@ def performance(database, basis):
     )
 
 
+@pytest.mark.slow
 def test_past_scores_are_compared_with_the_outcomes_since(followed):
     followed.run("claims", "exams", as_of=date(2021, 12, 31))
     followed.run("claims", "exams")
@@ -181,6 +183,7 @@ def test_past_scores_are_compared_with_the_outcomes_since(followed):
     assert all(auroc > 0.6 and low < 1.2 and high > 0.8 for _, auroc, low, high in found)
 
 
+@pytest.mark.slow
 def test_a_backtest_sees_nothing_after_its_day_and_touches_no_result(followed, monkeypatch):
     day, seen, train = date(2022, 6, 1), [], type(MODELS["claims"]).train
 
@@ -199,6 +202,7 @@ def test_a_backtest_sees_nothing_after_its_day_and_touches_no_result(followed, m
     assert followed.value("SELECT count(*) FROM nightrounds.model_versions") == 3
 
 
+@pytest.mark.slow
 def test_recalibration_mends_risks_that_are_too_high(followed, other_version, artifacts):
     inflated = other_version(followed, "claims")
     activate(followed.connection, inflated.model_version)

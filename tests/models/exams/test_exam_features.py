@@ -4,6 +4,7 @@ import re
 from datetime import date
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,6 +43,7 @@ def test_exams_are_merged_cleaned_and_filled():
 
 
 @given(st.dates(date(2019, 6, 1), date(2025, 1, 1)))
+@pytest.mark.slow
 def test_no_record_after_an_exam_changes_its_example(scorers, day):
     records, own = whole(hospital(40, seed=3).records), scorers["exams"].models["hypertension"]
     known = as_of(records, day)

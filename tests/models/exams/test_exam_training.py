@@ -25,6 +25,7 @@ def test_one_disease_trains_beside_the_starter_of_one_that_is_too_rare():
     assert sorted(by_whom.rows()) == [("diabetes", True), ("hypertension", False)]
 
 
+@pytest.mark.slow
 def test_mean_risk_is_within_a_tenth_of_the_truth_despite_drop_out():
     part = hospital(20_000, seed=0)
     assert (part.people["left_on"] < TODAY).mean() > 0.15
@@ -53,6 +54,7 @@ def test_single_exams_make_up_for_few_onsets():
     assert any("few onsets of diabetes" in remark for remark in card.remarks)
 
 
+@pytest.mark.slow
 def test_the_papers_network_serves_alone_with_a_sites_cut_points():
     part = hospital(2000, seed=0)
     records = whole(part.records)

@@ -31,6 +31,7 @@ def test_the_papers_method_has_the_papers_sizes(few_steps):
     assert "The paper's tagger needs 150 corrected notes" in artifact.card.remarks[-1]
 
 
+@pytest.mark.slow
 def test_evaluation_has_the_baselines_and_the_papers_comparison(few_steps):
     detection, taggers = MODELS["notes"].evaluate(
         few_steps, TrainingOptions(), EvaluationOptions(thorough=True), silent

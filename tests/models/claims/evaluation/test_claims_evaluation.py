@@ -19,6 +19,7 @@ def records():
     return whole(hospital(5000, seed=0).records)
 
 
+@pytest.mark.slow
 def test_evaluation_has_the_baselines_and_the_papers_experiments(records, monkeypatch):
     monkeypatch.setattr(sgd, "MAX_CHECKS", 2)
     monkeypatch.setattr(sgd, "CHECKED_PER_CLASS", 200)

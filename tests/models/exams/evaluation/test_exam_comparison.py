@@ -1,5 +1,6 @@
 """The tables of `evaluate exams`."""
 
+import pytest
 from support import hospital, whole
 
 from scoring.contract.progress import silent
@@ -11,6 +12,7 @@ from scoring.models.exams.evaluation import baselines, sequence_baselines
 from scoring.models.exams.network import q_learning
 
 
+@pytest.mark.slow
 def test_evaluation_has_the_baselines_and_the_papers_comparisons(monkeypatch):
     # Enough to run every path, and far too few to learn much.
     for module, name in (
