@@ -93,7 +93,7 @@ SELECT
     v.card -> 'about' ->> 'training_data' AS training_data,
     v.card -> 'about' ->> 'validation' AS validation,
     v.card -> 'about' ->> 'limits' AS limits,
-    v.card -> 'options' -> 'code_sets' AS code_sets
+    v.card -> 'options' ->> 'code_sets' AS code_sets
 FROM nightrounds.model_versions v;
 
 COMMENT ON VIEW reporting.model_card IS

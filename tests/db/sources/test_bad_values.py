@@ -46,7 +46,7 @@ def test_bytes_that_are_not_utf8_are_counted_and_the_night_goes_on(server_url, a
         )
         assert database.value("SELECT count(probability) FROM nightrounds.scores") == 3
         # The word between the bad bytes was read, and it says that the patient has diabetes.
-        assert "note n " in reasons(database)["diabetes"]
+        assert b"note n " in reasons(database)[b"diabetes"]
         mentioned = database.rows("SELECT text::bytea FROM nightrounds.mentions")
         assert ("糖尿病".encode(),) in mentioned
         assert touched(database.run()) == {"claims": 0, "exams": 0, "notes": 0}

@@ -25,6 +25,7 @@ INPUTS = {
     for model in MODELS.values()
     for read in model.guarded_inputs
 }
+[CLAIM_LINES] = (read for read in MODELS["claims"].inputs if read.source.name == "claims")
 TEXTS = [None, "", " ", "a", "A", "b", "0"]
 # For each kind, the values that a hash is likeliest to confuse.
 VALUES = {
@@ -109,7 +110,7 @@ def test_any_edit_or_swap_changes_a_records_hash(empty, name, site):
 
 
 def test_a_code_that_changes_places_with_another_column_changes_the_hash(empty):
-    read, table = INPUTS["claims claims"], lay_out(empty, CLAIMS, site=False)
+    read, table = CLAIM_LINES, lay_out(empty, CLAIMS, site=False)
     edits = [
         {"diagnosis_system": "a", "diagnosis_codes": ["b", "c"]},
         {"diagnosis_system": "b", "diagnosis_codes": ["a", "c"]},
@@ -122,7 +123,7 @@ def test_a_code_that_changes_places_with_another_column_changes_the_hash(empty):
 
 @pytest.mark.parametrize("kind", ["money", "real", "bigint", "numeric(9, 2)", "char(9)", "jsonb"])
 def test_the_sign_counts_in_a_sites_column_of_any_type(empty, kind):
-    read, table = INPUTS["claims claims"], lay_out(empty, CLAIMS, site=True)
+    read, table = CLAIM_LINES, lay_out(empty, CLAIMS, site=True)
     empty.rows(f"ALTER TABLE {table} ALTER paid_amount TYPE {kind} USING NULL")
     amounts = [None, "0", "9000", "-9000"]
     rows = [[paid if name == "paid_amount" else None for name in read.columns] for paid in amounts]
