@@ -10,6 +10,7 @@ import gzip
 import json
 import sys
 
+import polars as pl
 import psycopg
 from harness import data_folder, new_site, show
 
@@ -132,7 +133,7 @@ def require_all_accounted_for(site):
     accounts = site.query(ACCOUNTS)
     show("Scores and reasons", accounts.to_dicts())
     patients = site.query("SELECT count(*) FROM ehr.patients").item()
-    totals = accounts.group_by("outcome").sum()["patients"]
+    totals = accounts.group_by("outcome").agg(pl.col("patients").sum())["patients"]
     if totals.is_empty() or (totals != patients).any():
         sys.exit("A patient has neither a score nor a reason.")
 
