@@ -18,6 +18,7 @@ from scoring.evaluation.gate import withheld
 from scoring.evaluation.groups import DIMENSIONS, groups_of
 from scoring.evaluation.metrics import patient_counts, tally
 from scoring.jobs.approval.replay import KEY, Replay, Stored
+from scoring.jobs.scorers import tonights_scorer
 from scoring.jobs.training.cards import with_groups
 from scoring.jobs.training.evaluate import Evaluation
 from scoring.jobs.training.rates import score_in_memory
@@ -38,7 +39,9 @@ def compare(
     outcomes = _shared_outcomes(first, second)
     records = read_training_records(connection, settings, first.model)
     progress(f"Comparing {first.name} and {second.name}", None)
-    scorers = [one.model.load(one.artifact) for one in (first, second)]
+    scorers = [
+        tonights_scorer(connection, settings, one.model, one.artifact) for one in (first, second)
+    ]
     notes = [first.caveat(), second.caveat()]
     try:
         paired = _paired(Replay([first, second], records), scorers)

@@ -1,7 +1,7 @@
 """One batch of a run: read, score and store. Any thread, process or cluster worker can do it."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from threading import Lock
 from uuid import UUID, uuid4
@@ -12,8 +12,7 @@ from sqlalchemy import Connection
 from scoring.contract.frames import Results
 from scoring.contract.model import Model, Scorer, Step
 from scoring.contract.shadow import Shadow
-from scoring.contract.sources import DRUG_MAP
-from scoring.contract.version import Artifact, Card, TrainingOptions
+from scoring.contract.version import Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.connection import connect
 from scoring.db.results import fingerprints, runs, shadow_scores, work, writing
@@ -24,6 +23,7 @@ from scoring.errors import NightroundsError
 from scoring.evaluation.drift import Monitor
 from scoring.jobs.nightly.accounting import account_for_all, every_outcome
 from scoring.jobs.nightly.shrinkage import count_inputs, guard
+from scoring.jobs.scorers import open_scorer
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -158,17 +158,9 @@ def open_version(connection: Connection, task: Task) -> tuple[Scorer, Card]:
             with connection.begin():
                 artifact = registry.load(connection, model, task.version)
             _opened.clear()
-            _opened[task.token] = (_scorer_for(task, model, artifact), artifact.card)
+            scorer = open_scorer(model, artifact, task.settings, task.drug_map)
+            _opened[task.token] = (scorer, artifact.card)
         return _opened[task.token]
-
-
-def _scorer_for(task: Task, model: Model, artifact: Artifact) -> Scorer:
-    """It tells who has a condition as the site does today, and as patient_conditions shows."""
-    card = artifact.card
-    options = card.options.model_copy(update={"condition_rule": task.settings.condition_rule})
-    card = card.model_copy(update={"options": options})
-    scorer = model.load(replace(artifact, card=card), task.settings.device)
-    return lambda records: scorer({**records, DRUG_MAP.name: task.drug_map})
 
 
 def check_results(model: Model, subjects: pl.Series, results: Results) -> None:

@@ -8,15 +8,13 @@ from datetime import date
 
 import polars as pl
 
-from scoring.contract.frames import schema_of
-from scoring.contract.inputs import Input
 from scoring.contract.model import Step
 from scoring.contract.record import RECORD
 from scoring.contract.sources import DRUG_MAP, STATEMENTS
 from scoring.contract.version import TrainingOptions
 from scoring.db.sources import high_points
 from scoring.db.sources.relations import Relations
-from scoring.db.sources.snapshot import snapshot
+from scoring.jobs import scorers
 from scoring.jobs.nightly.shrinkage import guard, highest
 from scoring.settings import Settings
 
@@ -40,14 +38,10 @@ def checksum_of(step: Step, settings: Settings, drug_map: pl.DataFrame) -> str:
 
 
 def read_drug_map(relations: Relations, as_of: date, accept_loss: bool) -> pl.DataFrame:
-    """In order. A map that is being reloaded stops the run, as any source does."""
-    settings = relations.settings
-    if settings.omop_schema and DRUG_MAP.name not in settings.sources:
-        # OMOP's drugs are known by their RxNorm codes and names, and its map is slow to make.
-        return schema_of(DRUG_MAP, DRUG_MAP.names).to_frame()
-    with snapshot(relations, [DRUG_MAP], as_of) as sources:
-        parts = [part.records for part in sources.parts(Input(DRUG_MAP, DRUG_MAP.names))]
-    rows = pl.concat(parts).sort(DRUG_MAP.names)
+    """A map that is being reloaded stops the run, as any source does."""
+    rows = scorers.read_drug_map(relations, as_of)
+    if not scorers.has_drug_map(relations.settings):
+        return rows
     counts = {DRUG_MAP.name: rows.height}
     connection = relations.connection
     with connection.begin():

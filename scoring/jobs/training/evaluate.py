@@ -20,6 +20,7 @@ from scoring.errors import NightroundsError, NotReady
 from scoring.evaluation.validation import tables_of
 from scoring.jobs.approval.replay import Replay, Stored
 from scoring.jobs.each import Summary, for_each_model
+from scoring.jobs.scorers import tonights_scorer
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import validations
 from scoring.jobs.training.train import inherited, read_training_records
@@ -117,7 +118,8 @@ def _evaluate_version(
     if wanted.past_scores_only:
         return Evaluation(name, synthetic, past)
     replay = Replay([stored], records, wanted.index_date)
-    known = replay.with_published(replay.with_outcomes(replay.scores(model.load(stored.artifact))))
+    scorer = tonights_scorer(connection, settings, model, stored.artifact)
+    known = replay.with_published(replay.with_outcomes(replay.scores(scorer)))
     tables = _judge(connection, version, "site", settings.today(), known, records, stored.caveat())
     return Evaluation(name, synthetic, tables + [table for table in past if table.rows])
 

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from scoring.contract.frames import SCORES, Records
 from scoring.contract.model import Model, Scorer
+from scoring.contract.sources import DRUG_MAP
 from scoring.contract.version import Artifact, Card, Incidence, RateCheck
 from scoring.evaluation.gate import fault_in_rate
 from scoring.evaluation.logistic import Array, fit_logistic
@@ -75,6 +76,7 @@ def score_in_memory(
 ) -> pl.DataFrame:
     """The scores of those subjects that get one. Nothing is stored."""
     parts = [SCORES.to_frame()]
+    maps = {name: rows for name, rows in records.items() if name == DRUG_MAP.name}
     for chosen in subjects.sort().to_frame().iter_slices(_SUBJECTS_AT_ONCE):
         own = {
             read.source.name: records[read.source.name]
@@ -82,7 +84,7 @@ def score_in_memory(
             .select(read.columns)
             for read in model.inputs
         }
-        parts.append(scorer(own).scores)
+        parts.append(scorer(own | maps).scores)
     return pl.concat(parts).drop_nulls("probability")
 
 

@@ -9,14 +9,15 @@ from scipy.special import logit
 from sqlalchemy import Connection
 
 from scoring.contract.frames import Records
-from scoring.contract.model import Model
-from scoring.contract.version import Artifact, Card
+from scoring.contract.model import Model, Scorer
+from scoring.contract.version import Card
 from scoring.db import registry
 from scoring.errors import NotReady
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.drift import score_name
 from scoring.evaluation.logistic import Array
 from scoring.evaluation.metrics import measure
+from scoring.jobs.scorers import tonights_scorer
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import describe_validation, validations
 from scoring.jobs.training.rates import with_rates
@@ -47,7 +48,8 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
     if not artifact.card.scored_outcomes:
         raise NotReady(f"The active {model.name} version has no score to recalibrate.")
     records = read_training_records(connection, settings, model)
-    known, last = _recent_scores(model, artifact, records)
+    scorer = tonights_scorer(connection, settings, model, artifact)
+    known, last = _recent_scores(model, artifact.card, scorer, records)
     tested = _test_patients(known, trained_on, np.random.default_rng(settings.seed))
     is_tested = pl.col("patient_id").is_in(tested.implode())
     card = _rescaled(artifact.card, known.with_columns(tested=is_tested), records["patients"])
@@ -68,10 +70,10 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
         return registry.register(connection, model, candidate, synthetic)
 
 
-def _recent_scores(model: Model, artifact: Artifact, records: Records) -> tuple[pl.DataFrame, date]:
+def _recent_scores(
+    model: Model, card: Card, scorer: Scorer, records: Records
+) -> tuple[pl.DataFrame, date]:
     """A year of scores with their outcomes, and the last day of that year."""
-    card = artifact.card
-    scorer = model.load(artifact)
     is_forecast = any(outcome.forecast for outcome in model.outcomes)
     last = _last_known_day(model, card, records, is_forecast)
     if model.scores_records:

@@ -7,6 +7,9 @@ import polars as pl
 import pytest
 from nights import reasons
 
+from scoring.contract.validation import Comparison
+from scoring.jobs.approval.compare import compare
+
 WRITTEN_ON = date(2027, 1, 4)
 SHIFT = date.today() - WRITTEN_ON
 # By the start of the reason. Every other adult with records gets each of the three forecasts.
@@ -189,3 +192,18 @@ def test_a_change_of_the_rule_or_the_drug_map_reaches_every_score_that_night(cas
             "SELECT patient_id, condition FROM reporting.patient_conditions "
             "WHERE patient_id IN ('treated', 'ndc_insulin')"
         ) == [("treated", "diabetes")]
+
+
+def test_compare_counts_the_patients_whom_tonights_run_would_score(cases):
+    with cases.copy() as site:
+        site.configure(condition_rule={"suspected_by": ["code"]})
+        site.run("exams")
+        compare(site.connection, site.settings, "exams-1", "exams-1")
+        stored = site.value("SELECT found FROM nightrounds.comparisons")
+        counted = {outcome: Comparison(**found).today for outcome, found in stored.items()}
+        assert counted == dict(
+            site.rows(
+                "SELECT outcome, count(*) FROM reporting.current_risk "
+                "WHERE model_version = 'exams-1' GROUP BY 1"
+            )
+        )
