@@ -24,7 +24,13 @@ if TYPE_CHECKING:
     from scoring.contract.frames import Records, Results
     from scoring.contract.outcomes import Outcome
     from scoring.contract.progress import Progress
-    from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
+    from scoring.contract.version import (
+        Ages,
+        Artifact,
+        EvaluationOptions,
+        Incidence,
+        TrainingOptions,
+    )
 
 
 @dataclass(frozen=True)
@@ -167,8 +173,10 @@ class Model(Step, ABC):
     ) -> pl.DataFrame:
         """Those of some scores whose outcome is known by now, with `label` and `weight`."""
 
-    def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
-        """For each outcome that is a forecast, a plain count of its new diagnoses."""
+    def incidence(
+        self, records: Records, options: TrainingOptions, ages: Mapping[str, Ages]
+    ) -> dict[str, Incidence]:
+        """For each outcome that is a forecast, a plain count of its new diagnoses at any `ages`."""
         return {}
 
     def evaluate(

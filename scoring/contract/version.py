@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from scoring.contract.conditions import ConditionRule
 from scoring.contract.evidence import Estimate
 from scoring.contract.outcomes import CutPoints, CutPointSettings, Outcome
+from scoring.contract.privacy import SMALLEST_CELL
 from scoring.contract.site_outcomes import SiteOutcomes
 from scoring.contract.validation import Validation
 from scoring.contract.vocabulary.code_sets import CodeSet, CodeSets
@@ -108,10 +109,11 @@ class RateCheck(BaseModel, frozen=True):
 
     def in_words(self, years: int) -> str:
         counted = self.incidence
+        doubt = " That count is too small to trust." if counted.cases < SMALLEST_CELL else ""
         return (
             f"New diagnoses come at {1000 * counted.cases / counted.person_years:.1f} per 1,000 "
-            f"person-years under observation, which is {counted.risk(years):.1%} in {years} years. "
-            f"The mean predicted risk is {self.mean_risk:.1%}."
+            f"person-years under observation, which is {counted.risk(years):.1%} in {years} years."
+            f"{doubt} The mean predicted risk is {self.mean_risk:.1%}."
         )
 
 
@@ -134,6 +136,9 @@ class Distribution(BaseModel, frozen=True):
     mean: float | None
 
 
+Ages = tuple[int, int]
+
+
 class Starter(BaseModel, frozen=True):
     """A model that ships with Nightrounds, and serves an outcome in place of the site's own."""
 
@@ -141,6 +146,8 @@ class Starter(BaseModel, frozen=True):
     source: str
     # In sentences: why the site's own training does not serve.
     why: str
+    # The youngest and the oldest that it scores, in whole years, if it is for some ages alone.
+    ages: Ages | None = None
 
 
 class Card(BaseModel, frozen=True):
@@ -183,7 +190,7 @@ class Card(BaseModel, frozen=True):
         if outcome in self.recalibration and outcome in self.metrics:
             fitted = "It was recalibrated to the site's outcomes."
         elif outcome in self.recalibration:
-            fitted = "Its level was set by the site's rate of new diagnoses. It is untested here."
+            fitted = "Its level was moved towards the site's rate of diagnoses. It is untested."
         return (
             f"For {outcome} it serves a starter, which was not trained at this site. {starter.why} "
             f"The starter is {starter.source}. {fitted}"

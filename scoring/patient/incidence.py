@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from scoring.contract.version import Incidence
+from scoring.contract.version import Ages, Incidence
 from scoring.patient.observation import Observation
 
 LONGEST_WASHOUT_YEARS = 3
@@ -24,6 +24,20 @@ def count_onsets(at_risk: pl.DataFrame, periods: pl.DataFrame) -> Incidence:
         .row(0)
     )
     return Incidence(cases=cases, person_years=days / 365.25)
+
+
+def at_ages(periods: pl.DataFrame, patients: pl.DataFrame, ages: Ages | None) -> pl.DataFrame:
+    """The parts of the periods in which the patient was of these ages, if any are given."""
+    if ages is None:
+        return periods
+    youngest, oldest = ages
+    birthday = pl.col("birth_date").dt.offset_by
+    births = patients.select("patient_id", "birth_date").drop_nulls()
+    return periods.join(births, on="patient_id").select(
+        "patient_id",
+        start_date=pl.max_horizontal("start_date", birthday(f"{youngest}y")),
+        end_date=pl.min_horizontal("end_date", birthday(f"{oldest + 1}y")),
+    )
 
 
 def washout_years(onsets: pl.DataFrame, observation: Observation) -> int:

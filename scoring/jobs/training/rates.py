@@ -6,7 +6,7 @@ check uses no label. It scores patients as a run would, and counts diagnoses per
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit
+from scipy.special import expit, gammainc, logit, wrightomega
 
 from scoring.contract.frames import SCORES, Records
 from scoring.contract.model import Model, Scorer
@@ -22,7 +22,11 @@ _COUNTED_PATIENTS = 100_000
 _SCORED_PATIENTS = 5000
 _SUBJECTS_AT_ONCE = 5000
 # Fewer may only mean that the site's records hardly hold diagnoses.
-_CASES_FOR_A_LEVEL = 30
+_CASES_TO_LOWER = 30
+# One may be a slip.
+_CASES_TO_RAISE = 2
+# So many diagnoses contradict a starter if it gives them less than this chance.
+_UNLIKELY = 0.025
 
 
 def with_rates(model: Model, artifact: Artifact, records: Records) -> Card:
@@ -36,14 +40,39 @@ def with_rates(model: Model, artifact: Artifact, records: Records) -> Card:
     for outcome, (incidence, risks) in _counts_and_risks(model, artifact, records).items():
         check = _check(incidence, risks)
         is_as_shipped = outcome in card.starters and outcome not in card.recalibration
-        if is_as_shipped and incidence.cases >= _CASES_FOR_A_LEVEL and fault_in_rate(check, years):
+        if is_as_shipped and (level := _better_level(check, years)):
             ones = np.ones(len(risks))
-            rate = incidence.risk(years) * ones
+            rate = level * ones
             [shift] = fit_logistic(ones[:, None], rate, ones, penalty=0, offset=logit(risks))
             card.recalibration[outcome] = (1.0, float(shift))
             check = _check(incidence, expit(logit(risks) + shift))
         card.rate_checks[outcome] = check
     return card
+
+
+def _better_level(check: RateCheck, years: int) -> float | None:
+    """The mean risk that a starter should have here, if the count contradicts the one that it has.
+
+    Between sites, the log of a rate has a standard deviation of about 1. So a few cases move the
+    level part of the way, and many move it all the way.
+
+    >>> counted = Incidence(cases=4, person_years=100)
+    >>> level = _better_level(RateCheck(incidence=counted, mean_risk=0.01), years=1)
+    >>> round(counted.risk(1), 3), round(level, 3)
+    (0.039, 0.029)
+    """
+    counted = check.incidence
+    expected = -np.log1p(-check.mean_risk) / years * counted.person_years
+    if counted.cases > expected:
+        chance = gammainc(counted.cases, expected)  # Of a Poisson count at least so high.
+        contradicts = counted.cases >= _CASES_TO_RAISE and chance < _UNLIKELY
+    else:
+        contradicts = counted.cases >= _CASES_TO_LOWER and bool(fault_in_rate(check, years))
+    if not contradicts:
+        return None
+    # The likeliest log ratio r solves cases - expected * exp(r) = r, and this is its root.
+    likeliest_cases = wrightomega(np.log(expected) + counted.cases)
+    return counted.risk(years, float(likeliest_cases))
 
 
 def _check(incidence: Incidence, risks: Array) -> RateCheck:
@@ -58,7 +87,9 @@ def _counts_and_risks(
     counted = at_most(patients, _COUNTED_PATIENTS, random)
     if counted.height < patients.height:
         records = {name: _rows_of(counted, rows) for name, rows in records.items()}
-    incidence = model.incidence(records, artifact.card.options)
+    # A rate over all ages says little of a starter that scores only some.
+    ages = {name: one.ages for name, one in artifact.card.starters.items() if one.ages}
+    incidence = model.incidence(records, artifact.card.options, ages)
     if not incidence:
         return {}
     scored = at_most(counted, _SCORED_PATIENTS, random)["patient_id"]

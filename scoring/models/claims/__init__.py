@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from scoring.contract.inputs import OBSERVATION, WHOLE_RECORD, Input
@@ -26,7 +26,13 @@ if TYPE_CHECKING:
     from scoring.contract.frames import Records
     from scoring.contract.model import Census, Scorer
     from scoring.contract.progress import Progress
-    from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
+    from scoring.contract.version import (
+        Ages,
+        Artifact,
+        EvaluationOptions,
+        Incidence,
+        TrainingOptions,
+    )
 
 STROKE = Outcome(
     name="stroke",
@@ -104,10 +110,12 @@ class ClaimsModel(Model):
 
         return outcomes_of(records, options, scores)
 
-    def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+    def incidence(
+        self, records: Records, options: TrainingOptions, ages: Mapping[str, Ages]
+    ) -> dict[str, Incidence]:
         from scoring.models.claims.outcomes import incidence
 
-        return incidence(records, options)
+        return incidence(records, options, ages)
 
     def evaluate(
         self,

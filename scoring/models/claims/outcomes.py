@@ -1,5 +1,6 @@
 """How many outcomes there are to learn from, and what became of scored patients."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -7,11 +8,11 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
-from scoring.contract.version import Incidence, TrainingOptions
+from scoring.contract.version import Ages, Incidence, TrainingOptions
 from scoring.models.claims.cohort.onsets import labelled
 from scoring.models.claims.cohort.population import Population
 from scoring.models.common.census import census_of, require_outcomes
-from scoring.patient.incidence import count_onsets
+from scoring.patient.incidence import at_ages, count_onsets
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
@@ -26,7 +27,9 @@ def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     return counts
 
 
-def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+def incidence(
+    records: Records, options: TrainingOptions, ages: Mapping[str, Ages]
+) -> dict[str, Incidence]:
     """From each patient's first record. Where no record has a diagnosis, there is no count."""
     population = Population.of(records, options)
     if not records["claims"]["diagnosis_codes"].count() and records["conditions"].is_empty():
@@ -36,7 +39,9 @@ def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence
         days = population.after_washout(outcome)
         first = days.group_by("patient_id").agg(index_date=pl.col("day").min()).drop_nulls()
         eligible = population.at_risk(outcome, first).rename({"index_date": "since"})
-        counts[outcome.name] = count_onsets(eligible, population.observation.periods)
+        periods = population.observation.periods
+        periods = at_ages(periods, records["patients"], ages.get(outcome.name))
+        counts[outcome.name] = count_onsets(eligible, periods)
     return counts
 
 

@@ -20,7 +20,7 @@ from scoring.models.claims.features.extraction import monitored
 from scoring.models.claims.fitting.cut_points import PAPERS_CUT_POINTS
 from scoring.models.claims.fitting.fit import Fitted, fit, starter_for
 from scoring.models.claims.predictor import Predictor
-from scoring.models.claims.starter.equation import LONGEST_HORIZON, SOURCE, Profile, inputs_of
+from scoring.models.claims.starter.equation import AGES, LONGEST_HORIZON, SOURCE, Profile, inputs_of
 from scoring.models.claims.starter.scores import starter_cut_points
 from scoring.models.claims.state import State
 from scoring.models.common.card import Split, assemble_artifact
@@ -145,7 +145,7 @@ def _with_starter(dataset: Dataset, starter: Profile, years: int) -> Dataset:
 def _offer(examples: pl.DataFrame, options: TrainingOptions) -> Offer:
     too_far = f"The starter looks at most {LONGEST_HORIZON} years ahead."
     unfit = too_far if options.horizon_years > LONGEST_HORIZON else None
-    return Offer(STROKE, SOURCE, examples, unfit_as_shipped=unfit)
+    return Offer(STROKE, SOURCE, examples, unfit_as_shipped=unfit, ages=AGES)
 
 
 def _out_of_fold(fitted: Fitted) -> pl.DataFrame:

@@ -105,7 +105,7 @@ def _with_starter(
             card = card.model_copy(update={"untrained": card.untrained | {name: why}})
         return card, split
     if name in card.untrained:
-        starter: Starter | None = Starter(source=offer.source, why=card.untrained[name])
+        starter: Starter | None = offer.serving(card.untrained[name])
     else:
         starter = preferred_starter(offer, recalibrated, tested[name], card.metrics[name])
     if starter is None:

@@ -19,7 +19,7 @@ import polars as pl
 from scipy.special import logit
 
 from scoring.contract.outcomes import Outcome
-from scoring.contract.version import Metrics, Starter, TrainingOptions
+from scoring.contract.version import Ages, Metrics, Starter, TrainingOptions
 from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.gate import fault_in_testing
@@ -50,6 +50,10 @@ class Offer:
     examples: pl.DataFrame = field(default_factory=pl.DataFrame)
     # In a sentence, why it cannot serve until it is recalibrated: its horizon is another, say.
     unfit_as_shipped: str | None = None
+    ages: Ages | None = None
+
+    def serving(self, why: str) -> Starter:
+        return Starter(source=self.source, why=why, ages=self.ages)
 
     def suits(self, options: TrainingOptions) -> bool:
         """A site may have given the outcome the codes of another disease."""
@@ -85,7 +89,7 @@ def preferred_starter(
 ) -> Starter | None:
     """None if the site's own training, which gave `tested` and `own`, is no worse."""
     if fault := fault_in_testing(own):
-        return Starter(source=offer.source, why=f"The site's own training was {fault}.")
+        return offer.serving(f"The site's own training was {fault}.")
     examples = recalibrated.examples if recalibrated else offer.examples
     if examples.is_empty():
         return None
@@ -97,8 +101,7 @@ def preferred_starter(
     if round(own.auroc.value, 3) >= round(auroc, 3):
         return None
     figures = f"AUROC {own.auroc.value:.3f}, against the starter's {auroc:.3f}"
-    why = f"The site's own training did worse on the test patients ({figures})."
-    return Starter(source=offer.source, why=why)
+    return offer.serving(f"The site's own training did worse on the test patients ({figures}).")
 
 
 def _fit_line(examples: pl.DataFrame) -> Calibration:

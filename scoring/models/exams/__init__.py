@@ -17,7 +17,7 @@ cannot train, `starters/` serve. `evaluation/` compares it with baselines.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -34,7 +34,13 @@ if TYPE_CHECKING:
     from scoring.contract.frames import Records
     from scoring.contract.model import Census, Scorer
     from scoring.contract.progress import Progress
-    from scoring.contract.version import Artifact, EvaluationOptions, Incidence, TrainingOptions
+    from scoring.contract.version import (
+        Ages,
+        Artifact,
+        EvaluationOptions,
+        Incidence,
+        TrainingOptions,
+    )
 
 HYPERTENSION = Outcome(
     name="hypertension",
@@ -114,10 +120,12 @@ class ExamsModel(Model):
 
         return outcomes_of(records, options, scores)
 
-    def incidence(self, records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+    def incidence(
+        self, records: Records, options: TrainingOptions, ages: Mapping[str, Ages]
+    ) -> dict[str, Incidence]:
         from scoring.models.exams.outcomes import incidence
 
-        return incidence(records, options)
+        return incidence(records, options, ages)
 
     def evaluate(
         self,

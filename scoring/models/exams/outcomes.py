@@ -1,5 +1,6 @@
 """How many outcomes there are to learn from, and what became of scored patients."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.model import Census
-from scoring.contract.version import Incidence, TrainingOptions
+from scoring.contract.version import Ages, Incidence, TrainingOptions
 from scoring.models.common.census import census_of
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import examples_of, followed_exams, labelled_exams
@@ -23,9 +24,14 @@ def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     return counts
 
 
-def incidence(records: Records, options: TrainingOptions) -> dict[str, Incidence]:
+def incidence(
+    records: Records, options: TrainingOptions, ages: Mapping[str, Ages]
+) -> dict[str, Incidence]:
     onsets = followed_exams(records, options).onsets
-    return {disease: found.incidence() for disease, found in onsets.items()}
+    return {
+        disease: found.incidence(records["patients"], ages.get(disease))
+        for disease, found in onsets.items()
+    }
 
 
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:

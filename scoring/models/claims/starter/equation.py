@@ -29,6 +29,7 @@ from scoring.models.claims.features.risk_factors import ANTIHYPERTENSIVES
 from scoring.patient.drugs import DRUG_CLASSES
 
 SOURCE = "the Framingham stroke risk profile of 2017, for ages 55 to 84"
+AGES = (55, 84)
 LONGEST_HORIZON = 10
 # Stands in for a pressure that was never taken. Our choice of a usual one at these ages.
 ASSUMED_PRESSURE = 130
@@ -42,7 +43,7 @@ _DIABETES_DRUGS = [Concept.drug_class(c.name) for c in DRUG_CLASSES.values() if 
 OUT_OF_SCOPE = (
     pl.when(_AGE.is_null())
     .then(pl.lit("birth date missing or impossible"))
-    .when(~_AGE.is_between(55, 85, closed="left"))
+    .when(~_AGE.floor().is_between(*AGES))
     .then(pl.lit("age outside the starter's range (55 to 84)"))
     .when(~pl.col("sex").is_in(["male", "female"]).fill_null(False))
     .then(pl.lit("the starter has equations for male and female alone"))

@@ -10,9 +10,9 @@ from functools import cached_property
 
 import polars as pl
 
-from scoring.contract.version import Incidence
+from scoring.contract.version import Ages, Incidence
 from scoring.patient.follow_up import follow
-from scoring.patient.incidence import count_onsets, washout_years
+from scoring.patient.incidence import at_ages, count_onsets, washout_years
 from scoring.patient.observation import Observation
 
 _LONGEST_WEIGHED_DAYS = 730
@@ -86,7 +86,7 @@ class Onsets:
         )
         return pl.concat(part.select("row", "label", "weight") for part in parts).sort("row")
 
-    def incidence(self) -> Incidence:
+    def incidence(self, patients: pl.DataFrame, ages: Ages | None) -> Incidence:
         """From each patient's first exam at which they are known to be free of the disease."""
         free = self.exams.filter(self.watched | ~self.exams["flag"], _FREE)
         at_risk = free.group_by("patient_id").agg(_ONSET.first(), since=_DAY.min())
@@ -100,7 +100,7 @@ class Onsets:
                 .agg(start_date=_DAY.min(), end_date=_DAY.max())
             )
             periods = pl.concat([periods.filter(enrolled), between])
-        return count_onsets(at_risk, periods)
+        return count_onsets(at_risk, at_ages(periods, patients, ages))
 
     def in_words(self) -> str:
         """What was taken, for the model's card."""

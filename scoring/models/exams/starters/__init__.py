@@ -4,7 +4,7 @@ equations    hypertension, by a published equation
 diabetes     diabetes, by the exam network as trained on public cohorts
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -68,11 +68,12 @@ class Starters:
         examples = examples.rename({"date": "index_date"}).with_columns(
             probability=pl.Series(expit(logits), nan_to_null=True)
         )
-        unfit = None
-        score = self.hypertension
-        if disease == "hypertension" and score and self.years > score.longest_horizon:
-            unfit = f"Its starter holds for horizons of up to {score.longest_horizon} years."
-        return Offer(DISEASES[disease], _SOURCES[disease], examples, unfit)
+        offer = Offer(DISEASES[disease], _SOURCES[disease], examples)
+        if disease == "hypertension" and (score := self.hypertension):
+            too_far = f"Its starter holds for horizons of up to {score.longest_horizon} years."
+            unfit = too_far if self.years > score.longest_horizon else None
+            return replace(offer, unfit_as_shipped=unfit, ages=(score.youngest, score.oldest))
+        return offer
 
 
 def logits_of(model: RiskModel, exams: pl.DataFrame, disease: str) -> pl.Series:
