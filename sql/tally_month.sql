@@ -4,8 +4,7 @@ WITH counted AS (
     FROM nightrounds.current_scores s
     WHERE outcome = ANY(:outcomes) AND category IS NOT NULL
         AND NOT EXISTS (
-            SELECT FROM nightrounds.patients p
-            WHERE p.patient_id = s.patient_id AND p.death_date <= current_date
+            SELECT FROM nightrounds.people p WHERE p.patient_id = s.patient_id AND p.deceased
         )
     GROUP BY 1, 2, 3
 ), emptied AS (

@@ -28,7 +28,7 @@ CURRENT_VIEWS = (
 )
 RESULTS = (
     *("scores", "record_scores", "mentions", "passages", "fingerprints", "roster"),
-    *("conditions", "gaps", "attendance", "coverage_cutoff"),
+    *("conditions", "gaps", "attendance", "false_deaths", "coverage_cutoff"),
 )
 
 

@@ -14,7 +14,7 @@ class PatientRecord(Step):
     # The models report the records of unknown patients.
     learns_from = (PATIENTS,)
     inputs = (*WHOLE_RECORD, Input(COVERAGE, COVERAGE.names))
-    details = (Detail("conditions"), Detail("gaps"), Detail("attendance"))
+    details = (Detail("conditions"), Detail("gaps"), Detail("attendance"), Detail("false_deaths"))
 
 
 RECORD = PatientRecord()

@@ -9,6 +9,7 @@ from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.patient.conditions import conditions_of
 from scoring.patient.conditions.evidence import last_contacts
+from scoring.patient.deaths import false_deaths
 from scoring.patient.gaps import gaps_of
 from scoring.patient.voids import with_voids_cancelled
 
@@ -28,6 +29,7 @@ def record_of(records: Records, options: TrainingOptions) -> dict[str, pl.DataFr
         "conditions": conditions.drop("diagnosed"),
         "gaps": gaps_of(records, conditions, contacts, definitions),
         "attendance": attendance,
+        "false_deaths": false_deaths(records),
     }
 
 

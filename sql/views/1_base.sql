@@ -17,7 +17,14 @@ SELECT
     *,
     extract(year FROM age(least(death_date, current_date), birth_date))::integer AS age,
     coalesce(death_date <= current_date, false) AS deceased
-FROM nightrounds.patients;
+FROM (
+    SELECT
+        p.patient_id, p.birth_date, p.sex, nullif(p.death_date, f.death_date) AS death_date,
+        p.race, p.clinic, p.clinician,
+        CASE WHEN p.death_date = f.death_date THEN f.death_date END AS false_death_date
+    FROM nightrounds.patients p
+    LEFT JOIN nightrounds.false_deaths f ON f.patient_id = p.patient_id
+) AS believed;
 
 -- Why a patient has no row in scores.
 CREATE VIEW nightrounds.waiting AS

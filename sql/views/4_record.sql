@@ -75,8 +75,13 @@ WHERE h.start_date <= current_date AND (h.end_date IS NULL OR current_date <= h.
 -- otherwise go through everyone's risks, coverage and holds.
 CREATE VIEW reporting.outreach AS
 SELECT
-    p.patient_id, p.clinic, p.clinician, t.outcome, t.why, t.priority,
-    t.kind, t.probability, t.evidence_date
+    p.patient_id, p.clinic, p.clinician, t.outcome,
+    -- A date this recent is no placeholder, so the caller should know of it.
+    CASE WHEN p.false_death_date > '1970-01-01'
+        THEN t.why || ' Check first: the record has a date of death, with care long after it.'
+        ELSE t.why
+    END AS why,
+    t.priority, t.kind, t.probability, t.evidence_date
 FROM nightrounds.people p, LATERAL (
     SELECT
         patient_id,

@@ -55,6 +55,15 @@ attendance = sa.Table(
     info=_OWNER,
 )
 
+# See scoring/patient/deaths.py. A date that the site has since corrected is believed at once.
+false_deaths = sa.Table(
+    "false_deaths",
+    metadata,
+    sa.Column("patient_id", sa.Text, primary_key=True),
+    required("death_date", sa.Date),
+    info=_OWNER,
+)
+
 # One row, if many periods of coverage end only because the records do. An end on this day or
 # later then says nothing. sql/coverage_cutoff.sql has the rule.
 coverage_cutoff = sa.Table("coverage_cutoff", metadata, required("day", sa.Date))

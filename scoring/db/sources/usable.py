@@ -51,7 +51,7 @@ def count_usable(sources: Snapshot, read: Input) -> dict[str, int]:
         else:
             tests[name] = _is_usable(relation, column, sources.as_of)
     if source == PATIENTS:
-        # A date that stands for "none", such as 1900-01-01, would take every score away.
+        # Deaths en masse are a fault of the feed, and would take every score away.
         tests["living patients"] = relation.cell(PATIENTS["death_date"], sources.as_of).is_(None)
 
     passing = select(*(func.count().filter(test) for test in tests.values())).where(counted)

@@ -20,6 +20,7 @@ from scoring.errors import NotReady
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.training import versions
 from scoring.jobs.training.cards import completed
+from scoring.patient.deaths import without_false_deaths
 from scoring.settings import Settings
 
 
@@ -114,4 +115,4 @@ def read_training_records(
             f"There are no {lacking} of known patients to learn from. "
             "Load them and their patients with `nightrounds import`."
         )
-    return records
+    return without_false_deaths(records)

@@ -21,6 +21,7 @@ from scoring.models.claims.state import State
 from scoring.models.common.devices import place
 from scoring.models.common.scores import UNTRAINED, score_rows
 from scoring.patient.conditions import eligibility_of
+from scoring.patient.deaths import without_false_deaths
 from scoring.patient.voids import with_voids_cancelled
 
 
@@ -52,7 +53,7 @@ class Scorer:
 
     def __call__(self, records: Records) -> Results:
         state = self.state
-        records = with_voids_cancelled(records)
+        records = without_false_deaths(with_voids_cancelled(records))
         histories = Histories.of(records, state.hyperparameters.whole_record)
         coded = histories.coded(state.maps)
         patients = eligibility.dated(records["patients"], histories.days(self.measurements), coded)

@@ -20,6 +20,7 @@ from scoring.models.exams.reasons import Reasons
 from scoring.models.exams.record import with_record
 from scoring.models.exams.stored import VersionState, opened
 from scoring.patient.conditions import eligibility_of
+from scoring.patient.deaths import without_false_deaths
 from scoring.patient.measurements import readings_of
 from scoring.patient.voids import with_voids_cancelled
 
@@ -53,7 +54,7 @@ class Scorer:
     from_format_2: bool = False
 
     def __call__(self, records: Records) -> Results:
-        records = with_voids_cancelled(records)
+        records = without_false_deaths(with_voids_cancelled(records))
         readings = readings_of(records)
         taken = readings.exams
         if self.from_format_2:

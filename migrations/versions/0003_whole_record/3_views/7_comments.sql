@@ -28,7 +28,7 @@ BEGIN
             ('contribution', 'The change in the log odds of the score that this accounts for.'),
             ('cue', 'The words or the answer that made the mention denied, doubtful or someone else''s.'),
             ('data_through', 'The date of the latest record that any run has found.'),
-            ('deceased', 'True once the date of death has come.'),
+            ('deceased', 'True once the date of death has come, unless a run has found that date false.'),
             ('dimension', 'What the patients are grouped by: all, sex, age, race, clinic or category.'),
             ('direction', 'raises or lowers.'),
             ('drifted', 'The inputs and scores that were unlike training in the last run that scored anyone.'),
