@@ -106,6 +106,7 @@ CONDITION_EVIDENCE = (
     *DATED_DIAGNOSES,
     *DRUGS,
     Input(CLAIMS, ("patient_id", "start_date", "status", "setting")),
+    Input(MEDICATIONS, ("patient_id", "start_date", "setting")),
     Input(VISITS, ("patient_id", "visit_date", "hypertension", "diabetes")),
     _RESULT_DAYS,
     Input(STATEMENTS, STATEMENTS.names),

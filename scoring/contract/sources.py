@@ -205,6 +205,7 @@ MEDICATIONS = Source(
         Column("code_system", "system"),
         Column("code", "code", codes_of="drug"),
         Column("name", "text"),
+        _CARE_SETTING,
     ),
 )
 

@@ -8,6 +8,7 @@ from alembic import command, op
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from psycopg.errors import DependentObjectsStillExist
 from sqlalchemy import Connection
 
 from scoring.db.connection import connect, driver
@@ -25,8 +26,17 @@ def migrate(connection: Connection) -> tuple[str | None, str | None]:
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     before = _revision(connection)
     _require_known(before)
-    with connection.begin():
-        command.upgrade(config, "head")
+    try:
+        with connection.begin():
+            command.upgrade(config, "head")
+    except DependentObjectsStillExist as error:
+        # The detail names objects, and never a value.
+        blocking = (error.diag.message_detail or "").replace("\n", "; ")
+        raise NightroundsError(
+            "Nothing was changed, since something of yours stands on a view that the upgrade "
+            f"makes anew: {blocking}. Save its definition, drop it, run `nightrounds migrate` "
+            "again, and then create it again."
+        ) from None
     return before, _revision(connection)
 
 

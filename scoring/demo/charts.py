@@ -65,6 +65,7 @@ def make_medications(claims: pl.DataFrame, random: np.random.Generator) -> pl.Da
         code_system=pl.when(is_coded).then(pl.lit("rxnorm")),
         code=pl.when(is_coded).then(atc.replace_strict(rxnorm)),
         name=atc.replace_strict(names),
+        setting=pl.lit(None, pl.String),
     )
 
 

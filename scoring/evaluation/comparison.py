@@ -114,7 +114,9 @@ def baselines_in(tested: pl.DataFrame, thresholds: Array) -> list[Baseline]:
             continue
         theirs = Bootstrap.of(applies, applies[column].to_numpy())
         ours = Bootstrap.of(applies, applies["probability"].to_numpy())
-        share = round(float(applies["weight"].sum()) / float(tested["weight"].sum()), 2)
+        # The exact share would count the few patients to whom it does not apply.
+        covered, everyone = (sum(patient_counts(rows)) for rows in (applies, tested))
+        share = round(decisions.rounded_share(covered, everyone), 2)
         ratio = theirs.estimate(Tally.observed_over_expected)
         found.append(
             Baseline(

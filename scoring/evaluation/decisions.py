@@ -46,7 +46,7 @@ def decide(found: Tally, threshold: float, having: int, without: int) -> Decisio
     flagged = round(patients * exact.flagged())
     if min(flagged, patients - flagged) < SMALLEST_CELL:
         return None
-    share = curves.rounded(_rounded_share(flagged, patients))
+    share = curves.rounded(rounded_share(flagged, patients))
     if min(having, without) < SMALLEST_CELL:
         return Decision(threshold=curves.rounded(threshold), flagged=share)
     right = round(having * exact.sensitivity())
@@ -55,8 +55,8 @@ def decide(found: Tally, threshold: float, having: int, without: int) -> Decisio
         estimated = _decision(curves.smoothed(found).at(threshold), threshold)
         return estimated.model_copy(update={"flagged": share, "estimated": True})
     rate = found.rate()
-    sensitivity = _rounded_share(right, having)
-    false_alarms = _rounded_share(wrong, without)
+    sensitivity = rounded_share(right, having)
+    false_alarms = rounded_share(wrong, without)
     confusion = Confusion(
         true_positives=rate * sensitivity,
         false_positives=(1 - rate) * false_alarms,
@@ -95,7 +95,7 @@ def net_benefit_curve(found: Tally, thresholds: Array, share: float = 1) -> Poin
     return [(point.threshold, share * (point.net_benefit or 0)) for point in curve]
 
 
-def _rounded_share(part: int, whole: int) -> float:
+def rounded_share(part: int, whole: int) -> float:
     """The part's share, once both it and the rest are rounded."""
     shown = rounded(part) or 0
     return shown / (shown + (rounded(whole - part) or 0))

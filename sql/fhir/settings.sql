@@ -13,6 +13,10 @@ WITH relinked AS (
     UPDATE ehr.conditions c SET setting = n.setting
     FROM numbered n WHERE c.condition_id = n.id AND c.setting IS DISTINCT FROM n.setting
     RETURNING 1
+), medications AS (
+    UPDATE ehr.medications m SET setting = n.setting
+    FROM numbered n WHERE m.medication_id = n.id AND m.setting IS DISTINCT FROM n.setting
+    RETURNING 1
 ), observations AS (
     UPDATE ehr.observations o SET setting = n.setting
     FROM numbered n WHERE o.observation_id = n.id AND o.setting IS DISTINCT FROM n.setting
@@ -25,5 +29,6 @@ WITH relinked AS (
 )
 SELECT
     (SELECT count(*) FROM conditions) AS conditions,
+    (SELECT count(*) FROM medications) AS medications,
     (SELECT count(*) FROM observations) AS observations,
     (SELECT count(*) FROM claims) AS claims

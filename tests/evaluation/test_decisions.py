@@ -26,6 +26,16 @@ def with_groups(scores):
     )
 
 
+def test_a_baseline_does_not_count_the_few_to_whom_it_does_not_apply():
+    tested = patients((0.1, 15, 45), (0.5, 20, 20))
+    shares = set()
+    for few in (1, 4, 10):
+        baseline = pl.when(pl.col("patient_id") >= 15, pl.col("patient_id") < 15 + few)
+        baseline = baseline.then(None).otherwise("probability").alias("baseline: simple")
+        shares.add(validate(tested.with_columns(baseline), [0.2]).baselines[0].applies_to)
+    assert len(shares) == 1
+
+
 def test_the_figures_at_a_threshold_are_those_worked_out_by_hand():
     # Each count is in the middle of its band, so that rounding leaves it as it is.
     tested = patients((0.05, 105, 1495), (0.3, 145, 255))

@@ -35,6 +35,10 @@ MAX_ID_CHARACTERS = 200
 # East Asian keyboards type a full-width twin of each ASCII character. NFKC would fold these too,
 # but it also turns 5² into 52.
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"\u3000": " "}
+# An id keeps the rest, such as the brackets that belong to Chinese text.
+_FULL_WIDTH_IN_IDS = {
+    wide: plain for wide, plain in _FULL_WIDTH.items() if plain.isalnum() or plain in "-_./"
+}
 
 # The two ways in which a date, or a number, may be meant.
 Style = Literal["dmy", "mdy", "point", "comma"]
@@ -106,7 +110,9 @@ def _evaluated(cells: pl.DataFrame, reading: Reading) -> pl.DataFrame:
 
 def read_column(column: Column, cell: pl.Series, unit: Conversion = SAME_UNIT) -> Reading:
     """`cell` is text, and empty rather than null. `unit` is that of a number that names none."""
-    if column.kind not in ("prose", "text", "id"):
+    if column.kind == "id":
+        cell = cell.str.replace_many(_FULL_WIDTH_IN_IDS)
+    elif column.kind not in ("prose", "text"):
         cell = cell.str.replace_many(_FULL_WIDTH)
     # Quotes are left on by `a, "b"`, and by ="007", which keeps zeros in a spreadsheet.
     text = cell.str.strip_chars().str.replace(r'^=?"([^"]*)"$', "$1")

@@ -67,6 +67,7 @@ class MedicationRow(Row):
     code_system: str | None
     code: str | None
     name: str | None
+    setting: str | None
 
 
 class ObservationRow(Row):

@@ -165,9 +165,8 @@ def _drugs(records: Records, conditions: Sequence[Condition]) -> list[pl.DataFra
     if not classes:
         return []
     course_days = (pl.col("end_date") - _DAY).dt.total_days()
-    at_home = records["claims"].filter(pl.col("setting").ne_missing("inpatient"))
     drugs = (
-        prescriptions({**records, "claims": at_home}, records.get("drug_map"))
+        prescriptions(_taken_at_home(records), records.get("drug_map"))
         .rename({"start_date": "day"})
         .join(pl.DataFrame(classes), on="drug_class")
         .filter((course_days >= _SHORT_COURSE_DAYS).fill_null(True))
@@ -184,6 +183,18 @@ def _drugs(records: Records, conditions: Sequence[Condition]) -> list[pl.DataFra
     )
     kind = pl.when("specific").then(pl.lit("specific_drug")).otherwise(pl.lit(DRUG))
     return [_summed_up(drugs, kind), _summed_up(repeated, pl.lit("repeated_drugs"))]
+
+
+def _taken_at_home(records: Records) -> Records:
+    """Without the drugs of a stay or an emergency visit, unless the order is a long one."""
+    setting = pl.col("setting")
+    goes_on = (pl.col("end_date") - pl.col("start_date")).dt.total_days() >= _LONG_COURSE_DAYS
+    in_hospital = setting.is_in(["inpatient", "emergency"]) & ~goes_on.fill_null(False)
+    return {
+        **records,
+        "claims": records["claims"].remove(setting="inpatient"),
+        "medications": records["medications"].remove(in_hospital),
+    }
 
 
 def _statements(records: Records, conditions: Sequence[Condition]) -> list[pl.DataFrame]:

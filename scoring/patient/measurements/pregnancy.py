@@ -2,7 +2,8 @@
 
 Some records date a pregnancy: a delivery, an early loss, a gestational age, or care after a birth.
 Any other code of pregnancy could be from any of its months, so it stands for a longer period,
-unless it lies in one that is dated.
+unless it lies in one that is dated. A series of such codes narrows that period, since they must
+all fit into one pregnancy.
 """
 
 import polars as pl
@@ -22,6 +23,9 @@ RECOVERY_DAYS = 42
 # A loss before so many days is an early one.
 _EARLY_DAYS = 140
 _LATEST_WEEK = 44
+_FIRST_TRIMESTER_DAYS = 98
+# Prenatal visits come at least this often, so a longer gap may lie between two pregnancies.
+_LONGEST_GAP_DAYS = 84
 
 
 def _coded(icd9cm: str, icd10cm: str, snomed: str) -> pl.Expr:
@@ -36,6 +40,10 @@ _EARLY_LOSS = _coded(
     "17369002 19169002 34801009 35999006",
 )
 _AFTER_BIRTH = _coded("V24 670 675 676", "Z39 O85 O86 O87 O89 O90", "86569001")
+# Under eight weeks, or care in the first trimester.
+_FIRST_TRIMESTER = (pl.col("system") == ICD10) & pl.col("code").is_in(
+    ["Z3A01", "Z3401", "Z3481", "Z3491"]
+)
 # O94 and 677 are left out: they are late effects, which may be coded for years.
 _ANY = _coded(
     "63 64 65 66 670 671 672 673 674 675 676 678 679 V22 V23 V28 V72.42",
@@ -56,6 +64,7 @@ def pregnancies(codes: pl.DataFrame, results: pl.DataFrame, patients: pl.DataFra
         "delivery": (TERM_DAYS, RECOVERY_DAYS),
         "early loss": (_EARLY_DAYS, RECOVERY_DAYS),
         "after birth": (TERM_DAYS + RECOVERY_DAYS, RECOVERY_DAYS),
+        "first trimester": (_FIRST_TRIMESTER_DAYS, TERM_DAYS),
         "undated": (_EARLY_DAYS, TERM_DAYS),
     }
     before = kind.replace_strict({name: pair[0] for name, pair in reach.items()})
@@ -72,7 +81,21 @@ def pregnancies(codes: pl.DataFrame, results: pl.DataFrame, patients: pl.DataFra
     undated = undated.filter(
         ~lies_within(undated, dated.select("patient_id", "first", "last"), "day")
     )
-    return pl.concat([dated, undated]).select("patient_id", "first", "last")
+    return pl.concat([dated, _narrowed(undated)]).select("patient_id", "first", "last")
+
+
+def _narrowed(undated: pl.DataFrame) -> pl.DataFrame:
+    """A pregnancy began within a term of its last code, and ends within one of its first."""
+    is_new = (_DAY.diff().over("patient_id") > days(_LONGEST_GAP_DAYS)).fill_null(True)
+    series = undated.sort("patient_id", "day").with_columns(series=is_new.cum_sum())
+    first_code, last_code = _DAY.min().over("series"), _DAY.max().over("series")
+    fits = last_code - first_code <= days(TERM_DAYS)
+    began = pl.max_horizontal(first_code - days(_EARLY_DAYS), last_code - days(TERM_DAYS))
+    ended = pl.max_horizontal(first_code + days(TERM_DAYS), last_code + days(RECOVERY_DAYS))
+    return series.with_columns(
+        first=pl.when(fits).then(began).otherwise("first"),
+        last=pl.when(fits).then(ended).otherwise("last"),
+    ).drop("series")
 
 
 def _signs(codes: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
@@ -84,6 +107,8 @@ def _signs(codes: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("early loss"))
         .when(_AFTER_BIRTH)
         .then(pl.lit("after birth"))
+        .when(_FIRST_TRIMESTER)
+        .then(pl.lit("first trimester"))
         .when(_ANY)
         .then(pl.lit("undated"))
     )

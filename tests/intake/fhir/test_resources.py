@@ -147,6 +147,13 @@ def test_results_are_stored_as_reported(read):
     assert got.remarks == {"NO_VALUE": 1, "VOID": 1}
 
 
+def test_an_order_takes_the_setting_of_its_encounter_and_a_statement_does_not(read):
+    stay = {"resourceType": "Encounter", "id": "stay", "class": {"code": "IMP"}}
+    at = ref("Encounter/stay")
+    got = read(stay, order("a", encounter=at), statement("b", context=at, effectiveDateTime="2019"))
+    assert got.rows("medications", "setting") == [("inpatient",), (None,)]
+
+
 def test_a_drug_may_be_referred_to_contained_or_mixed(read):
     def by_reference(id, name, **elements):
         return order(id, medicationCodeableConcept=None, medicationReference=ref(name), **elements)

@@ -68,6 +68,8 @@ def cell(tmp_path):
         ("claims.paid_amount", "－１，２３４．５０", -1234.5),
         ("claims.paid_amount", "20.00-", -20),
         ("claims.line_number", "２", 2),
+        ("visits.patient_id", "Ａ－００７", "A-007"),
+        ("visits.patient_id", "门诊（７）", "门诊（7）"),
         ("claims.diagnosis_codes", "Ｉ１０，Ｅ１１．９", ["I10", "E11.9"]),
         ("visits.visit_date", "２０２０／３／４", date(2020, 3, 4)),
         ("visits.visit_date", "43894", date(2020, 3, 4)),

@@ -126,7 +126,7 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         ("p", date(2021, 2, 3), None),
     ]
     assert [row[4] for row in expected["notes"]] == ["Smokes.", "No diabetes."]
-    assert [row[-1] for row in expected["medications"]] == ["insulin", "insulin"]
+    assert [row[-2] for row in expected["medications"]] == ["insulin", "insulin"]
     assert empty.rows("SELECT setting, diagnosis_codes FROM ehr.claims ORDER BY line_number") == [
         ("inpatient", ["I63.9"]),
         ("inpatient", None),

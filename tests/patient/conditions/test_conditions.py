@@ -60,12 +60,14 @@ RECORDS = tables(
     no code        | 2020-01-01     |             |           |           |
     """,
     medications="""
-    patient_id    | start_date | end_date   | name
-    glipizide     | 2020-01-01 |            | Glipizide 5 MG Oral Tablet
-    sliding scale | 2020-01-01 | 2020-01-04 | Insulin lispro
-    two drugs     | 2020-01-01 |            | lisinopril
-    two drugs     | 2020-01-01 |            | amlodipine
-    long course   | 2020-01-01 | 2021-01-01 | lisinopril
+    patient_id    | start_date | end_date   | setting    | name
+    glipizide     | 2020-01-01 |            |            | Glipizide 5 MG Oral Tablet
+    sliding scale | 2020-01-01 | 2020-01-04 |            | Insulin lispro
+    long stay     | 2020-01-01 | 2020-01-20 | inpatient  | Insulin
+    long stay     | 2020-03-01 |            | emergency  | Insulin
+    two drugs     | 2020-01-01 |            | outpatient | lisinopril
+    two drugs     | 2020-01-01 |            |            | amlodipine
+    long course   | 2020-01-01 | 2021-01-01 | inpatient  | lisinopril
     """,
     visits="""
     patient_id | visit_date | hypertension

@@ -66,6 +66,7 @@ def days_left_out(patients=PATIENT, **texts):
         ("observations", "2020-06-10 | 18185-9 | 28 | wk |", "2019-11-27 to 2020-10-14"),
         ("claims", "2020-06-10 | | | | O99.89 Z37.0", "2019-09-04 to 2020-07-22"),
         ("claims", "2020-06-10 | | | | O03.9", "2020-01-22 to 2020-07-22"),
+        ("claims", "2020-06-10 | | | | Z34.01", "2020-03-04 to 2021-03-17"),
         ("conditions", "2020-06-10 | snomed | 72892002 | resolved |", "2020-01-22 to 2021-03-17"),
         ("observations", "2020-06-10 | 82810-3 | Pregnant | |", "2020-01-22 to 2021-03-17"),
         ("observations", "2020-06-10 | 82810-3 | Not pregnant | |", None),
@@ -76,6 +77,11 @@ def days_left_out(patients=PATIENT, **texts):
 def test_readings_in_a_stay_or_a_pregnancy_are_left_out(source, row, expected):
     header = {"claims": CLAIMS, "conditions": CONDITIONS, "observations": OBSERVATIONS}[source]
     assert days_left_out(**{source: f"{header} \n p | {row}"}) == expected
+
+
+def test_months_of_prenatal_visits_narrow_an_undated_pregnancy():
+    visits = (f"p | 2020-{month:02}-10 | | | | Z34.90" for month in (3, 5, 7, 9, 10))
+    assert days_left_out(claims="\n".join([CLAIMS, *visits])) == "2020-01-04 to 2020-12-15"
 
 
 def test_a_man_with_a_code_of_pregnancy_keeps_his_readings():

@@ -17,7 +17,8 @@ CREATE TABLE ehr.medications (
     end_date DATE CHECK (end_date BETWEEN '0001-01-01' AND '9999-12-31'),
     code_system TEXT,
     code TEXT,
-    name TEXT
+    name TEXT,
+    setting TEXT CHECK (setting IN ('outpatient', 'inpatient', 'emergency', 'other'))
 );
 CREATE INDEX medications_patient ON ehr.medications (patient_id);
 

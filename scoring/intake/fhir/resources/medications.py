@@ -72,7 +72,7 @@ class _Use(Resource):
         # With no end it would be read as still being taken. Its first day is all that is sure.
         if not end and self.status in _ENDED:
             end = start
-        return [MedicationRow(reading.entry.reference, patient, start, end, *drug)]
+        return [MedicationRow(reading.entry.reference, patient, start, end, *drug, None)]
 
     def _drug(self, reading: Reading) -> Drug:
         reference = self.medication_reference
@@ -120,6 +120,8 @@ class MedicationRequest(_Use):
         period = self._period()
         if rows := self._rows(reading, period, self.encounter):
             reading.entry.aliases = self._event(period.start)
+            # A statement gets none, since one that is made in hospital lists the drugs from home.
+            rows[0].setting = reading.setting(self.encounter)
         return rows
 
     def _period(self) -> Period:
