@@ -10,6 +10,7 @@ import polars as pl
 
 from scoring.contract.model import Step
 from scoring.contract.record import RECORD
+from scoring.contract.site_outcomes import SiteOutcome
 from scoring.contract.sources import DRUG_MAP, STATEMENTS
 from scoring.contract.version import TrainingOptions
 from scoring.db.sources import high_points
@@ -26,8 +27,17 @@ def reads_conditions(step: Step) -> bool:
 
 
 def options_of(settings: Settings) -> TrainingOptions:
-    """For the patient record."""
-    return TrainingOptions(**{name: getattr(settings, name) for name in _OF_THE_RECORD})
+    """For the patient record. A site's own outcomes get both ICD systems, as in training."""
+    options = {name: getattr(settings, name) for name in _OF_THE_RECORD}
+    options["outcomes"] = {name: _in_both_systems(one) for name, one in settings.outcomes.items()}
+    return TrainingOptions(**options)
+
+
+def _in_both_systems(outcome: SiteOutcome) -> SiteOutcome:
+    # The mappings are slow to load, and most sites need none.
+    from scoring.models.claims.features.icd_conversion import in_both_systems
+
+    return outcome.model_copy(update={"codes": in_both_systems(outcome.codes)})
 
 
 def checksum_of(step: Step, settings: Settings, drug_map: pl.DataFrame) -> str:

@@ -57,6 +57,19 @@ def test_nobody_with_the_disease_gets_its_risk_in_either_code_system(artifact):
     assert scores.filter(outcome="stroke")["probability"].count() == 3
 
 
+def test_the_patient_record_shows_the_outcome_in_either_code_system(empty):
+    empty.rows("""
+        INSERT INTO ehr.patients (patient_id) VALUES ('9'), ('10');
+        INSERT INTO ehr.conditions (condition_id, patient_id, condition_date, code_system, code)
+        VALUES ('a', '9', '2014-01-01', 'icd9cm', '496'),
+            ('b', '10', '2020-01-01', 'icd10cm', 'J44.9')
+    """)
+    empty.configure(outcomes={"copd": {"codes": {"icd10cm": ["J44"]}}})
+    empty.run()
+    shown = empty.rows("SELECT patient_id, condition FROM reporting.patient_conditions")
+    assert sorted(shown) == [("10", "copd"), ("9", "copd")]
+
+
 def test_a_version_carries_its_outcomes_and_takes_them_away_again(scored, artifact, tmp_path):
     def outcomes_in(view):
         return {name for (name,) in scored.rows(f"SELECT DISTINCT outcome FROM reporting.{view}")}
