@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
+from doc_pages import follow
 from hypothesis import given
 from hypothesis import strategies as st
 from support import hospital
@@ -290,3 +291,7 @@ def test_one_evident_date_settles_the_rest_and_two_that_disagree_do_not(empty, l
     assert empty.value("SELECT max(birth_date) FROM ehr.patients") == date(2020, 3, 25)
     with pytest.raises(NightroundsError, match=r"line 2.*--dates"):
         load("patients.csv", rows + "c,25/03/2020\n")
+
+
+def test_the_page_on_source_data(empty, tmp_path):
+    follow("sources.md", tmp_path, on=empty)

@@ -45,4 +45,4 @@ def export(
                 rows = export(reader, view, path, only)
             else:
                 rows = export_query(reader, str(query), path)
-    say(f"Wrote {rows:,} rows to {path}.")
+    say(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {path}.")
