@@ -64,9 +64,7 @@ class Folds:
         """Of one fold's patients, by a model that was fitted to the other four."""
         with seeded(SEED) as random:
             exams = starters.with_logits(sampled(rotated(self.exams, fold), random))
-            predictor = fit(
-                cohort_of(exams, self.years, DEFAULT), DEFAULT, starters.diabetes
-            ).predictor
+            predictor = fit(cohort_of(exams, starters, DEFAULT), DEFAULT).predictor
         tested = rotated(self.patients, fold).filter(fold=TEST_FOLD)["patient_id"]
         models = dict.fromkeys(predictor.state.diseases, predictor)
         return scores_of(models, of_patients(self.records, tested), day, self.years)

@@ -5,30 +5,18 @@
 The folder holds checkups, community, framingham and nhanes.
 """
 
-from contextlib import nullcontext
-from dataclasses import replace
-from unittest.mock import patch
-
 import numpy as np
 import polars as pl
 from diabetes_starter import build
-from exam_folds import DEFAULT, HORIZONS, SEED, Folds, of_patients, records_of
+from exam_folds import HORIZONS, Folds, of_patients, records_of
 from harness import data_folder, new_site, show
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from scoring.evaluation.metrics import measure, tally
-from scoring.models.common.folds import FOLDS, TEST_FOLD, deal_folds, rotated
-from scoring.models.common.seeding import seeded
-from scoring.models.common.starters import Recalibrated, preferred_starter
-from scoring.models.exams import DISEASES, features
-from scoring.models.exams.cohort.exams import examples_of
-from scoring.models.exams.cohort.selection import cohort_of
-from scoring.models.exams.evaluation.validation import on_test_fold, on_test_patients
+from scoring.evaluation.metrics import tally
 from scoring.models.exams.evaluation.yardsticks import published
-from scoring.models.exams.fitting import fit
 from scoring.models.exams.starters import Starters, logits_of
 
 EIGHT_INPUTS = [
@@ -43,7 +31,6 @@ GAPS = {
     "height, weight and BMI": ["height_cm", "weight_kg", "bmi"],
     "every blood test": ["glucose_mg_dl", "triglycerides_mg_dl", "hdl_mg_dl", "alt_u_l"],
 }
-ONSETS = (10, 30, 100, "all")
 
 
 def labelled(exams, disease):
@@ -113,78 +100,6 @@ def in_other_cohorts(data):
     return found
 
 
-def small_site(exams, disease, onsets, random):
-    """Patients in random order, until so many have had an onset."""
-    patients = exams.group_by("patient_id", maintain_order=True).agg(
-        onset=pl.col(f"{disease}_label").any()
-    )
-    if onsets != "all":
-        patients = patients[random.permutation(patients.height)]
-        patients = patients.filter(pl.col("onset").cum_sum() <= onsets)
-    site = exams.join(patients, on="patient_id", how="semi", maintain_order="left")
-    return deal_folds(site.drop("fold"), [f"{disease}_label"], random)
-
-
-def learned(site, others, disease, starters):
-    """The risks of the other patients by the site's own training, and whether that would serve."""
-    site = starters.with_logits(site)
-    trains = disease in cohort_of(site, starters.years, DEFAULT).diseases
-    # It is fitted even where `train` would refuse, for want of onsets or of exams.
-    with nullcontext() if trains else patch.object(features, "MIN_EXAMS", 10):
-        cohort = replace(cohort_of(site, starters.years, DEFAULT), diseases=[disease])
-    fitted = fit(cohort, DEFAULT, starters.diabetes)
-    apart = replace(cohort, exams=fitted.predictor.readable(others))
-    is_usable = pl.when("usable").then(pl.col(f"{disease}_label"))
-    apart = replace(apart, exams=apart.exams.with_columns(is_usable))
-    [(_, _, risks)] = on_test_fold(apart, fitted.predictor)
-    examples = examples_of(apart.exams, disease).with_columns(risk=risks)
-    if not trains or disease not in starters.models():
-        return examples, False
-    tested = on_test_patients(cohort, fitted, DEFAULT)[disease]
-    offer = starters.offer(disease, cohort.exams)
-    own = measure(tested, tested["probability"].to_numpy())
-    return examples, not preferred_starter(offer, Recalibrated.of(offer.examples), tested, own)
-
-
-def learning_curve(data, name):
-    """Mean AUROC over the five folds."""
-    folds = Folds(records_of(data / name), HORIZONS[name])
-    starters = Starters.shipped(folds.years)
-    everyone = starters.with_logits(folds.exams.with_columns(typical=True))
-    found = []
-    for disease in DISEASES:
-        for fold in range(FOLDS):
-            exams = rotated(everyone, fold)
-            others = exams.filter(fold=TEST_FOLD)
-            by_starter = others.select("patient_id", "date", starter=f"{disease}_starter")
-            for onsets in ONSETS:
-                with seeded(SEED + fold) as random:
-                    site = small_site(exams.remove(fold=TEST_FOLD), disease, onsets, random)
-                    warm, serves = learned(site, others, disease, starters)
-                    cold, _ = learned(site, others, disease, Starters(folds.years))
-                rows = warm.with_columns(cold=cold["risk"]).join(
-                    by_starter, on=["patient_id", "date"]
-                )
-                # As in `train`, one whom the starter cannot score has the mean risk.
-                rate = np.average(rows["label"], weights=rows["weight"])
-                rows = rows.with_columns(pl.col("starter").fill_null(logit(rate)))
-                warm, cold, alone = (
-                    tally(rows, rows[column].to_numpy()).auroc()
-                    for column in ("risk", "cold", "starter")
-                )
-                found.append(
-                    {
-                        "outcome": disease,
-                        "onsets": str(onsets),
-                        "starter alone": alone,
-                        "from nothing": cold,
-                        "from the starter": warm,
-                        "as served": warm if serves else alone,
-                    }
-                )
-    return pl.DataFrame(found).group_by("outcome", "onsets", maintain_order=True).mean().to_dicts()
-
-
 def new_clinic(data):
     """3,000 people of NHANES, with one exam each, through the real commands."""
     with new_site() as site:
@@ -204,8 +119,6 @@ def main(data):
     show("A clinic of 3,000 with no outcomes", new_clinic(data))
     show("The starters as they ship", in_other_cohorts(data))
     show("Diabetes in three years, at clinics that were left out", on_clinics_left_out(data))
-    for name in ("framingham", "community"):
-        show(f"Learning curve on {name}", learning_curve(data, name))
 
 
 if __name__ == "__main__":

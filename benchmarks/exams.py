@@ -99,7 +99,7 @@ def few_shot(framingham, nhanes, seed):
             for records in (framingham, nhanes)
         )
         others = others.with_columns(fold=TEST_FOLD + 1)
-        tested = every_fold(cohort_of(exams, YEARS, METHODS["paper"]), test)
+        tested = every_fold(cohort_of(exams, Starters(YEARS), METHODS["paper"]), test)
     rows = {}
     for disease, frame in tested.items():
         for method in frame.columns[6:]:

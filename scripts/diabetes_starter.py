@@ -114,7 +114,9 @@ def _exams_of(records, random):
 def _teacher(exams):
     # No fold is kept back: benchmarks/exam_starters.py tests on whole clinics that it leaves out.
     exams = usable(exams, TAUGHT).with_columns(fold=1 + pl.col("patient_id").rle_id() % (FOLDS - 1))
-    return fit(Cohort(exams, TAUGHT, [], ["diabetes"], {}), METHODS["default"]).predictor
+    return fit(
+        Cohort(exams, TAUGHT, [], ["diabetes"], {}, Starters(YEARS)), METHODS["default"]
+    ).predictor
 
 
 def _risks(teacher, exams):

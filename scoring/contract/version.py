@@ -159,6 +159,8 @@ class Card(BaseModel, frozen=True):
     untrained: dict[str, str]
     # Outcomes that were not trained at this site. They have metrics only if it could test them.
     starters: dict[str, Starter] = {}
+    # Outcomes that were trained here on so few cases that their starter is part of the model.
+    built_on_starters: list[str] = []
     # Facts about the training data, such as where the labels came from.
     remarks: list[str]
     # What runs are compared with, by the name of the input or score.

@@ -21,7 +21,7 @@ def withheld(card: Card) -> dict[str, str]:
     faults = {}
     # A starter with no metrics has no labels that could be at fault. See `rates.with_rates`.
     for outcome, metrics in card.metrics.items():
-        fault = fault_in_testing(metrics, is_starter=outcome in card.starters)
+        fault = fault_in_testing(metrics, outcome in [*card.starters, *card.built_on_starters])
         if not fault and outcome in card.rate_checks:
             fault = fault_in_rate(card.rate_checks[outcome], card.options.horizon_years)
         if fault:
@@ -29,12 +29,12 @@ def withheld(card: Card) -> dict[str, str]:
     return faults
 
 
-def fault_in_testing(metrics: Metrics, is_starter: bool = False) -> str | None:
+def fault_in_testing(metrics: Metrics, by_starter: bool = False) -> str | None:
     auroc = metrics.auroc
     ratio = metrics.observed_over_expected
     slope = metrics.slope
     # A starter has been tested elsewhere, so a wide interval here is nothing against it.
-    if auroc.low <= 0.5 and (not is_starter or auroc.high < _USEFUL_AUROC):
+    if auroc.low <= 0.5 and (not by_starter or auroc.high < _USEFUL_AUROC):
         return "no better than chance (AUROC {:.2f}, {:.2f} to {:.2f})".format(*auroc)
     if ratio.high < MIN_RATIO or ratio.low > MAX_RATIO:
         return "badly calibrated (observed/expected {:.2f}, {:.2f} to {:.2f})".format(*ratio)

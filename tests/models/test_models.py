@@ -114,7 +114,7 @@ def test_another_seed_trains_another_model(artifacts):
 @pytest.mark.parametrize("patients", [2, 150])
 def test_too_few_outcomes_give_the_starter_and_the_counts(patients):
     records = whole(hospital(patients, seed=0).records)
-    counts = r"Too few outcomes: \d+ patients with .* 30 of each"
+    counts = r"Too few outcomes: \d+ patients with .* are needed"
     for name, outcome in (("exams", "diabetes"), ("claims", "stroke")):
         card = MODELS[name].train(records, TrainingOptions()).card
         assert re.match(counts, card.starters[outcome].why)

@@ -14,7 +14,7 @@ from scoring.evaluation.drift import score_name
 from scoring.evaluation.metrics import measure
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.scores import tested_rows
-from scoring.models.common.starters import Offer, Recalibrated, preferred_starter
+from scoring.models.common.starters import Offer, Recalibrated, preferred_starter, suits
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ def assemble_artifact(
     untrained: Mapping[str, str] | None = None,
     about: Mapping[str, str] | None = None,
     starters: Sequence[Offer] = (),
+    built_on_starters: Sequence[str] = (),
     out_of_fold: Mapping[str, pl.DataFrame] | None = None,
 ) -> Artifact:
     """Measure each trained outcome, and pack what scoring needs.
@@ -63,6 +64,7 @@ def assemble_artifact(
         options=options,
         metrics={outcome: _measured(examples) for outcome, examples in tested.items()},
         untrained=dict(untrained or {}),
+        built_on_starters=list(built_on_starters),
         remarks=list(remarks),
         spreads=dict(distributions),
         cut_points=dict(cut_points),
@@ -70,7 +72,7 @@ def assemble_artifact(
     )
     tested = dict(tested)
     for offer in starters:
-        if offer.suits(options):
+        if suits(offer.outcome, options):
             card, split = _with_starter(card, split, tested, offer)
     rows = [
         tested_rows(found, name, "index_date", found["probability"].to_numpy(), cut_points[name])
@@ -107,12 +109,14 @@ def _with_starter(
     if name in card.untrained:
         starter: Starter | None = offer.serving(card.untrained[name])
     else:
-        starter = preferred_starter(offer, recalibrated, tested[name], card.metrics[name])
+        starter = preferred_starter(offer, recalibrated, tested[name], card)
     if starter is None:
         return card, split
 
     card = card.model_copy(deep=True)
     card.starters[name] = starter
+    if name in card.built_on_starters:
+        card.built_on_starters.remove(name)
     card.untrained.pop(name, None)
     card.metrics.pop(name, None)
     card.spreads.pop(score_name(name), None)

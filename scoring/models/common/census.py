@@ -18,11 +18,16 @@ def count_patients(examples: pl.DataFrame) -> tuple[int, int]:
     return having, patients.height - having
 
 
-def require_outcomes(examples: pl.DataFrame, outcome: str, needed: int = MIN_PATIENTS) -> None:
-    """Raise NotReady unless `needed` patients have the outcome, and MIN_PATIENTS do not."""
+def require_outcomes(
+    examples: pl.DataFrame,
+    outcome: str,
+    needed: int = MIN_PATIENTS,
+    needed_without: int = MIN_PATIENTS,
+) -> None:
+    """Raise NotReady unless `needed` patients have the outcome, and `needed_without` do not."""
     having, without = count_patients(examples)
-    if having < needed or without < MIN_PATIENTS:
-        both = f"{needed} of each" if needed == MIN_PATIENTS else f"{needed} and {MIN_PATIENTS}"
+    if having < needed or without < needed_without:
+        both = f"{needed} of each" if needed == needed_without else f"{needed} and {needed_without}"
         raise NotReady(
             f"Too few outcomes: {having:,} patients with {outcome} and {without:,} without, "
             f"where {both} are needed."

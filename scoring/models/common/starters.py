@@ -19,7 +19,7 @@ import polars as pl
 from scipy.special import logit
 
 from scoring.contract.outcomes import Outcome
-from scoring.contract.version import Ages, Metrics, Starter, TrainingOptions
+from scoring.contract.version import Ages, Card, Starter, TrainingOptions
 from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.evaluation.calibration import Calibration
 from scoring.evaluation.gate import fault_in_testing
@@ -55,9 +55,10 @@ class Offer:
     def serving(self, why: str) -> Starter:
         return Starter(source=self.source, why=why, ages=self.ages)
 
-    def suits(self, options: TrainingOptions) -> bool:
-        """A site may have given the outcome the codes of another disease."""
-        return _is_mostly(options.codes_of(self.outcome), self.outcome.codes)
+
+def suits(outcome: Outcome, options: TrainingOptions) -> bool:
+    """Whether its starter does. A site may have given the outcome the codes of another disease."""
+    return _is_mostly(options.codes_of(outcome), outcome.codes)
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,11 @@ class Recalibrated:
 
 
 def preferred_starter(
-    offer: Offer, recalibrated: Recalibrated | None, tested: pl.DataFrame, own: Metrics
+    offer: Offer, recalibrated: Recalibrated | None, tested: pl.DataFrame, card: Card
 ) -> Starter | None:
-    """None if the site's own training, which gave `tested` and `own`, is no worse."""
-    if fault := fault_in_testing(own):
+    """None if the site's own training, which gave `tested` and the card's metrics, is no worse."""
+    own = card.metrics[offer.outcome.name]
+    if fault := fault_in_testing(own, offer.outcome.name in card.built_on_starters):
         return offer.serving(f"The site's own training was {fault}.")
     examples = recalibrated.examples if recalibrated else offer.examples
     if examples.is_empty():

@@ -89,12 +89,12 @@ def _moment(day: pl.Expr) -> pl.Expr:
     )
 
 
-def learnable(labelled: pl.DataFrame) -> list[str]:
+def learnable(labelled: pl.DataFrame, fewest: int = MIN_EXAMS) -> list[str]:
     """The attributes that enough labelled exams have, and that vary among them."""
-    needed = max(MIN_EXAMS, MIN_SHARE * labelled.height)
+    needed = max(fewest, MIN_SHARE * labelled.height)
     having = labelled.select(ATTRIBUTES).count().row(0, named=True)
     # No record of a family history is read as having none, so it is never missing.
-    having[FAMILY_HISTORY] = needed if labelled[FAMILY_HISTORY].sum() >= MIN_EXAMS else 0
+    having[FAMILY_HISTORY] = needed if labelled[FAMILY_HISTORY].sum() >= fewest else 0
     return [
         name
         for name in ATTRIBUTES

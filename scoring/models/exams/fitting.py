@@ -11,8 +11,8 @@ as the diabetes starter's. Then each disease gets, in this order:
 4. A blend of those, learned from their out-of-fold logits.
 5. A linear surrogate of that blend, which gives the reasons.
 
-With few onsets there are no trees, and with fewer still no Q-networks. The paper's method has
-the Q-networks alone.
+With few onsets there are no trees. With fewer still there are no Q-networks, and the linear model
+is blended with the starter itself. The paper's method has the Q-networks alone.
 """
 
 from collections.abc import Callable
@@ -23,14 +23,13 @@ import polars as pl
 import torch
 
 from scoring.evaluation.logistic import Array
-from scoring.models.common.census import count_patients
 from scoring.models.common.folds import TEST_FOLD, TRAINING_FOLDS
 from scoring.models.common.tensors import tensor_of
 from scoring.models.common.trees import Trees
 from scoring.models.exams import DISEASES
 from scoring.models.exams.bins import Bins
 from scoring.models.exams.cohort.exams import examples_of, up_to_last_example
-from scoring.models.exams.cohort.selection import Cohort
+from scoring.models.exams.cohort.selection import ONSETS_FOR_NETWORK, Cohort, count_onsets
 from scoring.models.exams.config import Hyperparameters
 from scoring.models.exams.directions import signs_of
 from scoring.models.exams.histories import FINDINGS, Histories
@@ -42,10 +41,10 @@ from scoring.models.exams.network.layers import Network
 from scoring.models.exams.network.pretraining import pretrain
 from scoring.models.exams.predictor import Disease, Predictor, State, tree_inputs
 from scoring.models.exams.stacking import Blend, Parts
+from scoring.models.exams.starters.warm_start import WarmStart, shares_for
 from scoring.patient.ages import AgeRange
 
-# Under so many patients with an onset, a part would fit noise.
-ONSETS_FOR_NETWORK = 100
+# Under so many patients with an onset, they would fit noise.
 ONSETS_FOR_TREES = 300
 TREES = 100
 
@@ -54,7 +53,7 @@ TREES = 100
 class FittedDisease:
     disease: Disease
     # The training examples, and each part's logits for them from a fit to the other folds.
-    # A linear model that serves alone needs none.
+    # Without a network, none are needed.
     examples: pl.DataFrame
     out_of_fold: Parts
     # The first Q-network's loss in each round.
@@ -76,7 +75,7 @@ class Fitted:
         return [name for name, found in self.diseases.items() if "network" not in found.out_of_fold]
 
 
-def fit(cohort: Cohort, config: Hyperparameters, starter: Predictor | None = None) -> Fitted:
+def fit(cohort: Cohort, config: Hyperparameters) -> Fitted:
     if not cohort.diseases:
         nothing = State(design=config, bins=Bins(edges={}), ages=None, diseases={})
         return Fitted(Predictor(nothing, nothing.new_network()), {})
@@ -86,12 +85,12 @@ def fit(cohort: Cohort, config: Hyperparameters, starter: Predictor | None = Non
     with_networks = [
         name
         for name in cohort.diseases
-        if not config.blended or _count_onsets(examples_of(exams, name)) >= ONSETS_FOR_NETWORK
+        if not config.blended or count_onsets(examples_of(exams, name)) >= ONSETS_FOR_NETWORK
     ]
     network = Network(len(cohort.attributes), with_networks, config, len(cohort.entries))
     if config.pretrained and with_networks:
         steps = config.pretraining_steps
-        if starter and config.blended:
+        if config.blended and (starter := cohort.starters.diabetes):
             network.encoder.start_from(
                 starter.network.encoder, starter.state.attributes, cohort.attributes
             )
@@ -103,14 +102,16 @@ def fit(cohort: Cohort, config: Hyperparameters, starter: Predictor | None = Non
 
     diseases = {name: _fit_disease(name, cohort, bins, network, config) for name in cohort.diseases}
     labelled = pl.any_horizontal(pl.col(f"{name}_label").is_not_null() for name in cohort.diseases)
+    # The starters know the ages of those who have not been followed yet.
+    on_starters = all(fitted.disease.blend.starter for fitted in diseases.values())
     state = State(
         design=config,
         bins=bins,
         entries=cohort.entries,
-        ages=AgeRange.of(exams.filter(labelled)),
+        ages=AgeRange.of(exams if on_starters else exams.filter(labelled)),
         diseases={name: fitted.disease for name, fitted in diseases.items()},
     )
-    return Fitted(Predictor(state, network.eval()), diseases)
+    return Fitted(Predictor(state, network.eval(), cohort.starters.models()), diseases)
 
 
 def _fit_disease(
@@ -119,9 +120,10 @@ def _fit_disease(
     training = cohort.exams.remove(fold=TEST_FOLD)
     typical = training.filter("typical", "usable")
     scale = Scale.fit(bins.positions(typical.remove(pl.col(f"{name}_now"))))
-    priors = priors_of(
-        name, scale(bins.positions(typical)), Histories.alone(typical, cohort.entries)
-    )
+    start = WarmStart(name, cohort, training) if name in cohort.starters.models() else None
+    effects = start.effects(bins, scale) if start else None
+    alone = Histories.alone(typical, cohort.entries)
+    priors = priors_of(name, scale(bins.positions(typical)), alone, effects)
 
     exams = up_to_last_example(training, name)
     examples = examples_of(exams, name)
@@ -159,7 +161,7 @@ def _fit_disease(
         )
     if config.blended:
         as_scored["linear"] = linear(terms, is_later)
-    if config.blended and _count_onsets(examples) >= ONSETS_FOR_TREES:
+    if config.blended and count_onsets(examples) >= ONSETS_FOR_TREES:
         inputs = tree_inputs(positions, histories)
         trees = fit_trees_on(slice(None))
         out_of_fold["trees"] = _out_of_fold(
@@ -168,6 +170,13 @@ def _fit_disease(
         as_scored["trees"] = trees(inputs)
 
     blend = _blend(out_of_fold, examples)
+    if start and not out_of_fold:
+        as_scored["starter"] = start.logits(histories)
+        blend = Blend.fixed(shares_for(count_onsets(examples)), as_scored, labels, weights)
+        # The examples are too few to show all that the starter reads, so others give the reasons.
+        terms = terms_of(scale(bins.positions(training)), start.at_risk)
+        is_later = start.at_risk.is_later
+        as_scored = {"linear": linear(terms, is_later), "starter": start.logits_at_risk}
     explainer, fidelity = fit_explainer(terms, is_later, blend(as_scored), signs)
     disease = Disease(
         scale=scale, linear=linear, trees=trees, blend=blend, explainer=explainer, fidelity=fidelity
@@ -194,7 +203,3 @@ def _out_of_fold(examples: pl.DataFrame, fit_and_test: Callable[[Array], Array])
 def _weights_of(examples: pl.DataFrame) -> Array:
     """An onset weighs 1 on average, so penalties mean the same however the rest were sampled."""
     return (examples["weight"] / examples.filter("label")["weight"].mean()).to_numpy()
-
-
-def _count_onsets(examples: pl.DataFrame) -> int:
-    return count_patients(examples)[0]

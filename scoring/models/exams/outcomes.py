@@ -10,16 +10,19 @@ from scoring.contract.frames import Records
 from scoring.contract.model import Census
 from scoring.contract.version import Ages, Incidence, TrainingOptions
 from scoring.models.common.census import census_of
+from scoring.models.common.starters import suits
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import examples_of, followed_exams, labelled_exams
 from scoring.models.exams.cohort.selection import require_onsets
+from scoring.models.exams.config import METHODS
 
 
 def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     exams = labelled_exams(records, options, np.random.default_rng(options.seed))
     counts = {}
-    for disease in DISEASES:
-        require = partial(require_onsets, exams, disease, f"new {disease}")
+    for disease, outcome in DISEASES.items():
+        has_starter = METHODS[options.method].blended and suits(outcome, options)
+        require = partial(require_onsets, exams, disease, f"new {disease}", has_starter)
         counts[disease] = census_of(examples_of(exams, disease), require)
     return counts
 

@@ -10,11 +10,12 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
+from scoring.contract.vocabulary.observation_codes import FAMILY_HISTORY
 from scoring.evaluation.logistic import Array
 from scoring.models.common.trees import Trees
 from scoring.models.exams.bins import Bins
 from scoring.models.exams.config import Hyperparameters
-from scoring.models.exams.features import masked, usable
+from scoring.models.exams.features import ATTRIBUTES, masked, usable
 from scoring.models.exams.histories import FINDINGS, Histories
 from scoring.models.exams.linear.regression import Linear
 from scoring.models.exams.linear.terms import Scale, terms_of
@@ -73,6 +74,10 @@ class State(BaseModel, frozen=True):
     def attributes(self) -> list[str]:
         return list(self.bins.edges)
 
+    @property
+    def built_on_starters(self) -> list[str]:
+        return [name for name, disease in self.diseases.items() if disease.blend.starter]
+
     def new_network(self) -> Network:
         with_networks = [name for name, disease in self.diseases.items() if disease.blend.network]
         return Network(len(self.attributes), with_networks, self.design, len(self.entries)).eval()
@@ -82,6 +87,8 @@ class State(BaseModel, frozen=True):
 class Predictor:
     state: State
     network: Network
+    # By disease. Each is needed only where it is part of the blend.
+    starters: Mapping[str, RiskModel] = field(default_factory=dict)
 
     @classmethod
     def of(cls, state: State, weights: Mapping[str, Tensor]) -> Self:
@@ -121,9 +128,23 @@ class Predictor:
                 parts["linear"] = disease.linear(terms, histories.is_later)
             if disease.trees:
                 parts["trees"] = disease.trees(tree_inputs(positions, histories))
+            if disease.blend.starter:
+                starter = self.starters[name]
+                parts["starter"] = starter_logits(
+                    starter, name, histories.rows, self.state.attributes
+                )
             contributions = disease.explainer.contributions(terms)
             predictions[name] = Prediction(disease.blend(parts), contributions, inputs, parts)
         return predictions
+
+
+def starter_logits(
+    starter: RiskModel, disease: str, exams: pl.DataFrame, attributes: list[str]
+) -> Array:
+    """Of every exam, even one that it would refuse to score alone, and from these attributes."""
+    ignored = (pl.lit(None, pl.Float64).alias(n) for n in ATTRIBUTES if n not in attributes)
+    exams = exams.with_columns(ignored).with_columns(pl.col(FAMILY_HISTORY).fill_null(0))
+    return starter(Histories.alone(exams))[disease].logits
 
 
 def tree_inputs(positions: Tensor, histories: Histories) -> Array:

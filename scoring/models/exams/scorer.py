@@ -41,7 +41,7 @@ def open_version(artifact: Artifact, device: str) -> "Scorer":
     own, starters = opened(artifact, state)
     for predictor in filter(None, (own, starters.diabetes)):
         place(predictor.network, device)
-    models = dict.fromkeys(own.state.diseases, own) | starters.models()
+    models = dict.fromkeys(own.state.diseases, own) | starters.without(own.state.diseases).models()
     return Scorer(artifact.card, models, bool(state.entries), state.from_format_2)
 
 

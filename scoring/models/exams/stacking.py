@@ -31,6 +31,7 @@ class Blend(BaseModel, frozen=True):
     network: float = 0
     linear: float = 0
     trees: float = 0
+    starter: float = 0
     intercept: float = 0
 
     @classmethod
@@ -51,6 +52,15 @@ class Blend(BaseModel, frozen=True):
             **{name: weight * line.slope for weight, (name, line) in trusted},
             intercept=intercept + sum(weight * line.intercept for weight, (_, line) in trusted),
         )
+
+    @classmethod
+    def fixed(
+        cls, shares: Mapping[str, float], parts: Parts, labels: Array, weights: Array
+    ) -> Self:
+        """For outcomes that are too few to choose the shares. They only set the level."""
+        mixed = cls(**shares)(parts)
+        [intercept] = fit_logistic(np.ones((len(labels), 1)), labels, weights, 0, offset=mixed)
+        return cls(**shares, intercept=intercept)
 
     def __call__(self, parts: Parts) -> Array:
         return np.asarray(sum(getattr(self, name) * parts[name] for name in parts) + self.intercept)

@@ -24,9 +24,10 @@ def with_serving_starters(artifact: Artifact, starters: Starters) -> Artifact:
     """A copy of each is kept, so that the version's scores never follow a later release's."""
     state = dict(artifact.state)
     weights = load(artifact.weights)
-    if starters.hypertension and "hypertension" in artifact.card.starters:
+    serving = [*artifact.card.starters, *artifact.card.built_on_starters]
+    if starters.hypertension and "hypertension" in serving:
         state["hypertension_starter"] = starters.hypertension.model_dump(mode="json")
-    if starters.diabetes and "diabetes" in artifact.card.starters:
+    if starters.diabetes and "diabetes" in serving:
         state["diabetes_starter"] = starters.diabetes.state.model_dump(mode="json")
         weights |= starters.diabetes.network.state_dict(prefix=_PREFIX)
     return replace(artifact, state=state, weights=save(weights))
@@ -40,7 +41,6 @@ def opened(artifact: Artifact, state: VersionState) -> tuple[Predictor, Starters
     }
     serving = [name for name in state.diseases if name not in artifact.card.starters]
     diabetes = Predictor.of(state.diabetes_starter, theirs) if state.diabetes_starter else None
-    return (
-        Predictor.of(state, weights).of_only(*serving),
-        Starters(artifact.card.options.horizon_years, state.hypertension_starter, diabetes),
-    )
+    starters = Starters(artifact.card.options.horizon_years, state.hypertension_starter, diabetes)
+    own = Predictor.of(state, weights).of_only(*serving)
+    return replace(own, starters=starters.models()), starters

@@ -34,11 +34,11 @@ def train(records: Records, options: TrainingOptions, starters: Starters | None 
     """With the `starters` that ship, unless others are given."""
     config = METHODS[options.method]
     with seeded(options.seed) as random:
-        starters = starters or Starters.shipped(options.horizon_years)
+        starters = starters or Starters.suiting(options)
         followed = followed_exams(records, options)
         exams = training_exams(followed, records, starters, random)
-        cohort = cohort_of(exams, options.horizon_years, config)
-        fitted = fit(cohort, config, starters.diabetes)
+        cohort = cohort_of(exams, starters, config)
+        fitted = fit(cohort, config)
         tested = on_test_patients(cohort, fitted, config)
     cut_points = {name: options.cut_points_of(outcome) for name, outcome in DISEASES.items()}
     artifact = assemble_artifact(
@@ -56,6 +56,7 @@ def train(records: Records, options: TrainingOptions, starters: Starters | None 
             starters.offer(name, cohort.exams if name in tested else exams)
             for name in starters.models()
         ],
+        built_on_starters=fitted.predictor.state.built_on_starters,
         out_of_fold={
             name: beside_published(examples, name, exams, options.horizon_years)
             for name, examples in on_every_fold(cohort, fitted, tested).items()
@@ -101,9 +102,11 @@ def _remarks(
             f"The reasons explain {state.diseases[name].fidelity:.0%} of the variance in log odds."
         )
         if name in fitted.linear_only:
+            share = state.diseases[name].blend.starter
+            how = f"with the starter, which has {share:.0%} of the weight" if share else "alone"
             remarks.append(
-                f"There were few onsets of {name}. So the linear model serves alone, mostly on "
-                "what the starter and single exams say, and all five folds were tested."
+                f"There were few onsets of {name}. So the linear model serves {how}, "
+                "and all five folds were tested."
             )
     if state.ages:
         remarks.append(f"The bulk of the patients were aged {state.ages}.")

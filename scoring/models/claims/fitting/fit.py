@@ -27,7 +27,7 @@ from scoring.models.claims.fitting.selection import common_families, common_feat
 from scoring.models.claims.predictor import Parts, Predictor
 from scoring.models.claims.starter.equation import Profile
 from scoring.models.claims.state import Learned, Linear
-from scoring.models.common.starters import Offer
+from scoring.models.common.starters import suits
 from scoring.patient.ages import AgeRange
 
 # The validation folds choose the network's share from these.
@@ -48,7 +48,7 @@ class Fitted:
 
 def starter_for(outcome: Outcome, options: TrainingOptions) -> Profile | None:
     """Stroke has one, unless the site has given it the codes of another disease."""
-    has_one = outcome.name == STROKE.name and Offer(STROKE, source="").suits(options)
+    has_one = outcome.name == STROKE.name and suits(STROKE, options)
     return Profile.published() if has_one and options.method == "default" else None
 
 

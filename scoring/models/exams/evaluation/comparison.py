@@ -46,16 +46,16 @@ def evaluate(
             configs[name] = METHODS["paper"].model_copy(update=changes)
     years = options.horizon_years
     with seeded(options.seed) as random:
-        starters = Starters.shipped(years)
+        starters = Starters.suiting(options)
         exams = training_exams(followed_exams(records, options), records, starters, random)
     exams = exams.with_columns(
         logits_of(model, exams, name).alias(f"{name}_published")
         for name, model in published(years).items()
     )
-    cohort = cohort_of(exams, years, METHODS[options.method])
+    cohort = cohort_of(exams, starters, METHODS[options.method])
     if not cohort.diseases:
         raise NotReady(" ".join(cohort.untrained.values()))
-    comparison = Comparison(configs, starters, wanted.thorough, options.seed)
+    comparison = Comparison(configs, wanted.thorough, options.seed)
     within = f"within {options.horizon_years} years"
     tables = []
     for disease, tested in every_fold(cohort, comparison, progress).items():
@@ -74,11 +74,8 @@ def evaluate(
 class Comparison:
     """Every method on one division into training and test patients."""
 
-    def __init__(
-        self, configs: dict[str, Hyperparameters], starters: Starters, thorough: bool, seed: int
-    ) -> None:
+    def __init__(self, configs: dict[str, Hyperparameters], thorough: bool, seed: int) -> None:
         self.configs = configs
-        self.starters = starters
         self.thorough = thorough
         self.seed = seed
         # From the first fold, by method and disease.
@@ -89,7 +86,7 @@ class Comparison:
             own = cohort if config.findings else replace(cohort, entries=[])
             # Seeded apart, so that asking for more methods changes none of the others.
             with seeded(self.seed):
-                fitted = fit(own, config, self.starters.diabetes)
+                fitted = fit(own, config)
             self.curves.setdefault(name, {n: one.curve for n, one in fitted.diseases.items()})
             yield from _whole_and_parts(own, fitted, name)
         yield from _as_shipped(cohort)
@@ -105,6 +102,9 @@ def _whole_and_parts(cohort: Cohort, fitted: Fitted, method: str) -> Tested:
     for disease, prediction in predicted_on_test_fold(cohort, fitted.predictor):
         yield method, disease, expit(prediction.logits)
         parts = prediction.parts
+        if "starter" in parts:
+            yield "the blend without the starter", disease, expit(parts["linear"])
+            continue
         for left_out in parts if len(parts) > 1 else ():
             rest = {name: logits for name, logits in parts.items() if name != left_out}
             blend = fitted.diseases[disease].blend_of(list(rest))

@@ -13,7 +13,6 @@ from torch import Tensor
 
 from scoring.evaluation.logistic import Array, plain_logistic
 from scoring.models.common.surrogate import fit_surrogate
-from scoring.models.exams.features import MIN_EXAMS
 from scoring.models.exams.histories import FINDINGS, Histories
 from scoring.models.exams.linear.terms import LEVEL, TERMS, attribute_terms
 
@@ -23,8 +22,6 @@ STARTER_PART = 0.6
 # L2 penalties.
 _PREVALENCE_PENALTY = 30
 _STARTER_PENALTY = 1e-2
-# Enough to show the shape of the starter.
-_MOST_EXAMS = 5000
 
 
 @dataclass(frozen=True)
@@ -34,9 +31,11 @@ class Prior:
     share: float
 
 
-def priors_of(disease: str, values: Tensor, exams: Histories) -> list[Prior]:
-    """`values` has the standardized attributes of the exams, which are each `alone`."""
-    starter = starter_effects(values, exams.rows[f"{disease}_starter"].to_numpy())
+def priors_of(disease: str, values: Tensor, exams: Histories, starter: Array | None) -> list[Prior]:
+    """`values` has the standardized attributes of the exams, which are each `alone`.
+
+    `starter` is from `starter_effects`.
+    """
     prevalence = _prevalence_effects(disease, values, exams)
     found = [
         (e, p)
@@ -51,15 +50,11 @@ def priors_of(disease: str, values: Tensor, exams: Histories) -> list[Prior]:
     ]
 
 
-def starter_effects(values: Tensor, logits: Array) -> Array | None:
+def starter_effects(values: Tensor, logits: Array) -> Array:
     """The starter in the site's own terms: the linear model that comes nearest its logits."""
-    [scored] = np.nonzero(~np.isnan(logits))
-    if len(scored) < MIN_EXAMS:
-        return None
-    scored = scored[:: 1 + len(scored) // _MOST_EXAMS]
-    now = values[scored].nan_to_num()
+    now = values.nan_to_num()
     terms = attribute_terms(now, earlier=torch.full_like(now, torch.nan)).flatten(1).numpy()
-    return fit_surrogate(terms, logits[scored], _STARTER_PENALTY).effects.reshape(-1, len(TERMS))
+    return fit_surrogate(terms, logits, _STARTER_PENALTY).effects.reshape(-1, len(TERMS))
 
 
 def _prevalence_effects(disease: str, values: Tensor, exams: Histories) -> Array | None:

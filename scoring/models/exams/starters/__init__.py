@@ -2,16 +2,19 @@
 
 equations    hypertension, by a published equation
 diabetes     diabetes, by the exam network as trained on public cohorts
+warm_start   how a site's own model is built on either
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from scoring.models.common.starters import Offer
+from scoring.contract.version import TrainingOptions
+from scoring.models.common.starters import Offer, suits
 from scoring.models.exams import DISEASES
 from scoring.models.exams.cohort.exams import examples_of
 from scoring.models.exams.histories import Histories
@@ -37,6 +40,16 @@ class Starters:
     @classmethod
     def shipped(cls, years: int) -> Self:
         return cls(years, HypertensionScore(), diabetes.shipped())
+
+    @classmethod
+    def suiting(cls, options: TrainingOptions) -> Self:
+        """Those that ship, but for any whose outcome the site has given another disease's codes."""
+        unsuited = (name for name, one in DISEASES.items() if not suits(one, options))
+        return cls.shipped(options.horizon_years).without(unsuited)
+
+    def without(self, diseases: Iterable[str]) -> Self:
+        left_out: dict[str, Any] = dict.fromkeys(diseases)
+        return replace(self, **left_out)
 
     def models(self) -> dict[str, RiskModel]:
         models: dict[str, RiskModel] = {}

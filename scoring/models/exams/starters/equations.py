@@ -106,6 +106,8 @@ class HypertensionEquation:
         estimated = usual["diastolic_bp"] + score.diastolic_per_systolic * above_usual
         exams = histories.rows.with_columns(
             _DIASTOLIC.fill_null(estimated),
+            # As part of a site's own model it meets other ages, and a straight line would run away.
+            _AGE.clip(score.youngest, score.oldest + 1),
             smoking=(pl.col("smoking") == HABITS["smoking"].index("current")).cast(pl.Float64),
         )
 

@@ -10,6 +10,7 @@ import pytest
 from support import tables, whole
 
 from scoring.contract.version import TrainingOptions
+from scoring.evaluation.gate import withheld
 from scoring.models import MODELS
 
 EXAMS = MODELS["exams"]
@@ -89,3 +90,34 @@ def test_the_risk_of_diabetes_rises_with_any_one_factor(starters, column, values
     risks = np.array([rows[patient]["probability"] for patient in ids])
     assert (risks[1:] > 0.98 * risks[:-1]).all()
     assert risks[-1] > times * risks[0]
+
+
+def test_with_a_dozen_onsets_the_sites_model_keeps_all_that_the_starter_knows():
+    """Only the latest exams have a pressure, and none of those has been followed yet."""
+    random = np.random.default_rng(0)
+    ids = [str(place) for place in range(60)]
+    ages = random.integers(25, 65, len(ids))
+    bmi = random.normal(27, 4, len(ids))
+    proneness = ages + 2 * bmi + random.normal(0, 8, len(ids))
+    births = [date(2020 - age, 1, 1) for age in ages]
+    patients = pl.DataFrame({"patient_id": ids, "birth_date": births, "sex": "male"})
+    exams = pl.DataFrame({"patient_id": ids, "bmi": bmi, "weight_kg": 3 * bmi})
+    pressures = random.normal(120, 10, len(ids))
+    first = exams.with_columns(visit_date=date(2020, 1, 1), hypertension=False)
+    last = exams.with_columns(
+        visit_date=date(2023, 1, 2),
+        hypertension=proneness > np.quantile(proneness, 0.8),
+        systolic_bp=pl.when(pl.int_range(pl.len()) > 0).then(pressures),
+    )
+    records = whole({"patients": patients, "visits": pl.concat([first, last], how="diagonal")})
+    artifact = EXAMS.train(records, TrainingOptions())
+    rows = rows_of(EXAMS.load(artifact), records, "hypertension")
+
+    assert artifact.card.built_on_starters == ["hypertension"]
+    assert withheld(artifact.card) == {}
+    assert rows["0"]["probability"] > 0
+    scored = last.filter(~pl.col("hypertension")).drop_nulls().sort("systolic_bp")
+    highest = rows[scored["patient_id"][-1]]
+    assert "starter" not in (highest["flags"] or "")
+    reasons = {one["input"]: one["contribution"] for one in json.loads(highest["reasons"])}
+    assert reasons["blood_pressure"] > 0.5
