@@ -249,9 +249,9 @@ def test_the_page_on_a_sites_own_tables_works_as_written(blank, tmp_path):
         ],
     )
 
-    page = (ROOT / "docs/your-data.md").read_text().partition("\n## OMOP")[0]
+    page = (ROOT / "docs/your-data.md").read_text()
     script = ["set -e", f"PATH={Path(sys.executable).parent}:$PATH"]
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+    for language, block in re.findall(r"```(sh|toml)\n(.*?)```", page, re.DOTALL):
         saved = f"cat >> nightrounds.toml <<'END'\n{block}END"
         script.append(saved if language == "toml" else block)
     script = re.sub(r"'postgresql://.*'", lambda _: f'"{blank.url}"', "\n".join(script))
