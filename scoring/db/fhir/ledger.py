@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from scoring.db.arrays import array_of
-from scoring.db.bulk import analyze, write_frames
+from scoring.db.bulk import analyze, write_frame
 from scoring.db.files import statement
 from scoring.db.schema import fhir_aliases, fhir_resources
 from scoring.db.statements import temporary_table
@@ -52,19 +52,11 @@ def remove(connection: Connection, references: Sequence[str]) -> None:
     )
 
 
-def add(connection: Connection, entries: pl.DataFrame) -> None:
+def add(connection: Connection, entries: pl.DataFrame, aliases: pl.DataFrame) -> None:
     # A large index takes keys over twice as fast in their order, and even an empty cell costs time.
     filled = entries.select(column for column in entries if column.count()).sort("reference")
-    write_frames(connection, fhir_resources, filled.columns, [filled], queued=False)
-    aliases = (
-        entries.drop_nulls("aliases")
-        .select("reference", "patient_id", alias=pl.col("aliases").str.split(" "))
-        .explode("alias")
-        .unique()
-        .sort("alias")
-    )
-    if aliases.height:
-        write_frames(connection, fhir_aliases, aliases.columns, [aliases], queued=False)
+    write_frame(connection, fhir_resources, filled)
+    write_frame(connection, fhir_aliases, aliases.sort("alias"))
 
 
 def count_lacking(connection: Connection, kinds: Collection[str]) -> dict[str, int]:

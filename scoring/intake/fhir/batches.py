@@ -1,67 +1,81 @@
-"""Files as bounded batches of resources, each with the names that it refers to."""
+"""A bounded number of resources, with the names that they refer to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import msgspec
+
+from scoring.intake.fhir.portions import Portion
 from scoring.intake.fhir.references import normalize
 from scoring.intake.fhir.resources import TYPES
-from scoring.intake.fhir.texts import FAULTS, Place, texts_of
+from scoring.intake.fhir.texts import FAULTS, Place
 from scoring.intake.fhir.versions import Version, versions_in
 
-BYTES_PER_BATCH = 24_000_000
-# Each resource takes about this much memory, however short its text.
-_LEAST_BYTES = 500
+
+class Names(msgspec.Struct, tag=True):
+    """Those that a batch writes entries under, and those that it looks up."""
+
+    own: set[str]
+    wanted: set[str]
+    # Aliases are made only as a batch is read, so until then only their types can be compared.
+    own_types: set[str]
+    wanted_alias_types: set[str]
+
+    def may_draw_on(self, earlier: "Names") -> bool:
+        return not (
+            self.wanted_alias_types.isdisjoint(earlier.own_types)
+            and self.wanted.isdisjoint(earlier.own)
+            and self.own.isdisjoint(earlier.own)
+        )
 
 
 class Batch:
     def __init__(self, charset: str) -> None:
         self.charset = charset
         self.by_type: dict[str, list[Version]] = {kind: [] for kind in TYPES}
-        # Every resource that these are, or may draw on.
-        self.names: set[str] = set()
+        # How many there were of each type that we do not read.
+        self.skipped = Counter[str]()
 
-    def add(self, version: Version) -> None:
-        names, resource = self.names, version.resource
-        self.by_type[version.kind].append(version)
-        names.add(version.reference)
-        if resource is None:
-            return
-        try:
-            for reference, kind in resource.links():
-                # One that is among the names is in their form already.
-                if reference and not (reference.reference and reference.reference in names):
-                    names.add(normalize(reference, kind, version.neighbours or {}))
-            if originals := resource.originals(self.charset):
-                names.update(originals)
-        except FAULTS as fault:
-            raise version.place.refusal_for(fault) from None
+    def names(self) -> Names:
+        """It also brings each reference to the form of a name."""
+        own: set[str] = set()
+        wanted: set[str] = set()
+        for versions in self.by_type.values():
+            for version in versions:
+                own.add(version.reference)
+                if version.alias:
+                    own.update(version.alias.split())
+                if (resource := version.resource) is None:
+                    continue
+                try:
+                    for reference, kind in resource.links():
+                        # One that is among the names is in their form already.
+                        if reference and reference.reference not in wanted:
+                            wanted.add(normalize(reference, kind, version.neighbours or {}))
+                            wanted.discard("")
+                    wanted.update(resource.originals(self.charset))
+                    own.update(resource.replaces())
+                except FAULTS as fault:
+                    raise version.place.refusal_for(fault) from None
+        own_types = {kind for kind, versions in self.by_type.items() if versions}
+        alias_types = {name.partition("?")[0] for name in wanted if "?" in name}
+        return Names(own, wanted, own_types, alias_types)
 
 
-def batches_of(
-    paths: list[Path], charset: str, skipped: Counter[str], progress: Callable[[float], None]
-) -> Iterator[Batch]:
-    batch, room = Batch(charset), BYTES_PER_BATCH
-    done, total = 0, sum(path.stat().st_size for path in paths) or 1
-    for path in paths:
-        progress(done / total)
-        done += path.stat().st_size
-        for line, text in texts_of(path):
-            room -= len(text)
-            for version in versions_in(text, Place(path, line), skipped):
-                batch.add(version)
-                room -= _LEAST_BYTES
-                if room <= 0:
-                    yield batch
-                    batch, room = Batch(charset), BYTES_PER_BATCH
-    yield batch
+def batch_of(portion: Portion, charset: str) -> Batch:
+    batch = Batch(charset)
+    for path, texts in portion.files:
+        for line, text in texts:
+            for version in versions_in(text, Place(path, line), batch.skipped):
+                batch.by_type[version.kind].append(version)
+    return batch
 
 
 def batch_again(bodies: list[tuple[str, str | None]], charset: str, path: Path) -> Batch:
     """Of resources that the ledger kept, each with its aliases."""
     batch = Batch(charset)
     for body, aliases in bodies:
-        [version] = versions_in(body.encode(), Place(path, 0), Counter())
+        [version] = versions_in(body.encode(), Place(path, 0), batch.skipped)
         version.alias = aliases
-        batch.add(version)
+        batch.by_type[version.kind].append(version)
     return batch

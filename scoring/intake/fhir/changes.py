@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 
 import msgspec
 import polars as pl
 
 from scoring.contract.cells.values import MAX_ID_CHARACTERS
-from scoring.contract.sources import Source
 from scoring.intake.fhir.batches import Batch
 from scoring.intake.fhir.datatypes import Fault
 from scoring.intake.fhir.dates import seconds_of
-from scoring.intake.fhir.ledger import Entry
-from scoring.intake.fhir.reading import Reading, Remark
+from scoring.intake.fhir.ledger import Entry, Known, PackedEntry, pack
+from scoring.intake.fhir.reading import Options, Reading, Remark
 from scoring.intake.fhir.resources import TYPES
 from scoring.intake.fhir.rows import Key, PatientRow, Row, frame_of
 from scoring.intake.fhir.texts import FAULTS
@@ -24,6 +22,8 @@ from scoring.intake.fhir.versions import Version
 _A_MOMENT = 1e-5
 # No version of a document that was replaced is new enough to bring it back.
 _FOR_GOOD = float("inf")
+# The types that many others refer to.
+_LENDERS = ("Patient", "Encounter", "Condition", "Medication")
 _REFERENCE = rf"^[A-Za-z]+/[^\s/]{{1,{MAX_ID_CHARACTERS}}}$"
 
 
@@ -37,19 +37,31 @@ class _Outcome(msgspec.Struct, gc=False):
     lends_anew: bool = False
 
 
-@dataclass
-class Changes:
-    entries: dict[str, Entry] = field(default_factory=dict)
-    # The stored entries that these replace.
-    replaced: list[Entry] = field(default_factory=list)
+class Changes(msgspec.Struct, tag=True):
+    # How many resources were read, and how many of each type were skipped or remarked on.
+    resources: int
+    skipped: dict[str, int]
+    remarks: dict[tuple[Remark, str], int]
+
+    # By the name of the source.
+    rows: dict[str, pl.DataFrame] = {}
+    removed: dict[str, list[Key]] = {}
+
+    ledger: pl.DataFrame = msgspec.field(default_factory=pl.DataFrame)
+    aliases: pl.DataFrame = msgspec.field(default_factory=pl.DataFrame)
+    # The references whose stored entries these replace.
+    replaced: list[str] = []
+    # The patient and the first day of each Coverage among those.
+    old_coverage: list[tuple[str, str]] = []
+    # The entries that later batches are likely to want.
+    lenders: dict[str, PackedEntry] = {}
     # The resources whose dependants must be read again.
-    lending_anew: list[str] = field(default_factory=list)
-    rows: dict[Source, pl.DataFrame] = field(default_factory=dict)
-    removed: dict[Source, list[Key]] = field(default_factory=lambda: defaultdict(list))
-    ledger: pl.DataFrame = field(default_factory=pl.DataFrame)
+    lending_anew: list[str] = []
 
 
-def changes_of(batch: Batch, reading: Reading) -> Changes:
+def changes_of(batch: Batch, entries: list[PackedEntry], options: Options) -> Changes:
+    """`entries` are those that the ledger has for the batch's names."""
+    reading = Reading(Known(entries), options)
     outcomes: dict[str, _Outcome] = {}
     for version in chain(*batch.by_type.values()):
         try:
@@ -57,23 +69,37 @@ def changes_of(batch: Batch, reading: Reading) -> Changes:
         except FAULTS as fault:
             raise version.place.refusal_for(fault) from None
 
-    changes = Changes()
+    changes = Changes(sum(map(len, batch.by_type.values())), batch.skipped, reading.remarks)
     rows: dict[type[Row], list[Row]] = defaultdict(list)
     for reference, outcome in outcomes.items():
-        changes.entries[reference] = outcome.entry
+        kind = outcome.version.kind
         for row in outcome.rows:
             rows[type(row)].append(row)
-        if outcome.stored:
-            changes.replaced.append(outcome.stored)
+        if kind in _LENDERS:
+            changes.lenders[reference] = pack(outcome.entry)
+        if old := outcome.stored:
+            changes.replaced.append(reference)
+            if kind == "Coverage" and old.patient_id and old.first_day:
+                changes.old_coverage.append((old.patient_id, old.first_day))
         if outcome.lends_anew:
             changes.lending_anew.append(reference)
-        if outcome.stored or outcome.version.kind == "Patient":
+        if old or kind == "Patient":
             _remove_leftovers(outcome, changes)
-    changes.rows = {kind.source: frame_of(theirs) for kind, theirs in rows.items()}
-    if changes.entries:
-        changes.ledger = frame_of(list(changes.entries.values()))
+    changes.rows = {kind.source.name: frame_of(theirs) for kind, theirs in rows.items()}
+    if outcomes:
+        changes.ledger = frame_of([outcome.entry for outcome in outcomes.values()])
+        changes.aliases = _aliases_in(changes.ledger)
         _require_storable(changes, outcomes)
     return changes
+
+
+def _aliases_in(ledger: pl.DataFrame) -> pl.DataFrame:
+    return (
+        ledger.drop_nulls("aliases")
+        .select("reference", "patient_id", alias=pl.col("aliases").str.split(" "))
+        .explode("alias")
+        .unique()
+    )
 
 
 def _apply(version: Version, reading: Reading, outcomes: dict[str, _Outcome]) -> None:
@@ -144,7 +170,8 @@ def _remove_leftovers(outcome: _Outcome, changes: Changes) -> None:
     for kind in TYPES[kind_name].gives if before else ():
         now = sum(isinstance(row, kind) for row in outcome.rows)
         numbers = range(now + 1, (before or 0) + 1)
-        changes.removed[kind.source] += [kind.key(reference, number) for number in numbers]
+        keys = [kind.key(reference, number) for number in numbers]
+        changes.removed.setdefault(kind.source.name, []).extend(keys)
 
 
 def _require_storable(changes: Changes, outcomes: dict[str, _Outcome]) -> None:

@@ -1,14 +1,14 @@
 """What is remembered of each resource, from one batch and from one import to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import msgspec
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
+
+# An entry as MessagePack. So it takes half the memory, and passes between processes as it is.
+PackedEntry = bytes
 
 
-class Entry(msgspec.Struct, gc=False):
+class Entry(msgspec.Struct, array_like=True, gc=False):
     """A row of `fhir_resources`. Its lists of names are separated by spaces."""
 
     reference: str
@@ -40,11 +40,15 @@ class Entry(msgspec.Struct, gc=False):
         return (bool(self.parts), self.aliases, self.first_day, self.setting, *codes)
 
 
+pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder(Entry).decode
+
+
 class Known:
     """The entries that one batch can refer to, by their references."""
 
-    def __init__(self, entries: dict[str, Entry]) -> None:
-        self.entries = entries
+    def __init__(self, entries: Iterable[PackedEntry]) -> None:
+        self.entries = {entry.reference: entry for entry in map(_unpack, entries)}
         # Most batches ask for no alias, so this is made when one does.
         self._owners: dict[str, set[str]] | None = None
 
@@ -68,37 +72,3 @@ class Known:
 def _index(owners: dict[str, set[str]], entry: Entry) -> None:
     for alias in entry.aliases.split() if entry.aliases else ():
         owners.setdefault(alias, set()).add(entry.reference)
-
-
-class Memory:
-    """What this import has stored, within a fixed size. It saves asking the database."""
-
-    _LENDERS = ("Patient/", "Encounter/", "Condition/", "Medication/")
-    _MOST_LENDERS = 400_000
-    _MARKS = 2**26
-
-    def __init__(self, is_first_import: bool) -> None:
-        self._lenders: dict[str, Entry] = {}
-        # A Bloom filter with one hash. In a first import, a name with no mark is not stored.
-        self._marks = np.zeros(self._MARKS, bool) if is_first_import else None
-
-    def add(self, entries: Mapping[str, Entry], names: pl.Series) -> None:
-        """`names` are their references and aliases."""
-        if len(self._lenders) > self._MOST_LENDERS:
-            self._lenders.clear()
-        for name, entry in entries.items():
-            if name.startswith(self._LENDERS):
-                self._lenders[name] = entry
-        if self._marks is not None:
-            self._marks[self._places(names)] = True
-
-    def recall(self, names: set[str]) -> tuple[dict[str, Entry], pl.Series]:
-        """The entries that are at hand, and the other names that may be stored."""
-        at_hand = {name: self._lenders[name] for name in names & self._lenders.keys()}
-        others = pl.Series(list(names.difference(at_hand)), dtype=pl.String)
-        if self._marks is not None:
-            others = others.filter(self._marks[self._places(others)])
-        return at_hand, others
-
-    def _places(self, names: pl.Series) -> NDArray[np.uint64]:
-        return (names.hash() % self._MARKS).to_numpy()

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from zoneinfo import ZoneInfo
 
 from scoring.contract.cells.values import MAX_ID_CHARACTERS
 from scoring.intake.fhir.datatypes import Fault, Meta, Reference
@@ -31,7 +32,8 @@ class Remark(StrEnum):
 
 @dataclass(frozen=True)
 class Options:
-    calendar: Calendar
+    # The name of the site's time zone, if it has given one.
+    zone: str | None
     today: str
     # Of an attachment that declares none.
     charset: str
@@ -43,8 +45,9 @@ class Reading:
     def __init__(self, known: Known, options: Options) -> None:
         self.known = known
         self.options = options
-        self.first_day = options.calendar.first_day
-        self.last_day = options.calendar.last_day
+        self.calendar = Calendar(ZoneInfo(options.zone) if options.zone else None)
+        self.first_day = self.calendar.first_day
+        self.last_day = self.calendar.last_day
         self.remarks = Counter[tuple[Remark, str]]()
         self.entry = _NOTHING
         # Whether the rows hold more of other resources than an Encounter's setting.

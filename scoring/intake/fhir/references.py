@@ -1,7 +1,7 @@
 """The ways in which one resource names another, each brought to one form.
 
 A name is a plain reference such as `Encounter/7`, or an alias such as `Encounter?3f2a…`, which
-stands for an identifier.
+stands for an identifier or an event. An alias begins with the type of the resources that have it.
 """
 
 from collections.abc import Mapping

@@ -14,7 +14,6 @@ from scoring.db import bulk
 from scoring.db.fhir import ledger
 from scoring.db.schema import fhir_aliases, fhir_resources
 from scoring.db.sources.staging import Written
-from scoring.intake.fhir.dates import Calendar
 from scoring.intake.fhir.reading import Options, Remark
 from scoring.intake.tables.files import ImportOptions, SourceFile
 from scoring.jobs.fhir.loading import Loader
@@ -40,7 +39,8 @@ def import_fhir(
     """What was written to each table, under the folder that holds the files. Adds to `notices`."""
     today = settings.today().isoformat()
     charset = options.encoding or "UTF-8"
-    loader = Loader(connection, Options(Calendar(settings.time_zone), today, charset))
+    zone = settings.time_zone.key if settings.time_zone else None
+    loader = Loader(connection, Options(zone, today, charset))
     loader.load(paths, partial(progress, "Reading FHIR"))
     bulk.analyze(connection, fhir_resources, fhir_aliases)
 

@@ -4,12 +4,8 @@ The result does not depend on how resources are dealt among files and imports. O
 before what it refers to is read again when that comes, or changes.
 """
 
-import gc
-import sys
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -18,10 +14,13 @@ from sqlalchemy import Connection
 from scoring.contract.sources import SOURCES, Source
 from scoring.db.fhir import ledger
 from scoring.db.fhir.records import Records
-from scoring.intake.fhir.batches import Batch, batch_again, batches_of
+from scoring.intake.fhir.batches import Names, batch_again
 from scoring.intake.fhir.changes import Changes, changes_of
-from scoring.intake.fhir.ledger import Entry, Known, Memory
-from scoring.intake.fhir.reading import Options, Reading, Remark
+from scoring.intake.fhir.ledger import PackedEntry, pack
+from scoring.intake.fhir.portions import portions_of
+from scoring.intake.fhir.reading import Options, Remark
+from scoring.jobs.fhir.memory import Memory
+from scoring.jobs.fhir.pipeline import Pipeline
 
 # The longest chain of references: from a statement to its order, to a mixture, to an ingredient.
 _ROUNDS = 5
@@ -45,8 +44,7 @@ class Loader:
         self._has_merges = False
 
     def load(self, paths: list[Path], progress: Callable[[float], None]) -> None:
-        with _hurrying():
-            self._store_all(batches_of(paths, self.options.charset, self.skipped, progress))
+        Pipeline(self.options, self._fetch, self._count_and_store).run(portions_of(paths, progress))
         self._read_the_stale_again(paths[0])
         if self._has_merges:
             self._merge_patients()
@@ -64,69 +62,38 @@ class Loader:
                     self.records.counts[SOURCES[name]]["changed"] += rows
             for bodies in stale.bodies():
                 batch = batch_again(bodies, self.options.charset, path)
-                known = Known(self._fetch(batch.names))
-                self._store(changes_of(batch, Reading(known, self.options)))
+                self._store(changes_of(batch, self._fetch(batch.names()), self.options))
 
-    def _store_all(self, batches: Iterable[Batch]) -> None:
-        """Postgres stores one batch while Python reads the next.
+    def _fetch(self, names: Names) -> list[PackedEntry]:
+        at_hand, others = self._memory.recall(names.own | names.wanted)
+        return [*(pack(tuple(row)) for row in ledger.named(self.connection, others)), *at_hand]
 
-        A batch's entries are fetched before the batch ahead of it is stored, so that one's are
-        handed on in memory.
-        """
-        waiting: deque[tuple[Batch, Future[dict[str, Entry]]]] = deque()
-        storing: Future[None] | None = None
-        latest: dict[str, Entry] = {}
-
-        def convert() -> None:
-            nonlocal storing, latest
-            batch, fetching = waiting.popleft()
-            self.resources += sum(map(len, batch.by_type.values()))
-            reading = Reading(Known(fetching.result() | latest), self.options)
-            changes = changes_of(batch, reading)
-            self._take_note(reading, changes)
-            if storing:
-                storing.result()
-            storing, latest = database.submit(self._store, changes), changes.entries
-
-        with ThreadPoolExecutor(1) as database:
-            for batch in batches:
-                waiting.append((batch, database.submit(self._fetch, batch.names)))
-                if len(waiting) > 1:
-                    convert()
-            while waiting:
-                convert()
-        if storing:
-            storing.result()
-
-    def _fetch(self, names: set[str]) -> dict[str, Entry]:
-        at_hand, others = self._memory.recall(names)
-        return {row[0]: Entry(*row) for row in ledger.named(self.connection, others)} | at_hand
-
-    def _take_note(self, reading: Reading, changes: Changes) -> None:
-        self.remarks += reading.remarks
-        for source, rows in changes.rows.items():
+    def _count_and_store(self, changes: Changes) -> None:
+        self.resources += changes.resources
+        self.skipped.update(changes.skipped)
+        self.remarks.update(changes.remarks)
+        for name, rows in changes.rows.items():
+            source = SOURCES[name]
             day = pl.col(source.due[0] if source.due else "birth_date")
             self.ahead[source] += rows.select((day > self.options.today).sum()).item()
+        self._store(changes)
 
     def _store(self, changes: Changes) -> None:
-        if not changes.entries:
+        if changes.ledger.is_empty():
             return
-        ledger.remove(self.connection, [old.reference for old in changes.replaced])
-        ledger.add(self.connection, changes.ledger)
-        for source, keys in changes.removed.items():
-            self.records.remove(source, keys)
-        for source, rows in changes.rows.items():
-            self.records.write(source, rows, likely_new=not changes.replaced)
+        ledger.remove(self.connection, changes.replaced)
+        ledger.add(self.connection, changes.ledger, changes.aliases)
+        for name, keys in changes.removed.items():
+            self.records.remove(SOURCES[name], keys)
+        for name, rows in changes.rows.items():
+            self.records.write(SOURCES[name], rows, likely_new=not changes.replaced)
         self._remember(changes)
 
     def _remember(self, changes: Changes) -> None:
-        aliases = changes.ledger["aliases"].drop_nulls().str.split(" ").explode()
-        self._memory.add(changes.entries, pl.concat([changes.ledger["reference"], aliases]))
+        self._memory.add(changes)
         self._changed.update(changes.lending_anew)
-        for old in changes.replaced:
-            if old.reference.startswith("Coverage/") and old.patient_id and old.first_day:
-                self._old_coverage.add((old.patient_id, old.first_day))
-                self._covered.add(old.patient_id)
+        self._old_coverage.update(changes.old_coverage)
+        self._covered.update(patient for patient, _ in changes.old_coverage)
         reference = pl.col("reference").str
         coverage = changes.ledger.filter(reference.starts_with("Coverage/"))
         self._covered.update(coverage["patient_id"].drop_nulls())
@@ -147,20 +114,3 @@ def _last_successor(patient: str, merged: dict[str, str]) -> str:
         passed.add(patient)
         patient = merged[patient]
     return patient
-
-
-@contextmanager
-def _hurrying() -> Iterator[None]:
-    """Python's settings for the length of an import.
-
-    With the usual ones, the thread that feeds Postgres waits 5 ms for its turn at each step, and
-    the collector walks each batch many times in search of cycles.
-    """
-    usual_interval, usual_thresholds = sys.getswitchinterval(), gc.get_threshold()
-    sys.setswitchinterval(0.0002)
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual_interval)
-        gc.set_threshold(*usual_thresholds)

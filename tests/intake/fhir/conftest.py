@@ -1,14 +1,11 @@
-from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 from fhir_files import write
 
-from scoring.intake.fhir.batches import batches_of
-from scoring.intake.fhir.changes import changes_of
-from scoring.intake.fhir.dates import Calendar
-from scoring.intake.fhir.ledger import Known
-from scoring.intake.fhir.reading import Options, Reading
+from scoring.intake.fhir.portions import portions_of
+from scoring.intake.fhir.readers import LocalReader
+from scoring.intake.fhir.reading import Options
 
 
 @pytest.fixture
@@ -21,15 +18,16 @@ def read(tmp_path):
             path.write_bytes(resources[0])
         else:
             write(path, resources)
-        skipped = Counter()
-        [batch] = batches_of([path], charset, skipped, lambda share: None)
-        reading = Reading(Known({}), Options(Calendar(zone), "2025-06-30", charset))
-        frames = {source.name: rows for source, rows in changes_of(batch, reading).rows.items()}
+        [portion] = portions_of([path], lambda share: None)
+        reader = LocalReader(Options(zone and zone.key, "2025-06-30", charset))
+        reader.decode(portion)
+        changes = reader.convert([])
+        frames = changes.rows
 
         def rows(table, columns):
             return frames[table].select(columns.split()).rows() if table in frames else []
 
-        remarks = {remark.name: count for (remark, _), count in reading.remarks.items()}
-        return SimpleNamespace(rows=rows, remarks=remarks, skipped=skipped)
+        remarks = {remark.name: count for (remark, _), count in changes.remarks.items()}
+        return SimpleNamespace(rows=rows, remarks=remarks, skipped=changes.skipped)
 
     return read

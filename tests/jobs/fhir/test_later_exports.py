@@ -33,7 +33,7 @@ from fhir_files import (
 )
 from support import refusal
 
-from scoring.intake.fhir import batches
+from scoring.intake.fhir import portions
 
 TABLES = ("patients", "coverage", "notes", "claims", "conditions", "medications", "observations")
 OLD, NEW = {"updated": "2021-01-01"}, {"updated": "2022-01-01"}
@@ -146,7 +146,7 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         chance = random.Random(seed)
         resources = [one for versions in HISTORIES for one in versions]
         chance.shuffle(resources)
-        monkeypatch.setattr(batches, "BYTES_PER_BATCH", chance.choice([3000, 1_000_000]))
+        monkeypatch.setattr(portions, "BYTES_PER_PORTION", chance.choice([3000, 1_000_000]))
         clear(empty)
         imports = chance.randint(1, 4)
         for first in range(imports):
@@ -202,7 +202,7 @@ def test_notices_tell_of_missing_references_and_future_dates(send):
 
 
 def test_a_fault_in_the_last_file_stores_nothing(empty, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "BYTES_PER_BATCH", 1)
+    monkeypatch.setattr(portions, "BYTES_PER_PORTION", 1)
     (tmp_path / "patients.csv").write_text("patient_id\nq\n")
     write(tmp_path / "b.ndjson", map(patient, "abc"))
     write(tmp_path / "a.ndjson", [condition("c"), condition("d", onsetDateTime="soon")])

@@ -96,7 +96,7 @@ class _Use(Resource):
             if code.startswith("#"):
                 code = b"".join(self.contained).decode()
         subject = self.subject.reference if self.subject else ""
-        return alias("event", subject, start[:10], code or name or "")
+        return alias("MedicationRequest", subject, start[:10], code or name or "")
 
 
 class MedicationRequest(_Use):

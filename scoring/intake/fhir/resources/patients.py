@@ -46,7 +46,7 @@ class Patient(Resource):
             death = reading.latest_possible_day(self.meta)
         row = PatientRow(
             patient_id=self.id,
-            birth_date=reading.options.calendar.birthday(self.birth_date),
+            birth_date=reading.calendar.birthday(self.birth_date),
             sex=self._sex(),
             death_date=death,
             race=self._race(),

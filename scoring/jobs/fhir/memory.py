@@ -1,0 +1,42 @@
+"""What this import has stored, within a fixed size. It saves asking the database."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scoring.intake.fhir.changes import Changes
+from scoring.intake.fhir.ledger import PackedEntry
+
+_MOST_LENDERS = 400_000
+_MARK_BYTES = 2**25
+
+
+class Memory:
+    def __init__(self, is_first_import: bool) -> None:
+        self._lenders: dict[str, PackedEntry] = {}
+        # A Bloom filter. In a first import, a name that lacks any of its bits is not stored.
+        self._marks = np.zeros(_MARK_BYTES // 8, np.uint64) if is_first_import else None
+
+    def add(self, changes: Changes) -> None:
+        if len(self._lenders) > _MOST_LENDERS:
+            self._lenders.clear()
+        self._lenders |= changes.lenders
+        if self._marks is not None:
+            names = pl.concat([changes.ledger["reference"], changes.aliases["alias"]])
+            np.bitwise_or.at(self._marks, *_bits_of(names))
+
+    def recall(self, names: set[str]) -> tuple[list[PackedEntry], pl.Series]:
+        """The entries that are at hand, and the other names that may be stored."""
+        at_hand = names & self._lenders.keys()
+        others = pl.Series(list(names - at_hand), dtype=pl.String)
+        if self._marks is not None:
+            words, bits = _bits_of(others)
+            others = others.filter(self._marks[words] & bits == bits)
+        return [self._lenders[name] for name in at_hand], others
+
+
+def _bits_of(names: pl.Series) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """Each name has four bits, all in one word of the filter."""
+    hashes = names.hash().to_numpy()
+    bits = [np.uint64(1) << (hashes >> shift) % 64 for shift in (40, 46, 52, 58)]
+    return hashes % (_MARK_BYTES // 8), np.bitwise_or.reduce(bits)
