@@ -4,29 +4,27 @@ from collections import Counter
 from pathlib import Path
 
 import msgspec
+import polars as pl
 
 from scoring.intake.fhir.portions import Portion
 from scoring.intake.fhir.references import normalize
 from scoring.intake.fhir.resources import TYPES
-from scoring.intake.fhir.texts import FAULTS, Place
+from scoring.intake.fhir.texts import FAULTS, Piece, Place
 from scoring.intake.fhir.versions import Version, versions_in
 
 
 class Names(msgspec.Struct, tag=True):
     """Those that a batch writes entries under, and those that it looks up."""
 
-    own: set[str]
-    wanted: set[str]
+    own: pl.Series
+    wanted: pl.Series
     # Aliases are made only as a batch is read, so until then only their types can be compared.
     own_types: set[str]
-    wanted_alias_types: set[str]
 
     def may_draw_on(self, earlier: "Names") -> bool:
-        return not (
-            self.wanted_alias_types.isdisjoint(earlier.own_types)
-            and self.wanted.isdisjoint(earlier.own)
-            and self.own.isdisjoint(earlier.own)
-        )
+        of_their_types = self.wanted.str.contains_any([f"{kind}?" for kind in earlier.own_types])
+        theirs = pl.concat([self.own, self.wanted]).is_in(earlier.own.implode())
+        return of_their_types.any() or theirs.any()
 
 
 class Batch:
@@ -35,47 +33,48 @@ class Batch:
         self.by_type: dict[str, list[Version]] = {kind: [] for kind in TYPES}
         # How many there were of each type that we do not read.
         self.skipped = Counter[str]()
+        self._own: list[str] = []
+        self._wanted: set[str] = set()
+
+    def add(self, version: Version) -> None:
+        """It also brings each reference to the form of a name."""
+        wanted, resource = self._wanted, version.resource
+        self.by_type[version.kind].append(version)
+        self._own.append(version.reference)
+        if version.alias:
+            self._own += version.alias.split()
+        if resource is None:
+            return
+        try:
+            for reference, kind in resource.links():
+                # One that is among the names is in their form already.
+                if reference and not (reference.reference and reference.reference in wanted):
+                    wanted.add(normalize(reference, kind, version.neighbours or {}))
+            if originals := resource.originals(self.charset):
+                wanted.update(originals)
+            self._own += resource.replaces()
+        except FAULTS as fault:
+            raise version.place.refusal_for(fault) from None
 
     def names(self) -> Names:
-        """It also brings each reference to the form of a name."""
-        own: set[str] = set()
-        wanted: set[str] = set()
-        for versions in self.by_type.values():
-            for version in versions:
-                own.add(version.reference)
-                if version.alias:
-                    own.update(version.alias.split())
-                if (resource := version.resource) is None:
-                    continue
-                try:
-                    for reference, kind in resource.links():
-                        # One that is among the names is in their form already.
-                        if reference and reference.reference not in wanted:
-                            wanted.add(normalize(reference, kind, version.neighbours or {}))
-                            wanted.discard("")
-                    wanted.update(resource.originals(self.charset))
-                    own.update(resource.replaces())
-                except FAULTS as fault:
-                    raise version.place.refusal_for(fault) from None
-        own_types = {kind for kind, versions in self.by_type.items() if versions}
-        alias_types = {name.partition("?")[0] for name in wanted if "?" in name}
-        return Names(own, wanted, own_types, alias_types)
+        own, wanted = (pl.Series(list(one), dtype=pl.String) for one in (self._own, self._wanted))
+        return Names(own, wanted, {kind for kind, versions in self.by_type.items() if versions})
 
 
 def batch_of(portion: Portion, charset: str) -> Batch:
     batch = Batch(charset)
-    for path, texts in portion.files:
-        for line, text in texts:
-            for version in versions_in(text, Place(path, line), batch.skipped):
-                batch.by_type[version.kind].append(version)
+    for piece in portion.pieces:
+        for place, text in piece.texts():
+            for version in versions_in(text, place, batch.skipped):
+                batch.add(version)
     return batch
 
 
 def batch_again(bodies: list[tuple[str, str | None]], charset: str, path: Path) -> Batch:
-    """Of resources that the ledger kept, each with its aliases."""
+    """Of resources that the ledger kept, each with its aliases. A fault is laid to `path`."""
     batch = Batch(charset)
     for body, aliases in bodies:
-        [version] = versions_in(body.encode(), Place(path, 0), batch.skipped)
+        [version] = versions_in(body.encode(), Place(Piece(path, 0, 0), -1), batch.skipped)
         version.alias = aliases
-        batch.by_type[version.kind].append(version)
+        batch.add(version)
     return batch

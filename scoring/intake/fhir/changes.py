@@ -68,6 +68,8 @@ def changes_of(batch: Batch, entries: list[PackedEntry], options: Options) -> Ch
             _apply(version, reading, outcomes)
         except FAULTS as fault:
             raise version.place.refusal_for(fault) from None
+        # It is freed far quicker now, while the processor's cache still holds it.
+        version.resource = None
 
     changes = Changes(sum(map(len, batch.by_type.values())), batch.skipped, reading.remarks)
     rows: dict[type[Row], list[Row]] = defaultdict(list)
@@ -147,13 +149,13 @@ def _apply(version: Version, reading: Reading, outcomes: dict[str, _Outcome]) ->
 def _refuse_a_clash(first: _Outcome, second: _Outcome) -> None:
     """Some programs number the resources of each bundle from 1."""
     place = first.version.place
-    is_one_export = place.path.parent == second.version.place.path.parent
+    is_one_export = place.piece.path.parent == second.version.place.piece.path.parent
     is_undecided = first.version.last_updated == second.version.last_updated
     both_stand = first.rows and second.rows
     if is_one_export and is_undecided and both_stand and _who(first) != _who(second):
         raise Fault(
-            f"it has the type and id of a resource at {place.path}, line {place.line}, and is "
-            "about another patient. If it is a later version, import it afterwards"
+            f"it has the type and id of a resource at {place}, and is about another patient. "
+            "If it is a later version, import it afterwards"
         )
 
 

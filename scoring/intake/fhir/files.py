@@ -2,11 +2,11 @@
 
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from scoring.intake.fhir.resources import RANKS
-from scoring.intake.fhir.texts import texts_of, type_if_whole
+from scoring.intake.fhir.texts import pieces_of, type_if_whole
 from scoring.intake.tables.files import FHIR_ENDINGS, unreadable
 
 # A manifest or a log has no resourceType in any of its lines. These are enough to tell.
@@ -54,7 +54,8 @@ def _candidates(path: Path) -> list[Path]:
 def _first_type(path: Path) -> str | None:
     """None if the file is of another kind. Empty if it has no text, or is broken FHIR."""
     is_empty = True
-    with closing(texts_of(path)) as texts:
+    with closing(pieces_of(path)) as pieces:
+        texts = chain.from_iterable(piece.texts() for piece in pieces)
         for _, text in islice(texts, _LINES_TO_TELL):
             is_empty = False
             kind = type_if_whole(text)

@@ -5,16 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from scoring.intake.fhir.texts import texts_of
+from scoring.intake.fhir.texts import Piece, pieces_of
 
-BYTES_PER_PORTION = 12_000_000
-# Each resource takes about this much memory, however short its text.
-_LEAST_BYTES = 500
+BYTES_PER_PORTION = 10_000_000
 
 
 class Portion(msgspec.Struct):
-    # Each file's JSON texts, with the numbers of their first lines.
-    files: list[tuple[Path, list[tuple[int, bytes]]]] = []
+    pieces: list[Piece] = []
     size: int = 0
 
 
@@ -24,13 +21,10 @@ def portions_of(paths: list[Path], progress: Callable[[float], None]) -> Iterato
     for path in paths:
         progress(done / total)
         done += path.stat().st_size
-        texts: list[tuple[int, bytes]] = []
-        portion.files.append((path, texts))
-        for numbered in texts_of(path):
-            texts.append(numbered)
-            portion.size += len(numbered[1]) + _LEAST_BYTES
+        for piece in pieces_of(path):
+            portion.pieces.append(piece)
+            portion.size += piece.size
             if portion.size >= BYTES_PER_PORTION:
                 yield portion
-                texts = []
-                portion = Portion([(path, texts)])
+                portion = Portion()
     yield portion

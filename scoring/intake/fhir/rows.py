@@ -1,7 +1,7 @@
 """The rows that resources give. Their fields are the columns of the source tables."""
 
 from collections.abc import Sequence
-from operator import attrgetter
+from itertools import chain
 from typing import ClassVar
 
 import msgspec
@@ -122,10 +122,12 @@ _NOT_TEXT = {
 
 def frame_of(rows: Sequence[msgspec.Struct]) -> pl.DataFrame:
     """There is at least one, and all are of one type."""
+    names = rows[0].__struct_fields__
+    cells = list(chain.from_iterable(map(msgspec.structs.astuple, rows)))
     frame = pl.DataFrame(
         [
-            pl.Series(name, list(map(attrgetter(name), rows)), _NOT_TEXT.get(name, pl.String))
-            for name in rows[0].__struct_fields__
+            pl.Series(name, cells[place :: len(names)], _NOT_TEXT.get(name, pl.String))
+            for place, name in enumerate(names)
         ]
     )
     return frame.with_columns(pl.selectors.ends_with("_codes").as_expr().str.split(" "))

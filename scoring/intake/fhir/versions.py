@@ -61,7 +61,7 @@ def _unpacked(bundle: Bundle, place: Place, skipped: Counter[str]) -> Iterator[V
     entries = list(enumerate(bundle.entry, start=1))
     # A history has the latest version first.
     for number, entry in reversed(entries) if bundle.type == "history" else entries:
-        here = Place(place.path, place.line, number)
+        here = Place(place.piece, place.lines, number)
         if entry.request and entry.request.method == "DELETE":
             yield from _deletion(bundle, entry.request, here)
         elif entry.resource:
@@ -109,4 +109,4 @@ def _line_of(error: msgspec.DecodeError, text: Text, place: Place) -> Place:
     """In a text of many lines, the one at fault. A text that is cut short fails in its last."""
     byte = re.search(r"\(byte (\d+)\)", str(error))
     before = bytes(text)[: int(byte[1])] if byte else bytes(text).rstrip()
-    return Place(place.path, place.line + before.count(b"\n"), place.entry)
+    return Place(place.piece, place.lines + before.count(b"\n"), place.entry)

@@ -65,7 +65,7 @@ class Loader:
                 self._store(changes_of(batch, self._fetch(batch.names()), self.options))
 
     def _fetch(self, names: Names) -> list[PackedEntry]:
-        at_hand, others = self._memory.recall(names.own | names.wanted)
+        at_hand, others = self._memory.recall(names)
         return [*(pack(tuple(row)) for row in ledger.named(self.connection, others)), *at_hand]
 
     def _count_and_store(self, changes: Changes) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.intake.fhir.batches import Names
 from scoring.intake.fhir.changes import Changes
 from scoring.intake.fhir.ledger import PackedEntry
 
@@ -25,14 +26,15 @@ class Memory:
             names = pl.concat([changes.ledger["reference"], changes.aliases["alias"]])
             np.bitwise_or.at(self._marks, *_bits_of(names))
 
-    def recall(self, names: set[str]) -> tuple[list[PackedEntry], pl.Series]:
+    def recall(self, names: Names) -> tuple[list[PackedEntry], pl.Series]:
         """The entries that are at hand, and the other names that may be stored."""
-        at_hand = names & self._lenders.keys()
-        others = pl.Series(list(names - at_hand), dtype=pl.String)
+        found = list(map(self._lenders.get, names.wanted.to_list()))
+        is_missing = pl.Series([entry is None for entry in found], dtype=pl.Boolean)
+        others = pl.concat([names.own, names.wanted.filter(is_missing)])
         if self._marks is not None:
             words, bits = _bits_of(others)
             others = others.filter(self._marks[words] & bits == bits)
-        return [self._lenders[name] for name in at_hand], others
+        return list(filter(None, found)), others
 
 
 def _bits_of(names: pl.Series) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:

@@ -79,6 +79,8 @@ def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
             reader = LocalReader(options)
             _send(answers, reader.decode(portion))
             _send(answers, reader.convert(_receive(requests, list[PackedEntry])))
+            # Now that the batch is gone, there is little to search.
+            gc.collect(0)
     except Exception as error:
         safe = detached(error)
         _send(answers, _Failure(os.fsencode(str(safe)), safe.worker_trace))
@@ -99,14 +101,20 @@ def _receive(pipe: IO[bytes], kind: Any) -> Any:
     return msgspec.msgpack.decode(packed, type=kind, dec_hook=_from_bytes)
 
 
-def _as_bytes(value: Path | pl.DataFrame) -> bytes | memoryview:
-    return os.fsencode(value) if isinstance(value, Path) else value.write_ipc(None).getbuffer()
+def _as_bytes(value: Path | pl.Series | pl.DataFrame) -> bytes | memoryview:
+    if isinstance(value, Path):
+        return os.fsencode(value)
+    return pl.DataFrame(value).write_ipc(None).getbuffer()
 
 
-def _from_bytes(kind: type, packed: bytes) -> Path | pl.DataFrame:
-    return Path(os.fsdecode(packed)) if kind is Path else pl.read_ipc(packed)
+def _from_bytes(kind: type, packed: bytes) -> Path | pl.Series | pl.DataFrame:
+    if issubclass(kind, Path):
+        return Path(os.fsdecode(packed))
+    frame = pl.read_ipc(packed)
+    return frame.to_series() if kind is pl.Series else frame
 
 
 if __name__ == "__main__":
-    gc.set_threshold(200_000)
+    gc.freeze()
+    gc.disable()
     _serve(sys.stdin.buffer, sys.stdout.buffer)

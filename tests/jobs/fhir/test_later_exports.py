@@ -33,7 +33,7 @@ from fhir_files import (
 )
 from support import refusal
 
-from scoring.intake.fhir import portions
+from scoring.intake.fhir import portions, texts
 
 TABLES = ("patients", "coverage", "notes", "claims", "conditions", "medications", "observations")
 OLD, NEW = {"updated": "2021-01-01"}, {"updated": "2022-01-01"}
@@ -146,7 +146,8 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         chance = random.Random(seed)
         resources = [one for versions in HISTORIES for one in versions]
         chance.shuffle(resources)
-        monkeypatch.setattr(portions, "BYTES_PER_PORTION", chance.choice([3000, 1_000_000]))
+        monkeypatch.setattr(texts, "BYTES_PER_PIECE", 1)
+        monkeypatch.setattr(portions, "BYTES_PER_PORTION", chance.choice([1000, 1_000_000]))
         clear(empty)
         imports = chance.randint(1, 4)
         for first in range(imports):
