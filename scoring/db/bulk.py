@@ -103,17 +103,29 @@ def write_frames(
     queued: bool = True,
 ) -> int:
     """Gives the number of rows. `queued` lets Postgres store one frame while the next is made."""
+    parts = (_as_csv(frame.select(columns)) for frame in frames)
+    return copy_in(connection, table, columns, parts, "FORMAT csv", queued)
+
+
+def copy_in(
+    connection: Connection,
+    table: TableClause,
+    columns: Sequence[str],
+    parts: Iterable[bytes | memoryview],
+    dialect: str,
+    queued: bool,
+) -> int:
     if not connection.in_transaction():
         raise RuntimeError("A COPY outside connection.begin() would be rolled back silently")
-    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
-        sql.SQL(qualified_name(connection, table)), _column_list(columns)
+    statement = sql.SQL("COPY {} ({}) FROM STDIN ({})").format(
+        sql.SQL(qualified_name(connection, table)), _column_list(columns), sql.SQL(dialect)
     )
     raw = driver(connection)
     with raw.cursor() as cursor:
         writer = QueuedLibpqWriter(cursor) if queued else None
         with cursor.copy(statement, writer=writer) as copy:
-            for frame in frames:
-                copy.write(_as_csv(frame.select(columns)))
+            for part in parts:
+                copy.write(part)
         return cursor.rowcount
 
 

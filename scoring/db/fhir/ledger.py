@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from scoring.db.arrays import array_of
-from scoring.db.bulk import analyze, write_frame
+from scoring.db.bulk import analyze
 from scoring.db.files import statement
 from scoring.db.schema import fhir_aliases, fhir_resources
 from scoring.db.statements import temporary_table
@@ -21,9 +20,9 @@ def is_empty(connection: Connection) -> bool:
     return not connection.scalar(sa.select(fhir_resources.select().exists()))
 
 
-def named(connection: Connection, names: pl.Series) -> Sequence[sa.Row[Any]]:
+def named(connection: Connection, names: Sequence[str]) -> Sequence[sa.Row[Any]]:
     """The entries with these references or aliases, without their bodies. Days are text."""
-    if names.is_empty():
+    if not names:
         return []
     wanted = array_of(names)
     owners = sa.select(fhir_aliases.c.reference).where(fhir_aliases.c.alias == sa.any_(wanted))
@@ -50,13 +49,6 @@ def remove(connection: Connection, references: Sequence[str]) -> None:
             fhir_aliases.c.reference == gone.c.reference,
         )
     )
-
-
-def add(connection: Connection, entries: pl.DataFrame, aliases: pl.DataFrame) -> None:
-    # A large index takes keys over twice as fast in their order, and even an empty cell costs time.
-    filled = entries.select(column for column in entries if column.count()).sort("reference")
-    write_frame(connection, fhir_resources, filled)
-    write_frame(connection, fhir_aliases, aliases.sort("alias"))
 
 
 def count_lacking(connection: Connection, kinds: Collection[str]) -> dict[str, int]:

@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
-import polars as pl
+import msgspec
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from scoring.contract.sources import COVERAGE, PATIENTS, SOURCES, Source
 from scoring.db.arrays import array_of
-from scoring.db.bulk import read_frame, write_frame
+from scoring.db.json_rows import write_json_rows
 from scoring.db.schema import fhir_aliases, fhir_resources, source_tables
 from scoring.db.sources import staging
 from scoring.db.statements import execute_sql, qualified_name
@@ -26,20 +27,22 @@ class Records:
         self.counts: dict[Source, Counter[str]] = defaultdict(Counter)
         self._staged: dict[Source, staging.Staged] = {}
 
-    def write(self, source: Source, rows: pl.DataFrame, likely_new: bool) -> None:
-        columns = tuple(rows.columns)
-        # An index takes keys faster in their order.
-        rows = rows.sort(source.key)
-        written = likely_new and staging.append(self.connection, source, columns, [rows])
-        self.counts[source].update(vars(written or self._upsert(source, rows)))
+    def write(
+        self, source: Source, columns: tuple[str, ...], lines: bytes, likely_new: bool
+    ) -> None:
+        """Each line is a row as a JSON array."""
+        table = source_tables[source.name]
+        copy = partial(write_json_rows, self.connection, table, columns, lines)
+        written = likely_new and staging.unless_a_key_is_taken(self.connection, copy)
+        self.counts[source].update(vars(written or self._upsert(source, columns, lines)))
 
-    def _upsert(self, source: Source, rows: pl.DataFrame) -> staging.Written:
+    def _upsert(self, source: Source, columns: tuple[str, ...], lines: bytes) -> staging.Written:
         # One table serves every batch, since each new one would hold a lock until the commit.
         if source not in self._staged:
-            name, columns = f"fhir_{source.name}", tuple(rows.columns)
+            name = f"fhir_{source.name}"
             self._staged[source] = staging.empty_stage(self.connection, name, source, columns)
         staged = self._staged[source]
-        write_frame(self.connection, staged.table, rows)
+        write_json_rows(self.connection, staged.table, columns, lines)
         if source == PATIENTS:
             self._fill_in_patients(staged.table)
         written = staging.upsert(self.connection, staged)
@@ -78,16 +81,15 @@ class Records:
         end = sa.case((~is_open, sa.func.max(_ENTRY.last_day)))
         theirs = _ENTRY.patient_id.in_(sa.select(sa.func.unnest(array_of(list(patients)))))
         periods = (
-            sa.select(_ENTRY.patient_id, _ENTRY.first_day, end)
+            sa.select(_ENTRY.patient_id, _ENTRY.first_day.cast(sa.Text), end)
             .where(_is_a("Coverage"), _ENTRY.first_day.is_not(None), theirs)
             .group_by(_ENTRY.patient_id, _ENTRY.first_day)
         )
-        rows = read_frame(
-            self.connection, periods, pl.Schema(dict.fromkeys(COVERAGE.names, pl.String))
-        )
-        self.remove(COVERAGE, list(set(before) - set(rows.select(COVERAGE.key).rows())))
-        if rows.height:
-            self.write(COVERAGE, rows, likely_new=False)
+        rows = list(map(tuple, self.connection.execute(periods)))
+        self.remove(COVERAGE, list(set(before) - {(patient, day) for patient, day, _ in rows}))
+        if rows:
+            lines = msgspec.json.Encoder().encode_lines(rows)
+            self.write(COVERAGE, tuple(COVERAGE.names), lines, likely_new=False)
 
     def merged_patients(self) -> dict[str, str]:
         """Each id that was replaced, with the id that replaced it."""

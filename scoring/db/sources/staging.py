@@ -1,6 +1,6 @@
 """Files on their way into the source tables, by way of temporary tables."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -48,9 +48,14 @@ def append(
     first_key = first.select(source.key).row(0, named=True)
     if connection.scalar(select(table.select().filter_by(**first_key).exists())):
         return None
+    rows = chain([first], frames)
+    return unless_a_key_is_taken(connection, lambda: write_frames(connection, table, columns, rows))
+
+
+def unless_a_key_is_taken(connection: Connection, copy: Callable[[], int]) -> Written | None:
     try:
         with connection.begin_nested():
-            added = write_frames(connection, table, columns, chain([first], frames))
+            added = copy()
     except psycopg.errors.UniqueViolation:
         return None
     return Written(added, changed=0, unchanged=0)

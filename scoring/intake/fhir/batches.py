@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 
 import msgspec
-import polars as pl
 
 from scoring.intake.fhir.portions import Portion
 from scoring.intake.fhir.references import normalize
@@ -16,15 +15,18 @@ from scoring.intake.fhir.versions import Version, versions_in
 class Names(msgspec.Struct, tag=True):
     """Those that a batch writes entries under, and those that it looks up."""
 
-    own: pl.Series
-    wanted: pl.Series
+    own: set[str]
+    wanted: set[str]
     # Aliases are made only as a batch is read, so until then only their types can be compared.
     own_types: set[str]
+    wanted_alias_types: set[str]
 
     def may_draw_on(self, earlier: "Names") -> bool:
-        of_their_types = self.wanted.str.contains_any([f"{kind}?" for kind in earlier.own_types])
-        theirs = pl.concat([self.own, self.wanted]).is_in(earlier.own.implode())
-        return of_their_types.any() or theirs.any()
+        return not (
+            self.wanted_alias_types.isdisjoint(earlier.own_types)
+            and self.wanted.isdisjoint(earlier.own)
+            and self.own.isdisjoint(earlier.own)
+        )
 
 
 class Batch:
@@ -33,16 +35,16 @@ class Batch:
         self.by_type: dict[str, list[Version]] = {kind: [] for kind in TYPES}
         # How many there were of each type that we do not read.
         self.skipped = Counter[str]()
-        self._own: list[str] = []
+        self._own: set[str] = set()
         self._wanted: set[str] = set()
 
     def add(self, version: Version) -> None:
         """It also brings each reference to the form of a name."""
         wanted, resource = self._wanted, version.resource
         self.by_type[version.kind].append(version)
-        self._own.append(version.reference)
+        self._own.add(version.reference)
         if version.alias:
-            self._own += version.alias.split()
+            self._own.update(version.alias.split())
         if resource is None:
             return
         try:
@@ -52,13 +54,15 @@ class Batch:
                     wanted.add(normalize(reference, kind, version.neighbours or {}))
             if originals := resource.originals(self.charset):
                 wanted.update(originals)
-            self._own += resource.replaces()
+            if replaced := resource.replaces():
+                self._own.update(replaced)
         except FAULTS as fault:
             raise version.place.refusal_for(fault) from None
 
     def names(self) -> Names:
-        own, wanted = (pl.Series(list(one), dtype=pl.String) for one in (self._own, self._wanted))
-        return Names(own, wanted, {kind for kind, versions in self.by_type.items() if versions})
+        own_types = {kind for kind, versions in self.by_type.items() if versions}
+        alias_types = {name.partition("?")[0] for name in self._wanted if "?" in name}
+        return Names(self._own, self._wanted, own_types, alias_types)
 
 
 def batch_of(portion: Portion, charset: str) -> Batch:

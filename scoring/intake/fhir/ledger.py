@@ -40,6 +40,14 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
         return (bool(self.parts), self.aliases, self.first_day, self.setting, *codes)
 
 
+class Alias(msgspec.Struct, array_like=True, gc=False):
+    """A row of `fhir_aliases`."""
+
+    alias: str
+    reference: str
+    patient_id: str | None
+
+
 pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(Entry).decode
 

@@ -1,11 +1,8 @@
 """The rows that resources give. Their fields are the columns of the source tables."""
 
-from collections.abc import Sequence
-from itertools import chain
 from typing import ClassVar
 
 import msgspec
-import polars as pl
 
 from scoring.contract import sources
 from scoring.contract.sources import Source
@@ -22,8 +19,17 @@ def row_id(reference: str, number: int) -> str:
     return reference if number == 1 else f"{reference}/{number}"
 
 
-class Row(msgspec.Struct, gc=False):
-    """Days are text, which is what COPY wants."""
+def listed(codes: str) -> str:
+    """Codes that are separated by spaces, in Postgres's notation for an array.
+
+    >>> listed("I10 E11.9")
+    '{"I10","E11.9"}'
+    """
+    return f"{{{msgspec.json.encode(codes.split()).decode()[1:-1]}}}"
+
+
+class Row(msgspec.Struct, array_like=True, gc=False):
+    """Days and lists are text, which is what COPY wants."""
 
     source: ClassVar[Source]
 
@@ -102,7 +108,6 @@ class ClaimRow(Row):
     status: str
     paid_amount: float | None = None
     diagnosis_system: str | None = None
-    # Codes are separated by spaces.
     diagnosis_codes: str | None = None
     drug_system: str | None = None
     drug_codes: str | None = None
@@ -110,24 +115,3 @@ class ClaimRow(Row):
     @staticmethod
     def key(reference: str, number: int) -> Key:
         return (reference, number)
-
-
-_NOT_TEXT = {
-    "line_number": pl.Int32,
-    "paid_amount": pl.Float64,
-    "updated": pl.Float64,
-    "parts": pl.Int32,
-}
-
-
-def frame_of(rows: Sequence[msgspec.Struct]) -> pl.DataFrame:
-    """There is at least one, and all are of one type."""
-    names = rows[0].__struct_fields__
-    cells = list(chain.from_iterable(map(msgspec.structs.astuple, rows)))
-    frame = pl.DataFrame(
-        [
-            pl.Series(name, cells[place :: len(names)], _NOT_TEXT.get(name, pl.String))
-            for place, name in enumerate(names)
-        ]
-    )
-    return frame.with_columns(pl.selectors.ends_with("_codes").as_expr().str.split(" "))

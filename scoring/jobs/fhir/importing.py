@@ -73,7 +73,7 @@ def _notices(connection: Connection, loader: Loader) -> Iterator[str]:
     counts = loader.records.counts
     if removed := {source.name: n["removed"] for source, n in counts.items() if n["removed"]}:
         yield f"Rows removed, as their resources no longer give them: {_listed(removed)}."
-    if ahead := {source.name: rows for source, rows in loader.ahead.items() if rows}:
+    if ahead := +loader.ahead:
         yield (
             f"Rows dated in the future: {_listed(ahead)}. They are stored, but no model reads a "
             "record before its date, so they give no score yet. If the dates were shifted to hide "

@@ -8,12 +8,13 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-import polars as pl
 from sqlalchemy import Connection
 
-from scoring.contract.sources import SOURCES, Source
+from scoring.contract.sources import SOURCES
 from scoring.db.fhir import ledger
 from scoring.db.fhir.records import Records
+from scoring.db.json_rows import write_json_rows
+from scoring.db.schema import fhir_aliases, fhir_resources
 from scoring.intake.fhir.batches import Names, batch_again
 from scoring.intake.fhir.changes import Changes, changes_of
 from scoring.intake.fhir.ledger import PackedEntry, pack
@@ -35,7 +36,7 @@ class Loader:
         self.skipped = Counter[str]()
         self.remarks = Counter[tuple[Remark, str]]()
         # Rows whose date has not come.
-        self.ahead = Counter[Source]()
+        self.ahead = Counter[str]()
         self._memory = Memory(is_first_import=ledger.is_empty(connection))
         # What must be followed up, once all files are read.
         self._changed: set[str] = set()
@@ -72,33 +73,27 @@ class Loader:
         self.resources += changes.resources
         self.skipped.update(changes.skipped)
         self.remarks.update(changes.remarks)
-        for name, rows in changes.rows.items():
-            source = SOURCES[name]
-            day = pl.col(source.due[0] if source.due else "birth_date")
-            self.ahead[source] += rows.select((day > self.options.today).sum()).item()
+        self.ahead.update(changes.ahead)
         self._store(changes)
 
     def _store(self, changes: Changes) -> None:
-        if changes.ledger.is_empty():
+        if not changes.names:
             return
         ledger.remove(self.connection, changes.replaced)
-        ledger.add(self.connection, changes.ledger, changes.aliases)
+        for table, rows in ((fhir_resources, changes.ledger), (fhir_aliases, changes.aliases)):
+            write_json_rows(self.connection, table, rows.columns, rows.lines)
         for name, keys in changes.removed.items():
             self.records.remove(SOURCES[name], keys)
         for name, rows in changes.rows.items():
-            self.records.write(SOURCES[name], rows, likely_new=not changes.replaced)
+            self.records.write(SOURCES[name], rows.columns, rows.lines, not changes.replaced)
         self._remember(changes)
 
     def _remember(self, changes: Changes) -> None:
         self._memory.add(changes)
         self._changed.update(changes.lending_anew)
         self._old_coverage.update(changes.old_coverage)
-        self._covered.update(patient for patient, _ in changes.old_coverage)
-        reference = pl.col("reference").str
-        coverage = changes.ledger.filter(reference.starts_with("Coverage/"))
-        self._covered.update(coverage["patient_id"].drop_nulls())
-        merged = changes.ledger.filter(reference.starts_with("Patient/"), parts=0)
-        self._has_merges |= not merged.is_empty()
+        self._covered.update(changes.covered)
+        self._has_merges |= changes.has_merges
 
     def _merge_patients(self) -> None:
         merged = self.records.merged_patients()

@@ -1,7 +1,9 @@
 """What this import has stored, within a fixed size. It saves asking the database."""
 
+from collections.abc import Collection
+from itertools import compress
+
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from scoring.intake.fhir.batches import Names
@@ -23,22 +25,20 @@ class Memory:
             self._lenders.clear()
         self._lenders |= changes.lenders
         if self._marks is not None:
-            names = pl.concat([changes.ledger["reference"], changes.aliases["alias"]])
-            np.bitwise_or.at(self._marks, *_bits_of(names))
+            np.bitwise_or.at(self._marks, *_bits_of(changes.names))
 
-    def recall(self, names: Names) -> tuple[list[PackedEntry], pl.Series]:
+    def recall(self, names: Names) -> tuple[list[PackedEntry], list[str]]:
         """The entries that are at hand, and the other names that may be stored."""
-        found = list(map(self._lenders.get, names.wanted.to_list()))
-        is_missing = pl.Series([entry is None for entry in found], dtype=pl.Boolean)
-        others = pl.concat([names.own, names.wanted.filter(is_missing)])
+        at_hand = self._lenders.keys() & names.wanted
+        others = [*names.own, *names.wanted - at_hand]
         if self._marks is not None:
             words, bits = _bits_of(others)
-            others = others.filter(self._marks[words] & bits == bits)
-        return list(filter(None, found)), others
+            others = list(compress(others, (self._marks[words] & bits == bits).tolist()))
+        return list(map(self._lenders.__getitem__, at_hand)), others
 
 
-def _bits_of(names: pl.Series) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+def _bits_of(names: Collection[str]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     """Each name has four bits, all in one word of the filter."""
-    hashes = names.hash().to_numpy()
+    hashes = np.fromiter(map(hash, names), np.int64, len(names)).view(np.uint64)
     bits = [np.uint64(1) << (hashes >> shift) % 64 for shift in (40, 46, 52, 58)]
     return hashes % (_MARK_BYTES // 8), np.bitwise_or.reduce(bits)

@@ -1,6 +1,6 @@
 """A reader in a process of its own. Run as a module, this file is that process.
 
-`multiprocessing` would run the user's script again in each worker, unless it had a `__main__` guard.
+`multiprocessing` would run a user's script again in each worker, if it had no `__main__` guard.
 """
 
 import gc
@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
 import msgspec
-import polars as pl
 
 from scoring.errors import NightroundsError, TryAgain, detached
 from scoring.intake.fhir.batches import Names
@@ -37,7 +36,7 @@ class Worker:
     def __init__(self, options: Options) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # A library's last words could quote a record.
@@ -87,7 +86,7 @@ def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
-    packed = msgspec.msgpack.encode(message, enc_hook=_as_bytes)
+    packed = msgspec.msgpack.encode(message, enc_hook=os.fsencode)
     pipe.write(len(packed).to_bytes(_HEADER))
     pipe.write(packed)
     pipe.flush()
@@ -98,20 +97,11 @@ def _receive(pipe: IO[bytes], kind: Any) -> Any:
     packed = pipe.read(length)
     if not length or len(packed) < length:
         raise EOFError
-    return msgspec.msgpack.decode(packed, type=kind, dec_hook=_from_bytes)
+    return msgspec.msgpack.decode(packed, type=kind, dec_hook=_path_of)
 
 
-def _as_bytes(value: Path | pl.Series | pl.DataFrame) -> bytes | memoryview:
-    if isinstance(value, Path):
-        return os.fsencode(value)
-    return pl.DataFrame(value).write_ipc(None).getbuffer()
-
-
-def _from_bytes(kind: type, packed: bytes) -> Path | pl.Series | pl.DataFrame:
-    if issubclass(kind, Path):
-        return Path(os.fsdecode(packed))
-    frame = pl.read_ipc(packed)
-    return frame.to_series() if kind is pl.Series else frame
+def _path_of(_: type, name: bytes) -> Path:
+    return Path(os.fsdecode(name))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,19 @@
+import json
 from types import SimpleNamespace
 
 import pytest
 from fhir_files import write
 
+from scoring.intake.fhir.changes import Table
 from scoring.intake.fhir.portions import portions_of
 from scoring.intake.fhir.readers import LocalReader
 from scoring.intake.fhir.reading import Options
+
+
+def cell(row, name):
+    """An array is in Postgres's notation."""
+    value = row[name]
+    return json.loads(f"[{value[1:-1]}]") if value and name.endswith("_codes") else value
 
 
 @pytest.fixture
@@ -22,10 +30,12 @@ def read(tmp_path):
         reader = LocalReader(Options(zone and zone.key, "2025-06-30", charset))
         reader.decode(portion)
         changes = reader.convert([])
-        frames = changes.rows
 
         def rows(table, columns):
-            return frames[table].select(columns.split()).rows() if table in frames else []
+            written = changes.rows.get(table, Table())
+            lines = map(json.loads, written.lines.splitlines())
+            named = (dict(zip(written.columns, line, strict=True)) for line in lines)
+            return [tuple(cell(row, name) for name in columns.split()) for row in named]
 
         remarks = {remark.name: count for (remark, _), count in changes.remarks.items()}
         return SimpleNamespace(rows=rows, remarks=remarks, skipped=changes.skipped)

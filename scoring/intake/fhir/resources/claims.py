@@ -22,7 +22,7 @@ from scoring.intake.fhir.resources.claim_parts import (
     setting_of_place,
     setting_of_type,
 )
-from scoring.intake.fhir.rows import ClaimRow, Row
+from scoring.intake.fhir.rows import ClaimRow, Row, listed
 
 # A claim has no setting for emergencies, which are billed as outpatient care.
 _CLAIM_SETTINGS = {"emergency": "outpatient"}
@@ -91,12 +91,12 @@ class ExplanationOfBenefit(Resource):
             # A line has one system of diagnoses. Any other gets a line with nothing else.
             for system, codes in by_system.items() or [(None, None)]:
                 row = ClaimRow(reference, len(rows) + 1, patient, setting, start, end, status)
-                row.diagnosis_system, row.diagnosis_codes = system, codes
+                row.diagnosis_system, row.diagnosis_codes = system, codes and listed(codes)
                 rows.append(row)
             rows[first].paid_amount = paid and round(paid, _DECIMALS)
             system, drugs = concept(item.product_or_service or item.service).drugs
             if system in DRUGS:
-                rows[first].drug_system, rows[first].drug_codes = system, " ".join(drugs)
+                rows[first].drug_system, rows[first].drug_codes = system, listed(" ".join(drugs))
         return rows
 
     def _encounter(self) -> Reference | None:
@@ -143,8 +143,8 @@ class ExplanationOfBenefit(Resource):
         """Each line's codes by system. The first line also has those that no line points to."""
         lines: list[dict[str | None, str]] = [{} for _ in items]
         for diagnosis in self.diagnosis:
-            system, listed = concept(diagnosis.diagnosis_codeable_concept).diagnoses
-            codes = " ".join(listed)
+            system, named = concept(diagnosis.diagnosis_codeable_concept).diagnoses
+            codes = " ".join(named)
             if not codes and diagnosis.diagnosis_reference:
                 condition = reading.borrow(diagnosis.diagnosis_reference.reference)
                 system, codes = condition.code_system, condition.code or ""

@@ -28,7 +28,9 @@ def _events(
     occasions = {time[:10] for time in times}
     if encounter:
         occasions.add(encounter.reference)
-    return [alias("DocumentReference", note, occasion) for occasion in sorted(occasions) if occasion]
+    return [
+        alias("DocumentReference", note, occasion) for occasion in sorted(occasions) if occasion
+    ]
 
 
 class Content(Element):

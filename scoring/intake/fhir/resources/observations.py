@@ -124,7 +124,9 @@ class Observation(Resource):
 
     def _event(self, code: str | None, value: str | None) -> str:
         subject = self.subject.reference if self.subject else ""
-        return alias("Observation", subject, self.time(), code or "", (value or "").removesuffix(".0"))
+        return alias(
+            "Observation", subject, self.time(), code or "", (value or "").removesuffix(".0")
+        )
 
 
 @lru_cache(maxsize=CACHED)

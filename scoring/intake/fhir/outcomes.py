@@ -1,0 +1,104 @@
+"""What each resource of a batch comes to, beside the versions of it that came before."""
+
+import sys
+from collections.abc import Sequence
+from itertools import chain
+
+import msgspec
+
+from scoring.intake.fhir.batches import Batch
+from scoring.intake.fhir.datatypes import Fault
+from scoring.intake.fhir.dates import seconds_of
+from scoring.intake.fhir.ledger import Entry
+from scoring.intake.fhir.reading import Reading, Remark
+from scoring.intake.fhir.rows import PatientRow, Row
+from scoring.intake.fhir.texts import FAULTS
+from scoring.intake.fhir.versions import Version
+
+# A deletion with no time of its own comes just after the version that it deletes.
+_A_MOMENT = 1e-5
+# No version of a document that was replaced is new enough to bring it back.
+_FOR_GOOD = sys.float_info.max
+
+
+class Outcome(msgspec.Struct, gc=False):
+    version: Version
+    entry: Entry
+    rows: Sequence[Row]
+    # As the ledger has it.
+    stored: Entry | None
+    # Whether others may have drawn something else from an earlier version.
+    lends_anew: bool = False
+
+
+def outcomes_of(batch: Batch, reading: Reading) -> dict[str, Outcome]:
+    """By reference. It uses up the batch's resources."""
+    outcomes: dict[str, Outcome] = {}
+    for version in chain(*batch.by_type.values()):
+        try:
+            _apply(version, reading, outcomes)
+        except FAULTS as fault:
+            raise version.place.refusal_for(fault) from None
+        # It is freed far quicker now, while the processor's cache still holds it.
+        version.resource = None
+    return outcomes
+
+
+def _apply(version: Version, reading: Reading, outcomes: dict[str, Outcome]) -> None:
+    resource, reference = version.resource, version.reference
+    updated = seconds_of(version.last_updated) if version.last_updated else None
+    entry = reading.entry = Entry(reference, None, updated)
+    earlier = reading.known.entries.get(reference)
+    if earlier:
+        entry.patient_id = earlier.patient_id
+        if earlier.updated is not None:
+            if earlier.updated > (updated or earlier.updated) or earlier.updated == _FOR_GOOD:
+                reading.remark(Remark.OUTDATED)
+                return
+            entry.updated = updated or earlier.updated + (_A_MOMENT if resource is None else 0)
+
+    rows: Sequence[Row] = ()
+    if resource and resource.is_void():
+        reading.remark(Remark.VOID)
+    elif resource:
+        reading.borrowed = False
+        rows = resource.read(reading)
+        entry.parts = len(rows)
+        if reading.borrowed:
+            entry.body = msgspec.json.encode(resource).decode()
+        if version.alias:
+            aliases = f"{version.alias} {entry.aliases or ''}".split()
+            entry.aliases = " ".join(dict.fromkeys(aliases))
+
+    outcome = Outcome(version, entry, rows, earlier)
+    if earlier:
+        outcome.lends_anew = earlier.lent() != entry.lent()
+        if twice := outcomes.get(reference):
+            _refuse_a_clash(twice, outcome)
+            outcome.stored = twice.stored
+            outcome.lends_anew |= twice.lends_anew
+    outcomes[reference] = outcome
+    reading.known.add(entry)
+    for replaced in resource.replaces() if resource and rows else ():
+        if replaced != reference:
+            _apply(Version(version.kind, replaced, version.place, None), reading, outcomes)
+            withdrawn = reading.known.entries[replaced]
+            withdrawn.updated, withdrawn.patient_id = _FOR_GOOD, entry.patient_id
+
+
+def _refuse_a_clash(first: Outcome, second: Outcome) -> None:
+    """Some programs number the resources of each bundle from 1."""
+    place = first.version.place
+    is_one_export = place.piece.path.parent == second.version.place.piece.path.parent
+    is_undecided = first.version.last_updated == second.version.last_updated
+    both_stand = first.rows and second.rows
+    if is_one_export and is_undecided and both_stand and _who(first) != _who(second):
+        raise Fault(
+            f"it has the type and id of a resource at {place}, and is about another patient. "
+            "If it is a later version, import it afterwards"
+        )
+
+
+def _who(outcome: Outcome) -> str | None:
+    row = outcome.rows[0]
+    return row.birth_date if isinstance(row, PatientRow) else outcome.entry.patient_id
