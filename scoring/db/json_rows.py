@@ -15,18 +15,21 @@ from scoring.db.bulk import copy_in
 
 _DIALECT = r"FORMAT csv, ESCAPE E'\\', NULL 'null'"
 # An escaped backslash is matched too, so that what follows it is not taken for an escape.
-_ESCAPE = re.compile(rb"(\\[\\bfnrt]|\\u00..)")
+_ESCAPE = re.compile(rb"(\\(?:[\\bfnrt]|u00..))")
 
 
 def write_json_rows(
-    connection: Connection, table: TableClause, columns: Sequence[str], lines: bytes
+    connection: Connection, table: TableClause, columns: Sequence[str], lines: bytes | bytearray
 ) -> int:
     """Gives the number of rows. The lines are as msgspec writes them, with no array in a row."""
     if not lines:
         return 0
-    parts = _ESCAPE.split(lines[1:-2].replace(b"]\n[", b"\n"))
-    parts[1::2] = map(_in_csv, parts[1::2])
-    return copy_in(connection, table, columns, [b"".join(parts)], _DIALECT, queued=False)
+    text = bytes(memoryview(lines)[1:-2]).replace(b"]\n[", b"\n")
+    if b"\\" in text:
+        parts = _ESCAPE.split(text)
+        parts[1::2] = map(_in_csv, parts[1::2])
+        text = b"".join(parts)
+    return copy_in(connection, table, columns, [text], _DIALECT, queued=False)
 
 
 @cache

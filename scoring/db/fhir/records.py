@@ -28,7 +28,7 @@ class Records:
         self._staged: dict[Source, staging.Staged] = {}
 
     def write(
-        self, source: Source, columns: tuple[str, ...], lines: bytes, likely_new: bool
+        self, source: Source, columns: tuple[str, ...], lines: bytes | bytearray, likely_new: bool
     ) -> None:
         """Each line is a row as a JSON array."""
         table = source_tables[source.name]
@@ -36,7 +36,9 @@ class Records:
         written = likely_new and staging.unless_a_key_is_taken(self.connection, copy)
         self.counts[source].update(vars(written or self._upsert(source, columns, lines)))
 
-    def _upsert(self, source: Source, columns: tuple[str, ...], lines: bytes) -> staging.Written:
+    def _upsert(
+        self, source: Source, columns: tuple[str, ...], lines: bytes | bytearray
+    ) -> staging.Written:
         # One table serves every batch, since each new one would hold a lock until the commit.
         if source not in self._staged:
             name = f"fhir_{source.name}"

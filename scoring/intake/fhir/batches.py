@@ -35,6 +35,8 @@ class Batch:
         self.by_type: dict[str, list[Version]] = {kind: [] for kind in TYPES}
         # How many there were of each type that we do not read.
         self.skipped = Counter[str]()
+        # The types of which it has two versions of one resource, or one that replaces another.
+        self.repeated_types: set[str] = set()
         self._own: set[str] = set()
         self._wanted: set[str] = set()
 
@@ -42,6 +44,8 @@ class Batch:
         """It also brings each reference to the form of a name."""
         wanted, resource = self._wanted, version.resource
         self.by_type[version.kind].append(version)
+        if version.reference in self._own:
+            self.repeated_types.add(version.kind)
         self._own.add(version.reference)
         if version.alias:
             self._own.update(version.alias.split())
@@ -56,6 +60,7 @@ class Batch:
                 wanted.update(originals)
             if replaced := resource.replaces():
                 self._own.update(replaced)
+                self.repeated_types.add(version.kind)
         except FAULTS as fault:
             raise version.place.refusal_for(fault) from None
 

@@ -1,9 +1,7 @@
 """A batch as what must change: the rows to write, the rows to remove, and the ledger's entries."""
 
-import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain, filterfalse, groupby
+from collections.abc import Sequence
+from itertools import chain, groupby
 from operator import attrgetter
 
 import msgspec
@@ -14,18 +12,26 @@ from scoring.intake.fhir.ledger import Alias, Known, PackedEntry, pack
 from scoring.intake.fhir.outcomes import Outcome, outcomes_of
 from scoring.intake.fhir.reading import Options, Reading, Remark
 from scoring.intake.fhir.resources import TYPES
-from scoring.intake.fhir.rows import Key, Row
+from scoring.intake.fhir.rows import Key
 
 # The types that many others refer to.
 _LENDERS = ("Patient", "Encounter", "Condition", "Medication")
-_is_reference = re.compile(rf"[A-Za-z]+/[^\s/]{{1,{MAX_ID_CHARACTERS}}}").fullmatch
 _as_lines = msgspec.json.Encoder().encode_lines
 
 
-class Table(msgspec.Struct, frozen=True):
+class Table(msgspec.Struct):
     columns: tuple[str, ...] = ()
     # A JSON array for each row.
-    lines: bytes = b""
+    lines: bytearray = bytearray()
+
+    def add(self, rows: Sequence[msgspec.Struct], outcomes: list[Outcome]) -> None:
+        """The rows come from these outcomes, in which a fault is then sought."""
+        lines = _as_lines(rows)
+        if b"\\" in lines and rb"\u0000" in lines:
+            _refuse_any_nul(outcomes)
+        if rows:
+            self.columns = rows[0].__struct_fields__
+            self.lines += lines
 
 
 class Changes(msgspec.Struct, tag=True):
@@ -39,8 +45,8 @@ class Changes(msgspec.Struct, tag=True):
     removed: dict[str, list[Key]] = {}
     ahead: dict[str, int] = {}
 
-    ledger: Table = Table()
-    aliases: Table = Table()
+    ledger: Table = msgspec.field(default_factory=Table)
+    aliases: Table = msgspec.field(default_factory=Table)
     # The references and aliases in those two.
     names: list[str] = []
     # The references whose stored entries these replace.
@@ -59,30 +65,27 @@ class Changes(msgspec.Struct, tag=True):
 def changes_of(batch: Batch, entries: list[PackedEntry], options: Options) -> Changes:
     """`entries` are those that the ledger has for the batch's names."""
     reading = Reading(Known(entries), options)
-    outcomes = outcomes_of(batch, reading)
     changes = Changes(sum(map(len, batch.by_type.values())), batch.skipped, reading.remarks)
-    # A large index takes keys over twice as fast in their order.
-    changes.names = sorted(outcomes)
-    in_order = list(map(outcomes.__getitem__, changes.names))
-    _add_rows(changes, in_order, options.today)
-    _add_entries(changes, in_order)
-    for kind in (*_LENDERS, "Coverage"):
-        references = (version.reference for version in batch.by_type[kind])
-        for outcome in filter(None, map(outcomes.get, references)):
-            _note(changes, outcome)
-    _require_storable(changes, outcomes)
+    for kind, outcomes in outcomes_of(batch, reading):
+        _add_rows(changes, outcomes, options.today)
+        _add_entries(changes, outcomes)
+        _refuse_odd_ids(kind, outcomes)
+        if kind in _LENDERS:
+            changes.lenders |= {one.entry.reference: pack(one.entry) for one in outcomes}
+        if kind in ("Patient", "Coverage"):
+            for outcome in outcomes:
+                _note(changes, outcome)
     return changes
 
 
 def _add_rows(changes: Changes, outcomes: list[Outcome], today: str) -> None:
-    by_kind: dict[type[Row], list[Row]] = defaultdict(list)
     for kind, run in groupby(chain.from_iterable(map(attrgetter("rows"), outcomes)), type):
-        by_kind[kind] += run
-    for kind, rows in by_kind.items():
-        source = kind.source
-        changes.rows[source.name] = _table_of(rows)
+        source, rows = kind.source, list(run)
+        changes.rows.setdefault(source.name, Table()).add(rows, outcomes)
         days = filter(None, map(attrgetter(source.due[0] if source.due else "birth_date"), rows))
-        changes.ahead[source.name] = sum(map(today.__lt__, days))
+        changes.ahead[source.name] = changes.ahead.get(source.name, 0) + sum(
+            map(today.__lt__, days)
+        )
 
 
 def _add_entries(changes: Changes, outcomes: list[Outcome]) -> None:
@@ -90,33 +93,29 @@ def _add_entries(changes: Changes, outcomes: list[Outcome]) -> None:
     aliases = [
         Alias(name, entry.reference, entry.patient_id)
         for entry in filter(attrgetter("aliases"), entries)
-        for name in set(entry.aliases.split())
+        for name in dict.fromkeys(entry.aliases.split())
     ]
-    aliases.sort(key=attrgetter("alias"))
-    changes.ledger, changes.aliases = _table_of(entries), _table_of(aliases)
+    changes.ledger.add(entries, outcomes)
+    changes.aliases.add(aliases, outcomes)
+    changes.names += map(attrgetter("reference"), entries)
     changes.names += map(attrgetter("alias"), aliases)
-    changes.lending_anew = [outcome.entry.reference for outcome in outcomes if outcome.lends_anew]
     for outcome in outcomes:
+        if outcome.lends_anew:
+            changes.lending_anew.append(outcome.entry.reference)
         if outcome.stored:
             changes.replaced.append(outcome.entry.reference)
             if outcome.version.kind != "Patient":
                 _remove_leftovers(changes, outcome, outcome.stored.parts or 0)
 
 
-def _table_of(rows: Sequence[msgspec.Struct]) -> Table:
-    return Table(rows[0].__struct_fields__, _as_lines(rows)) if rows else Table()
-
-
 def _note(changes: Changes, outcome: Outcome) -> None:
-    """What a lender or a Coverage means beyond its own rows."""
+    """What a Patient or a Coverage means beyond its own rows."""
     entry, old, kind = outcome.entry, outcome.stored, outcome.version.kind
     if kind == "Coverage":
         changes.covered.update(one.patient_id for one in (entry, old) if one and one.patient_id)
         if old and old.patient_id and old.first_day:
             changes.old_coverage.add((old.patient_id, old.first_day))
-        return
-    changes.lenders[entry.reference] = pack(entry)
-    if kind == "Patient":
+    else:
         changes.has_merges |= entry.parts == 0
         # A patient's row may have come from a table, and so have no entry.
         _remove_leftovers(changes, outcome, 1)
@@ -131,14 +130,23 @@ def _remove_leftovers(changes: Changes, outcome: Outcome, rows_before: int) -> N
             changes.removed.setdefault(kind.source.name, []).append(key)
 
 
-def _require_storable(changes: Changes, outcomes: Mapping[str, Outcome]) -> None:
-    """These are far quicker to check for a whole batch than for each resource."""
-    for reference in filterfalse(_is_reference, outcomes):
+def _refuse_odd_ids(kind: str, outcomes: list[Outcome]) -> None:
+    def are_sound(some: list[Outcome]) -> bool:
+        references = list(map(attrgetter("entry.reference"), some))
+        joined, longest = "".join(references), max(map(len, references), default=0)
+        is_short = longest <= len(f"{kind}/") + MAX_ID_CHARACTERS
+        return is_short and joined.count("/") == len(some) and joined == "".join(joined.split())
+
+    # It is far quicker to check many at once.
+    if not are_sound(outcomes):
+        odd = next(outcome for outcome in outcomes if not are_sound([outcome]))
         fault = f"its id has a space or a slash, or over {MAX_ID_CHARACTERS} characters"
-        raise outcomes[reference].version.place.refusal(fault)
-    if any(rb"\u0000" in table.lines for table in (changes.ledger, *changes.rows.values())):
-        for outcome in outcomes.values():
-            cells = chain(*map(msgspec.structs.astuple, (outcome.entry, *outcome.rows)))
-            if any("\0" in cell for cell in cells if isinstance(cell, str)):
-                fault = "it holds a NUL character, which Postgres cannot store"
-                raise outcome.version.place.refusal(fault)
+        raise odd.version.place.refusal(fault)
+
+
+def _refuse_any_nul(outcomes: list[Outcome]) -> None:
+    for outcome in outcomes:
+        cells = chain(*map(msgspec.structs.astuple, (outcome.entry, *outcome.rows)))
+        if any("\0" in cell for cell in cells if isinstance(cell, str)):
+            fault = "it holds a NUL character, which Postgres cannot store"
+            raise outcome.version.place.refusal(fault)

@@ -1,8 +1,7 @@
 """What each resource of a batch comes to, beside the versions of it that came before."""
 
 import sys
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -19,6 +18,8 @@ from scoring.intake.fhir.versions import Version
 _A_MOMENT = 1e-5
 # No version of a document that was replaced is new enough to bring it back.
 _FOR_GOOD = sys.float_info.max
+# The objects of this many resources stay in the processor's cache until they are done with.
+_AT_ONCE = 128
 
 
 class Outcome(msgspec.Struct, gc=False):
@@ -31,17 +32,20 @@ class Outcome(msgspec.Struct, gc=False):
     lends_anew: bool = False
 
 
-def outcomes_of(batch: Batch, reading: Reading) -> dict[str, Outcome]:
-    """By reference. It uses up the batch's resources."""
-    outcomes: dict[str, Outcome] = {}
-    for version in chain(*batch.by_type.values()):
-        try:
-            _apply(version, reading, outcomes)
-        except FAULTS as fault:
-            raise version.place.refusal_for(fault) from None
-        # It is freed far quicker now, while the processor's cache still holds it.
-        version.resource = None
-    return outcomes
+def outcomes_of(batch: Batch, reading: Reading) -> Iterator[tuple[str, list[Outcome]]]:
+    """A few of one type at a time. It uses up the batch, which frees the resources."""
+    for kind, versions in batch.by_type.items():
+        # An outcome is not final while another version of its resource may follow.
+        count = len(versions) if kind in batch.repeated_types else _AT_ONCE
+        while versions:
+            outcomes: dict[str, Outcome] = {}
+            for version in versions[:count]:
+                try:
+                    _apply(version, reading, outcomes)
+                except FAULTS as fault:
+                    raise version.place.refusal_for(fault) from None
+            del versions[:count]
+            yield kind, list(outcomes.values())
 
 
 def _apply(version: Version, reading: Reading, outcomes: dict[str, Outcome]) -> None:

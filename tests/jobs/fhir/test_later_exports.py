@@ -33,7 +33,9 @@ from fhir_files import (
 )
 from support import refusal
 
+from scoring.errors import NightroundsError
 from scoring.intake.fhir import portions, texts
+from scoring.jobs.fhir import pipeline
 
 TABLES = ("patients", "coverage", "notes", "claims", "conditions", "medications", "observations")
 OLD, NEW = {"updated": "2021-01-01"}, {"updated": "2022-01-01"}
@@ -153,6 +155,32 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         for first in range(imports):
             send(*resources[first::imports])
         assert contents(empty) == expected, seed
+
+
+def test_workers_give_the_same_rows_and_place_a_fault(empty, send, monkeypatch):
+    resources = [one for versions in HISTORIES for one in versions]
+    send(*resources)
+    expected = contents(empty)
+    clear(empty)
+    monkeypatch.setattr(pipeline, "BYTES_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(texts, "BYTES_PER_PIECE", 1)
+    monkeypatch.setattr(portions, "BYTES_PER_PORTION", 1000)
+    send(*resources)
+    assert contents(empty) == expected
+
+    monkeypatch.setattr(pipeline, "_READERS", 1)
+    with pytest.raises(NightroundsError, match=rf"line {len(resources) + 1}: a date is not valid"):
+        send(*resources, condition("c", onsetDateTime="soon"))
+
+
+def test_any_text_is_stored_as_it_is(empty, send):
+    notes = ['a\\nb\n\r\t\b\f\x01"]\n["', "null", "\n\\.\n", '\\u0000 \\", 高\\']
+    send(
+        *(document(f"d{n}", attachment(text)) for n, text in enumerate(notes)),
+        claim("c", diagnosis=[{"diagnosisCodeableConcept": coded(ICD10, '{"a,\\', ICD10, "NULL")}]),
+    )
+    assert [text for (text,) in empty.rows("SELECT text FROM ehr.notes ORDER BY note_id")] == notes
+    assert empty.value("SELECT diagnosis_codes FROM ehr.claims") == ['{"a,\\', "NULL"]
 
 
 def test_a_second_import_changes_nothing(send):
