@@ -13,9 +13,12 @@ import random
 import re
 import sys
 from collections import defaultdict
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from uuid import UUID
 
+import psutil
 from harness import NIGHTROUNDS, data_folder, new_site, show
 from speed import PEERS, compare
 
@@ -71,6 +74,19 @@ def write_export(data, folder, megabytes):
     return size
 
 
+def with_all_memory(site, command):
+    """Its GB are the peak of all the command's processes together, without Postgres."""
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        measuring = thread.submit(site.measure, *command)
+        while wait([measuring], timeout=0.2).not_done:
+            with suppress(psutil.NoSuchProcess):
+                processes = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(one.memory_info().rss for one in processes))
+    done = measuring.result()
+    return replace(done, gigabytes=max(done.gigabytes, peak / 1e9))
+
+
 def main(data, megabytes=2000, tries=3):
     with new_site() as site:
         export = site.home / "export"
@@ -80,7 +96,7 @@ def main(data, megabytes=2000, tries=3):
         def contender(name, *command):
             def work():
                 site.execute(EMPTY)
-                done = site.measure(*command)
+                done = with_all_memory(site, command)
                 each = (f"(SELECT count(*) FROM ehr.{table}) AS {table}" for table in TABLES)
                 counts[name] = site.query(f"SELECT {', '.join(each)}").row(0, named=True)
                 return done

@@ -79,8 +79,9 @@ def changes_of(batch: Batch, entries: list[PackedEntry], options: Options) -> Ch
 
 
 def _add_rows(changes: Changes, outcomes: list[Outcome], today: str) -> None:
-    for kind, run in groupby(chain.from_iterable(map(attrgetter("rows"), outcomes)), type):
-        source, rows = kind.source, list(run)
+    for _, run in groupby(chain.from_iterable(map(attrgetter("rows"), outcomes)), type):
+        rows: list[Row] = list(run)
+        source = rows[0].source
         changes.rows.setdefault(source.name, Table()).add(rows, outcomes)
         days = filter(None, map(attrgetter(source.due[0] if source.due else "birth_date"), rows))
         changes.ahead[source.name] = changes.ahead.get(source.name, 0) + sum(
