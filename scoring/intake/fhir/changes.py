@@ -12,7 +12,7 @@ from scoring.intake.fhir.ledger import Alias, Known, PackedEntry, pack
 from scoring.intake.fhir.outcomes import Outcome, outcomes_of
 from scoring.intake.fhir.reading import Options, Reading, Remark
 from scoring.intake.fhir.resources import TYPES
-from scoring.intake.fhir.rows import Key
+from scoring.intake.fhir.rows import Key, Row
 
 # The types that many others refer to.
 _LENDERS = ("Patient", "Encounter", "Condition", "Medication")
