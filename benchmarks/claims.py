@@ -26,6 +26,7 @@ from scoring.jobs.training.rates import score_in_memory
 from scoring.models.claims import MODEL, STROKE
 from scoring.models.claims.cohort.enrolment import Enrolment
 from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.evaluation.baselines import baselines
 from scoring.models.claims.fitting.fit import fit, starter_for
 from scoring.models.common.folds import FOLDS, deal_folds
@@ -55,7 +56,7 @@ def curve(data):
     options = TrainingOptions(horizon_years=5, seed=SEED)
     population = Population.of(records, options)
     random = np.random.default_rng(SEED)
-    known = population.known(STROKE, population.training_years(), 5, random)
+    known = population.known(STROKE, population.timeline.training_years(), 5, random)
     having = known.group_by("patient_id").agg(pl.col("label").any())
     people = records["patients"].select("patient_id").join(having, "patient_id", "left")
     people = deal_folds(people.fill_null(False), ["label"], random).sort("patient_id")
@@ -81,7 +82,7 @@ def curve(data):
                     patch("scoring.models.claims.train.starter_for", lambda *_: None)
                 )
                 # Or there would be nothing to compare with below 30 onsets.
-                stack.enter_context(patch.object(Population, "require_enough"))
+                stack.enter_context(patch.object(Study, "require_enough"))
             artifact = MODEL.train(theirs, options)
         test = judged.join(people.filter(fold=fold), "patient_id", "semi")
         scores = score_in_memory(MODEL, MODEL.load(artifact), at_entry, test["patient_id"])
@@ -139,8 +140,8 @@ def synthetic(_):
         population = Population.of(site.records("claims"), TrainingOptions())
     options = population.options
     with seeded(SEED) as random:
-        examples = population.examples(STROKE, population.training_years(), 3, random)
-        look_back_days = population.look_back_days(population.enrolment())
+        examples = population.examples(STROKE, population.timeline.training_years(), 3, random)
+        look_back_days = population.timeline.look_back_days()
         dataset = population.dataset(deal_folds(examples, ["label"], random), look_back_days)
         training, test = dataset.split()
         starter = starter_for(STROKE, options)

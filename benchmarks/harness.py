@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import psutil
@@ -22,7 +24,7 @@ from scoring.db.connection import connect
 from scoring.demo import Habit
 from scoring.demo.hospital import generate
 from scoring.jobs.demo import add_records
-from scoring.jobs.training.train import read_training_records
+from scoring.jobs.training.records import read_training_records
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -143,7 +145,9 @@ class Site:
         return connect(Settings(database_url=self.url))
 
     def records(self, model):
-        with self.connection() as connection:
+        """Whole, however many there are."""
+        no_batches = patch("scoring.jobs.training.records.MOST_VALUES", math.inf)
+        with no_batches, self.connection() as connection:
             return read_training_records(connection, Settings(), MODELS[model])
 
     def evaluate(self, *arguments):

@@ -13,7 +13,7 @@ from harness import data_folder, new_site, show, synthetic_versions
 from psycopg.conninfo import make_conninfo
 
 from scoring.db.connection import connect
-from scoring.jobs.training.train import read_training_records
+from scoring.jobs.training.records import read_training_records
 from scoring.models import MODELS
 from scoring.patient.measurements.results import read_results
 from scoring.settings import Settings

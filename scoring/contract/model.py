@@ -108,6 +108,10 @@ class Model(Step, ABC):
     def outcome_names(self) -> tuple[str, ...]:
         return tuple(outcome.name for outcome in self.outcomes)
 
+    @property
+    def forecasts(self) -> bool:
+        return any(outcome.forecast for outcome in self.outcomes)
+
     def for_options(self, options: TrainingOptions) -> Self:
         """The model with the outcomes of one version: its own, and then the site's."""
         if not self.takes_site_outcomes:
@@ -130,7 +134,8 @@ class Model(Step, ABC):
     def train(self, records: Records, options: TrainingOptions) -> Artifact:
         """Raises NotReady if the records are too few, and it has no starter to offer.
 
-        See `models/common/starters.py`.
+        See `models/common/starters.py`. At a large site, `records` is a random sample of the
+        patients, and `contract/batches.py` gives the rest. That holds for `evaluate` too.
         """
 
     @abstractmethod

@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from scoring.contract.model import Model
 from scoring.contract.version import Artifact, Card
-from scoring.db.bulk import write_frame
+from scoring.db.bulk import read_frame, write_frame
 from scoring.db.schema import activations, outcomes, shadows
 from scoring.db.schema import fitted_patients as fitted
 from scoring.db.schema import model_versions as table
@@ -155,10 +155,12 @@ def load(connection: Connection, model: Model, name: str) -> Artifact:
         raise NightroundsError(_damaged(row).message) from None
 
 
-def fitted_patients(connection: Connection, *names: str) -> frozenset[str]:
+def fitted_patients(connection: Connection, *names: str) -> pl.Series:
     """Empty if that is not known, as for a version from another database."""
     chosen = select(fitted.c.patient_id).where(fitted.c.model_version.in_(names))
-    return frozenset(connection.scalars(chosen))
+    return read_frame(
+        connection, chosen.distinct(), pl.Schema({"patient_id": pl.String})
+    ).to_series()
 
 
 def set_status(connection: Connection, name: str, status: str, user: str) -> None:
@@ -236,9 +238,9 @@ def _checksum(card: dict[str, Any], state: str, weights: bytes) -> str:
 
 def _store_fitted_patients(connection: Connection, name: str, artifact: Artifact) -> None:
     """A version that left as a file and came back has the patients of its twin."""
-    patients = artifact.fitted_to
-    if not patients:
+    patients = pl.Series("patient_id", list(artifact.fitted_to), pl.String)
+    if patients.is_empty():
         twins = select(table.c.model_version).where(table.c.weights == artifact.weights)
         patients = fitted_patients(connection, *connection.scalars(twins))
-    rows = pl.DataFrame({"patient_id": sorted(patients)}, {"patient_id": pl.String})
-    write_frame(connection, fitted, rows.with_columns(model_version=pl.lit(name)))
+    rows = patients.sort().to_frame().with_columns(model_version=pl.lit(name))
+    write_frame(connection, fitted, rows)

@@ -78,9 +78,9 @@ def test_one_stray_claim_changes_no_index_date_look_back_or_label():
     def taken(claims):
         study = Population.of(records | {"claims": claims}, TrainingOptions(horizon_years=5))
         examples = study.examples(
-            study.outcomes[0], study.training_years(), 5, np.random.default_rng(0)
+            study.outcomes[0], study.timeline.training_years(), 5, np.random.default_rng(0)
         )
-        return study.enrolment(), study.look_back_days(study.enrolment()), examples.rows()
+        return study.timeline.enrolment(), study.timeline.look_back_days(), examples.rows()
 
     assert taken(pl.concat([claims, strays])) == taken(claims)
 

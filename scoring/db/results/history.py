@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 
 import polars as pl
-from sqlalchemy import Connection, func, select, union_all
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection, Subquery, any_, column, func, select, union_all
+from sqlalchemy.dialects.postgresql import distinct_on, insert
 
 from scoring.contract.frames import SCORES
 from scoring.contract.model import Model
@@ -19,26 +19,44 @@ _JUDGED_NAMES = ("subject_id", "patient_id", "outcome", "index_date", "probabili
 JUDGED = pl.Schema({name: SCORES[name] for name in _JUDGED_NAMES})
 
 
-def fresh_scores(connection: Connection, version: str, days: int) -> pl.DataFrame:
+def fresh_scores(version: str, days: int) -> Subquery:
     """The patients' scores that a version gave within so many days of their index dates."""
     chosen = statement("fresh_scores").bindparams(version=version, days=days)
-    return read_frame(connection, chosen.columns(), JUDGED)
+    return chosen.columns(*map(column, _JUDGED_NAMES)).subquery()
 
 
-def record_scores(connection: Connection, version: str, after: date | None) -> pl.DataFrame:
+def record_scores(version: str, after: date | None) -> Subquery:
     """A version's scores of the records that are dated after the day."""
     live, silent = schema.record_scores.c, schema.shadow_history.c
     parts = [
-        select(record, *stored[*_JUDGED_NAMES[1:]]).where(
+        select(record.label("subject_id"), *stored[*_JUDGED_NAMES[1:]]).where(
             stored.model_version == version,
             stored.index_date > (after or date.min),
             stored.probability.is_not(None),
         )
         for record, stored in ((live.record_id, live), (silent.subject_id, silent))
     ]
+    both = union_all(*parts).subquery()
     # A version that went live after its trial has scored many records twice.
-    scores = read_frame(connection, union_all(*parts), JUDGED)
-    return scores.unique(["subject_id", "outcome"], keep="first", maintain_order=True)
+    once = distinct_on(*both.c["patient_id", "subject_id", "outcome"])
+    return select(both).ext(once).subquery()
+
+
+def count_scores(connection: Connection, scores: Subquery, until: date) -> tuple[int, int]:
+    """How many there are, and how many of them have an index date up to the day."""
+    counts = select(func.count(), func.count().filter(scores.c.index_date <= until))
+    made, old_enough = connection.execute(counts).one()
+    return made, old_enough
+
+
+def read_scores(
+    connection: Connection, scores: Subquery, until: date, patients: pl.Series
+) -> pl.DataFrame:
+    """Those of some patients, with an index date up to the day."""
+    theirs = scores.c.patient_id == any_(array_of(patients))
+    return read_frame(
+        connection, select(scores).where(theirs, scores.c.index_date <= until), JUDGED
+    )
 
 
 def store_evaluation(

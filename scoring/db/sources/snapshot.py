@@ -123,13 +123,13 @@ class Snapshot:
             size=sum(rows.height for rows in found.values()),
         )
 
-    def records(self, inputs: Iterable[Input], one_in: int = 1) -> Records:
-        """All the records of known patients, or of one patient in so many."""
+    def records(self, inputs: Iterable[Input], patients: list[str] | None = None) -> Records:
+        """All the records of known patients, or of these alone."""
         records: dict[str, pl.DataFrame] = {}
         # The patients come first, as the other sources are checked against them.
         for read in combined(Input(PATIENTS, ("patient_id",)), *inputs):
             source = read.source
-            rows = pl.concat(part.records for part in self.parts(read, one_in))
+            rows = pl.concat(part.records for part in self.parts(read, patients))
             if self.relations[source].may_repeat:
                 rows = settle_repeats(source, rows.with_columns(why=pl.lit(None, pl.String)))
                 rows = rows.filter(pl.col("why").is_null()).drop("why")
@@ -140,10 +140,11 @@ class Snapshot:
             records[source.name] = rows
         return records
 
-    def parts(self, read: Input, one_in: int = 1) -> Iterator[Cleaned]:
-        """A whole source, a bounded part at a time. Keys are not compared."""
-        sampled = self.relations[read.source].is_sampled(one_in)
-        for part in self._read(read, sampled, hashed=False):
+    def parts(self, read: Input, patients: list[str] | None = None) -> Iterator[Cleaned]:
+        """All of a source, or some patients' rows, a part at a time. Keys are not compared."""
+        relation = self.relations[read.source]
+        theirs = true() if patients is None else relation.holding("patient_id", patients)
+        for part in self._read(read, theirs, hashed=False):
             yield self._clean(read.source, part, compare_keys=False)
 
     def count(self, source: Source) -> int:

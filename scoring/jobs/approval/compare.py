@@ -1,8 +1,11 @@
 """`models compare`: two versions on the same patients."""
 
+from functools import partial
+
 import polars as pl
 from sqlalchemy import Connection
 
+from scoring.contract.batches import batches_of
 from scoring.contract.evidence import Row, Table
 from scoring.contract.frames import Records
 from scoring.contract.model import Scorer
@@ -17,12 +20,12 @@ from scoring.evaluation import comparison, decisions
 from scoring.evaluation.gate import withheld
 from scoring.evaluation.groups import DIMENSIONS, groups_of
 from scoring.evaluation.metrics import patient_counts, tally
-from scoring.jobs.approval.replay import KEY, Replay, Stored
+from scoring.jobs.approval.replay import KEY, Past, Replay, Stored
 from scoring.jobs.scorers import tonights_scorer
 from scoring.jobs.training.cards import with_groups
 from scoring.jobs.training.evaluate import Evaluation
 from scoring.jobs.training.rates import score_in_memory
-from scoring.jobs.training.train import read_training_records
+from scoring.jobs.training.records import read_training_records
 from scoring.settings import Settings
 
 
@@ -43,18 +46,22 @@ def compare(
         tonights_scorer(connection, settings, one.model, one.artifact) for one in (first, second)
     ]
     notes = [first.caveat(), second.caveat()]
+    replay = Replay([first, second])
+
+    def moves_in(batch: Records) -> pl.DataFrame:
+        if not replay.has_enough:
+            replay.add(batch, partial(_paired, scorers))
+        old, new = map(partial(_categories_today, batch), (first, second), scorers)
+        both = old.join(new, on=["patient_id", "outcome"], how="full", coalesce=True)
+        return both.group_by("outcome", "category", "category_right").len()
+
+    today = pl.concat(map(moves_in, batches_of(records)))
     try:
-        paired = _paired(Replay([first, second], records), scorers)
+        paired = replay.known()
     except NotReady as error:
         # The change in today's categories is still worth knowing.
         paired = None
         notes.append(str(error))
-    today = _categories_today(first, scorers[0], records).join(
-        _categories_today(second, scorers[1], records),
-        on=["patient_id", "outcome"],
-        how="full",
-        coalesce=True,
-    )
     found = {
         outcome.name: _compare_outcome(outcome, paired, today, first.name, second.name)
         for outcome in outcomes
@@ -87,15 +94,15 @@ def _shared_outcomes(first: Stored, second: Stored) -> list[Outcome]:
     return [outcome for outcome in shared if outcome.name in scored]
 
 
-def _paired(replay: Replay, scorers: list[Scorer]) -> pl.DataFrame:
+def _paired(scorers: list[Scorer], past: Past) -> pl.DataFrame:
     """The scores that both gave, as `first` and `second`, with the first version's outcomes."""
-    first, second = (replay.scores(scorer) for scorer in scorers)
+    first, second = (past.scores(scorer) for scorer in scorers)
     both = first.join(second.select(*KEY, second="probability"), on=KEY)
-    known = with_groups(replay.with_outcomes(both), replay.records["patients"])
+    known = with_groups(past.with_outcomes(both), past.records["patients"])
     return known.with_columns(first="probability", all=pl.lit("all"))
 
 
-def _categories_today(version: Stored, scorer: Scorer, records: Records) -> pl.DataFrame:
+def _categories_today(records: Records, version: Stored, scorer: Scorer) -> pl.DataFrame:
     """As a run would give them. A patient with several scored records has the highest."""
     model = version.model
     subjects = records[model.subjects.name][model.subject_key]
@@ -107,7 +114,11 @@ def _categories_today(version: Stored, scorer: Scorer, records: Records) -> pl.D
 def _compare_outcome(
     outcome: Outcome, paired: pl.DataFrame | None, today: pl.DataFrame, first: str, second: str
 ) -> Comparison:
-    moves = today.filter(outcome=outcome.name).group_by("category", "category_right").len()
+    moves = (
+        today.filter(outcome=outcome.name)
+        .group_by("category", "category_right")
+        .agg(pl.col("len").sum())
+    )
     categories = moves.sort("category", "category_right", nulls_last=True).rows()
     own = None if paired is None else paired.filter(outcome=outcome.name)
     if own is None or own.is_empty():

@@ -4,6 +4,7 @@ Each patient is scored at their first record in each of some years, on what was 
 first record is taken, since to be the last one of a year is to have had no illness in the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Self
@@ -11,6 +12,7 @@ from typing import Self
 import polars as pl
 from sqlalchemy import Connection
 
+from scoring.contract.batches import detached
 from scoring.contract.frames import Records
 from scoring.contract.model import Model, Scorer
 from scoring.contract.version import Artifact, Card
@@ -40,7 +42,7 @@ class Stored:
     model: Model
     artifact: Artifact
     # Empty for a starter, and where this database has no record of them.
-    trained_on: frozenset[str]
+    trained_on: pl.Series
 
     @classmethod
     def open(cls, connection: Connection, name: str) -> Self:
@@ -55,7 +57,7 @@ class Stored:
         return self.artifact.card
 
     def caveat(self) -> str:
-        if self.trained_on or not self.card.metrics:
+        if len(self.trained_on) or not self.card.metrics:
             return ""
         return (
             f"This database has no record of whom {self.name} was trained on. If it was trained "
@@ -64,21 +66,56 @@ class Stored:
 
 
 class Replay:
-    """The past of the patients whom none of some versions was trained on."""
+    """Gathers the judged scores of the patients whom none of some versions was trained on."""
 
-    def __init__(self, versions: list[Stored], records: Records, day: date | None = None) -> None:
+    def __init__(self, versions: list[Stored], day: date | None = None) -> None:
         """With `day`, the patients are scored as a run on that day would have scored them."""
-        self.model = versions[0].model
-        self.card = versions[0].card
-        self.records = records
-        self.day = day
-        seen = list(frozenset().union(*(version.trained_on for version in versions)))
-        self.record_days = self.model.record_days(records).drop_nulls()
-        patients = self.record_days["patient_id"].unique()
-        unseen = patients.filter(~patients.is_in(seen))
-        if unseen.is_empty():
+        self._first = versions[0]
+        self._day = day
+        self._seen = pl.concat(version.trained_on for version in versions)
+        self._patients = 0
+        self._known: list[pl.DataFrame] = []
+
+    @property
+    def has_enough(self) -> bool:
+        return self._patients >= _MAX_PATIENTS
+
+    def add(self, batch: Records, judged: Callable[["Past"], pl.DataFrame]) -> None:
+        """`judged` gives those of the batch's scores whose outcome is known."""
+        model = self._first.model
+        record_days = model.record_days(batch).drop_nulls()
+        patients = record_days["patient_id"].unique()
+        unseen = patients.filter(~patients.is_in(self._seen.implode()))
+        chosen = unseen.gather(lots(unseen).arg_sort().head(_MAX_PATIENTS - self._patients))
+        if chosen.is_empty():
+            return
+        self._patients += len(chosen)
+        known = judged(Past(model, self._first.card, batch, record_days, chosen, self._day))
+        if known.height:
+            self._known.append(detached(known))
+
+    def known(self) -> pl.DataFrame:
+        if not self._patients:
             raise NotReady("Every patient here was in training, so none is left to test on.")
-        self.patients = unseen.gather(lots(unseen).arg_sort().head(_MAX_PATIENTS))
+        if not self._known:
+            raise NotReady(
+                "No outcome is known yet for a patient who was kept out of training. That takes "
+                "a labelled record or, for a forecast, records for "
+                f"{self._first.card.options.horizon_years} years after one that can be scored."
+            )
+        return pl.concat(self._known)
+
+
+@dataclass(frozen=True)
+class Past:
+    """The past of some `patients`. The rest of the batch shows how such patients are followed."""
+
+    model: Model
+    card: Card
+    records: Records
+    record_days: pl.DataFrame
+    patients: pl.Series
+    day: date | None
 
     def scores(self, scorer: Scorer) -> pl.DataFrame:
         if self.model.scores_records:
@@ -92,19 +129,12 @@ class Replay:
         return pl.concat([JUDGED.to_frame(), *years]).unique(KEY, maintain_order=True)
 
     def with_outcomes(self, scores: pl.DataFrame) -> pl.DataFrame:
-        known = monitoring.with_outcomes(self.model, self.records, self.card, scores)
-        if known.is_empty():
-            raise NotReady(
-                "No outcome is known yet for a patient who was kept out of training. That takes "
-                "a labelled record or, for a forecast, records for "
-                f"{self.card.options.horizon_years} years after one that can be scored."
-            )
-        return known
+        return monitoring.with_outcomes(self.model, self.records, self.card, scores)
 
     def with_published(self, known: pl.DataFrame) -> pl.DataFrame:
         """With a baseline column for each outcome that has a published score."""
         scorer = self.model.published_scorer(self.card.options)
-        if scorer is None:
+        if scorer is None or known.is_empty():
             return known
         published = self.scores(scorer).select(*KEY, published="probability")
         columns = {

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from scoring.contract.batches import Batches, all_patients
 from scoring.contract.frames import Records
 from scoring.contract.model import Model
 from scoring.contract.privacy import roughly
@@ -57,8 +58,8 @@ def _out_of_fold(artifact: Artifact, patients: pl.DataFrame) -> dict[str, Valida
 def completed(model: Model, artifact: Artifact, records: Records, synthetic: bool) -> Artifact:
     """With the codes that it used, its check of rates, its validation and its description."""
     model = model.for_options(artifact.card.options)
-    rows = model.record_days(records)
-    span = Span.of(rows["day"])
+    rows = _rows_read(model, records)
+    span = Span.of(model.record_days(records)["day"])
     sources = ", ".join(one.name for one in model.learns_from if records[one.name].height)
     card = with_rates(model, artifact, records).model_copy(
         update={
@@ -75,7 +76,7 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
     about["training_data"] = " ".join([*starters, training_data, *card.remarks])
     about["validation"] = describe_validation(card)
     about["limits"] += f" {_LIMITS}"
-    patients = records["patients"]
+    patients = all_patients(records)
     card = card.model_copy(
         update={
             "about": about,
@@ -86,11 +87,18 @@ def completed(model: Model, artifact: Artifact, records: Records, synthetic: boo
     return replace(artifact, card=card, fitted_to=_not_for_testing(artifact, rows))
 
 
+def _rows_read(model: Model, records: Records) -> pl.DataFrame:
+    """Each `patient_id` whose records training read, with the number of their `rows`."""
+    if isinstance(records, Batches):
+        return records.patients.filter(pl.col("batch").is_in(records.numbers_read))
+    return model.record_days(records).group_by("patient_id").len("rows")
+
+
 def _describe_data(source: str, rows: pl.DataFrame, span: Span, synthetic: bool) -> str:
     whose = "Synthetic patients, who are not real:" if synthetic else "From"
     # Exact counts, beside those of the aggregates, could give a small one away.
-    lines = roughly(rows.height)
-    patients = roughly(rows["patient_id"].n_unique())
+    lines = roughly(int(rows["rows"].sum()))
+    patients = roughly(rows.height)
     return f"{whose} {lines} rows of {source} on {patients} patients, mostly from {span}."
 
 
@@ -102,9 +110,8 @@ def _not_for_testing(artifact: Artifact, rows: pl.DataFrame) -> frozenset[str]:
     """
     if not artifact.fitted_to:
         return frozenset()
-    others = pl.Series(
-        list(set(rows["patient_id"].unique()) - artifact.fitted_to - artifact.held_out)
-    )
+    is_used = rows["patient_id"].is_in([*artifact.fitted_to, *artifact.held_out])
+    others = rows["patient_id"].filter(~is_used).sort()
     by_lot = others.gather(lots(others).arg_sort())
     return artifact.fitted_to.union(by_lot.slice(len(others) // FOLDS))
 

@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 from sqlalchemy import Connection
 
+from scoring.contract.batches import all_patients, batches_of
 from scoring.contract.evidence import Table
 from scoring.contract.frames import Records
 from scoring.contract.model import Model
@@ -18,12 +19,13 @@ from scoring.db.demo import is_demo
 from scoring.db.results import history
 from scoring.errors import NightroundsError, NotReady
 from scoring.evaluation.validation import tables_of
-from scoring.jobs.approval.replay import Replay, Stored
+from scoring.jobs.approval.replay import Past, Replay, Stored
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.scorers import tonights_scorer
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import validations
-from scoring.jobs.training.train import inherited, read_training_records
+from scoring.jobs.training.records import read_training_records
+from scoring.jobs.training.train import inherited
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -117,9 +119,17 @@ def _evaluate_version(
     past = _past_scores(connection, model, version, records, settings.today())
     if wanted.past_scores_only:
         return Evaluation(name, synthetic, past)
-    replay = Replay([stored], records, wanted.index_date)
     scorer = tonights_scorer(connection, settings, model, stored.artifact)
-    known = replay.with_published(replay.with_outcomes(replay.scores(scorer)))
+    replay = Replay([stored], wanted.index_date)
+
+    def judged(past: Past) -> pl.DataFrame:
+        return past.with_published(past.with_outcomes(past.scores(scorer)))
+
+    for batch in batches_of(records):
+        replay.add(batch, judged)
+        if replay.has_enough:
+            break
+    known = replay.known()
     tables = _judge(connection, version, "site", settings.today(), known, records, stored.caveat())
     return Evaluation(name, synthetic, tables + [table for table in past if table.rows])
 
@@ -136,7 +146,7 @@ def _backtest(
 def _past_scores(
     connection: Connection, model: Model, version: registry.Version, records: Records, today: date
 ) -> list[Table]:
-    known, made = monitoring.observed(connection, model, records, version)
+    known, made = monitoring.observed(connection, model, records, version, today)
     if tables := _judge(connection, version, "observed", today, known, records):
         return tables
     note = f"None of the {made:,} scores on fresh records has an outcome yet."
@@ -153,7 +163,7 @@ def _judge(
     note: str = "",
 ) -> list[Table]:
     """The figures are stored too, for reporting.model_performance."""
-    found = validations(known, records["patients"], version.card)
+    found = validations(known, all_patients(records), version.card)
     if found:
         with connection.begin():
             history.store_evaluation(connection, version.model_version, basis, day, found)

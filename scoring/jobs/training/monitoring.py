@@ -1,10 +1,13 @@
 """Scores against the outcomes that came after them: real ones, or a backtest."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import partial
 
 import polars as pl
 from sqlalchemy import Connection
 
+from scoring.contract.batches import batches_of, detached, each_changed
 from scoring.contract.frames import Records
 from scoring.contract.model import Model, Scorer
 from scoring.contract.sources import SOURCES, STATEMENTS
@@ -20,34 +23,60 @@ FRESH_SHARE = 0.1
 DAYS_A_YEAR = 365.25
 # Enough single records to judge a version on.
 _MAX_RECORDS = 20_000
+# At a large site, so many scores are judged. They hold a thousand onsets of even a rare outcome.
+_ENOUGH_SCORES = 200_000
+_NONE_KNOWN = history.JUDGED.to_frame().with_columns(label=False, weight=1.0)
 
 
 def observed(
-    connection: Connection, model: Model, records: Records, version: registry.Version
+    connection: Connection, model: Model, records: Records, version: registry.Version, today: date
 ) -> tuple[pl.DataFrame, int]:
     """The version's stored scores whose outcome is known, and how many it has in all."""
     card = version.card
+    if model.scores_records:
+        scores = history.record_scores(version.model_version, card.data_through)
+    else:
+        scores = history.fresh_scores(version.model_version, fresh_days(card))
+    # No forecast is judged before its horizon has passed.
+    years = card.options.horizon_years if all(one.forecast for one in model.outcomes) else 0
+    until = today - timedelta(365 * years)
     with connection.begin():
-        if model.scores_records:
-            scores = history.record_scores(connection, version.model_version, card.data_through)
-        else:
-            scores = history.fresh_scores(connection, version.model_version, fresh_days(card))
-    return with_outcomes(model, records, card, scores), scores.height
+        made, old_enough = history.count_scores(connection, scores, until)
+
+    def judged(batch: Records) -> pl.DataFrame:
+        with connection.begin():
+            theirs = history.read_scores(connection, scores, until, batch["patients"]["patient_id"])
+        return with_outcomes(model, batch, card, theirs)
+
+    return enough_of(map(judged, batches_of(records) if old_enough else [])), made
 
 
 def backtest(model: Model, records: Records, card: Card, day: date) -> pl.DataFrame:
     """Train and score as of the day, with nothing stored, and look up what followed."""
-    earlier = as_of(records, day)
     try:
-        artifact = model.train(earlier, card.options)
+        artifact = model.train(each_changed(records, partial(as_of, day=day)), card.options)
     except NotReady as error:
         raise NotReady(f"As of {day} there was too little to train on. {error}") from None
     scorer = model.load(artifact)
-    if model.scores_records:
-        scores = score_records_after(model, scorer, records, day)
-    else:
-        scores = score_patients_on(model, scorer, records, day, fresh_days(card))
-    return with_outcomes(model, records, card, scores)
+
+    def judged(batch: Records) -> pl.DataFrame:
+        if model.scores_records:
+            scores = score_records_after(model, scorer, batch, day)
+        else:
+            scores = score_patients_on(model, scorer, batch, day, fresh_days(card))
+        return with_outcomes(model, batch, card, scores)
+
+    return enough_of(map(judged, batches_of(records)))
+
+
+def enough_of(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The scores with known outcomes of one batch after another, until there are enough."""
+    parts = []
+    for known in batches:
+        parts.append(detached(known))
+        if sum(part.height for part in parts) >= _ENOUGH_SCORES:
+            break
+    return pl.concat([part for part in parts if part.height] or [_NONE_KNOWN])
 
 
 def as_of(records: Records, day: date | pl.Expr) -> Records:
@@ -90,7 +119,7 @@ def score_records_after(
     """Of a model that scores single records: those dated after the day, up to `until`."""
     dated = pl.col(model.subjects.due[0])
     later = records[model.subjects.name].filter(dated > day, dated <= until)
-    if any(outcome.forecast for outcome in model.outcomes):
+    if model.forecasts:
         # The earliest have had the longest for their outcomes to become known.
         chosen = later.sort(dated, model.subject_key).head(_MAX_RECORDS)
     else:

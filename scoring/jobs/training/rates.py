@@ -4,10 +4,14 @@ Validation cannot show a fault in the labels, since the test patients' labels sh
 check uses no label. It scores patients as a run would, and counts diagnoses per person-year.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 import polars as pl
 from scipy.special import expit, gammainc, logit, wrightomega
 
+from scoring.contract.batches import batches_of
 from scoring.contract.frames import SCORES, Records
 from scoring.contract.model import Model, Scorer
 from scoring.contract.sources import DRUG_MAP
@@ -18,6 +22,8 @@ from scoring.models.common.seeding import at_most
 
 # Enough for a rare outcome's rate.
 _COUNTED_PATIENTS = 100_000
+# These give a rate to within a tenth.
+_ENOUGH_CASES = 400
 # Enough for a mean.
 _SCORED_PATIENTS = 5000
 _SUBJECTS_AT_ONCE = 5000
@@ -89,17 +95,40 @@ def _counts_and_risks(
         records = {name: _rows_of(counted, rows) for name, rows in records.items()}
     # A rate over all ages says little of a starter that scores only some.
     ages = {name: one.ages for name, one in artifact.card.starters.items() if one.ages}
-    incidence = model.incidence(records, artifact.card.options, ages)
+
+    def count(batch: Records) -> dict[str, Incidence]:
+        return model.incidence(batch, artifact.card.options, ages)
+
+    incidence = count(records)
     if not incidence:
         return {}
     scored = at_most(counted, _SCORED_PATIENTS, random)["patient_id"]
     scores = score_in_memory(model, model.load(artifact), records, scored)
+    later_batches = islice(
+        batches_of(records, start=1), _COUNTED_PATIENTS // max(counted.height, 1)
+    )
+    incidence = _with_enough_cases(incidence, map(count, later_batches))
     risks = scores.sort("outcome", "subject_id").group_by("outcome", maintain_order=True)
     return {
         outcome: (incidence[outcome], rows["probability"].to_numpy())
         for (outcome,), rows in risks
         if incidence[outcome].person_years
     }
+
+
+def _with_enough_cases(
+    counts: dict[str, Incidence], more: Iterator[dict[str, Incidence]]
+) -> dict[str, Incidence]:
+    """Adds up the counts of a large site's batches, and reads no more of them than it needs."""
+    while min(one.cases for one in counts.values()) < _ENOUGH_CASES and (found := next(more, None)):
+        counts = {
+            outcome: Incidence(
+                cases=one.cases + found[outcome].cases,
+                person_years=one.person_years + found[outcome].person_years,
+            )
+            for outcome, one in counts.items()
+        }
+    return counts
 
 
 def score_in_memory(

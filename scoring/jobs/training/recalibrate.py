@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy.special import logit
 from sqlalchemy import Connection
 
+from scoring.contract.batches import all_patients, batches_of
 from scoring.contract.frames import Records
 from scoring.contract.model import Model, Scorer
 from scoring.contract.version import Card
@@ -21,7 +23,7 @@ from scoring.jobs.scorers import tonights_scorer
 from scoring.jobs.training import monitoring
 from scoring.jobs.training.cards import describe_validation, validations
 from scoring.jobs.training.rates import with_rates
-from scoring.jobs.training.train import read_training_records
+from scoring.jobs.training.records import read_training_records
 from scoring.models.common.census import MIN_PATIENTS, count_patients, require_outcomes
 from scoring.models.common.folds import FOLDS
 from scoring.models.common.scores import tested_rows
@@ -44,15 +46,17 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
         name = registry.require_active(connection, model)
         artifact = registry.load(connection, model, name)
         synthetic = registry.find(connection, name).synthetic
-        trained_on = registry.fitted_patients(connection, name)
+        trained_on = frozenset(registry.fitted_patients(connection, name))
     if not artifact.card.scored_outcomes:
         raise NotReady(f"The active {model.name} version has no score to recalibrate.")
     records = read_training_records(connection, settings, model)
     scorer = tonights_scorer(connection, settings, model, artifact)
-    known, last = _recent_scores(model, artifact.card, scorer, records)
+    last = _last_known_day(model, artifact.card, records)
+    recent = partial(_recent_scores, model, artifact.card, scorer, last)
+    known = monitoring.enough_of(map(recent, batches_of(records)))
     tested = _test_patients(known, trained_on, np.random.default_rng(settings.seed))
     is_tested = pl.col("patient_id").is_in(tested.implode())
-    card = _rescaled(artifact.card, known.with_columns(tested=is_tested), records["patients"])
+    card = _rescaled(artifact.card, known.with_columns(tested=is_tested), all_patients(records))
     card = with_rates(model, replace(artifact, card=card), records)
 
     remark = f"Recalibrated from {name}, on index dates up to {last}. Its cut points are unchanged."
@@ -71,13 +75,11 @@ def recalibrate(connection: Connection, settings: Settings, model: Model) -> reg
 
 
 def _recent_scores(
-    model: Model, card: Card, scorer: Scorer, records: Records
-) -> tuple[pl.DataFrame, date]:
-    """A year of scores with their outcomes, and the last day of that year."""
-    is_forecast = any(outcome.forecast for outcome in model.outcomes)
-    last = _last_known_day(model, card, records, is_forecast)
+    model: Model, card: Card, scorer: Scorer, last: date, records: Records
+) -> pl.DataFrame:
+    """The scores of the year up to the `last` day, with their outcomes."""
     if model.scores_records:
-        until = last if is_forecast else date.max
+        until = last if model.forecasts else date.max
         scores = monitoring.score_records_after(model, scorer, records, last - _YEAR, until)
     else:
         step = monitoring.fresh_days(card)
@@ -85,14 +87,14 @@ def _recent_scores(
         scores = pl.concat(
             monitoring.score_patients_on(model, scorer, records, day, step) for day in days
         )
-    return monitoring.with_outcomes(model, records, card, scores), last
+    return monitoring.with_outcomes(model, records, card, scores)
 
 
-def _last_known_day(model: Model, card: Card, records: Records, is_forecast: bool) -> date:
+def _last_known_day(model: Model, card: Card, records: Records) -> date:
     """The last index date whose outcome the records can tell."""
     days = model.record_days(records)["day"]
     span = Span.of(days)
-    if not is_forecast:
+    if not model.forecasts:
         return span.last
     lag = card.options.claims_lag_days
     if lag is None:

@@ -5,22 +5,16 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from scoring.contract.frames import Records
-from scoring.contract.inputs import Input
 from scoring.contract.model import Model
 from scoring.contract.progress import Progress, silent
-from scoring.contract.sources import PATIENTS
 from scoring.contract.version import Artifact, Card, TrainingOptions
 from scoring.db import registry
 from scoring.db.demo import is_demo
-from scoring.db.sources.relations import Relations
-from scoring.db.sources.snapshot import snapshot
-from scoring.db.sources.units import require_units
 from scoring.errors import NotReady
 from scoring.jobs.each import Summary, for_each_model
 from scoring.jobs.training import versions
 from scoring.jobs.training.cards import completed
-from scoring.patient.deaths import without_false_deaths
+from scoring.jobs.training.records import read_training_records
 from scoring.settings import Settings
 
 
@@ -96,23 +90,3 @@ def inherited(
         return given
     unnamed = {"horizon_years", "method", "outcomes"} - settings.model_fields_set
     return given.model_copy(update={name: getattr(active.card.options, name) for name in unnamed})
-
-
-def read_training_records(
-    connection: Connection, settings: Settings, model: Model, one_in: int = 1
-) -> Records:
-    """Of every patient, or of one in so many."""
-    inputs = (*model.inputs, *model.training_inputs, Input(PATIENTS, PATIENTS.names))
-    with snapshot(
-        Relations(connection, settings), (read.source for read in inputs), settings.today()
-    ) as sources:
-        require_units(sources, model)
-        has_any = any(map(sources.count, model.learns_from))
-        records = sources.records(inputs, one_in) if has_any else {}
-    if not records or all(records[source.name].is_empty() for source in model.learns_from):
-        lacking = " or ".join(source.name for source in model.learns_from)
-        raise NotReady(
-            f"There are no {lacking} of known patients to learn from. "
-            "Load them and their patients with `nightrounds import`."
-        )
-    return without_false_deaths(records)

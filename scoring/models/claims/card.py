@@ -4,25 +4,25 @@ from scoring.contract.outcomes import Outcome
 from scoring.contract.vocabulary.code_sets import CodeSet
 from scoring.models.claims import STROKE
 from scoring.models.claims.cohort.enrolment import Enrolment
-from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.features.risk_factors import READINGS
 from scoring.models.claims.state import Learned, State
 
 
-def about(population: Population, state: State) -> dict[str, str]:
+def about(study: Study, state: State) -> dict[str, str]:
     """Each of the site's own outcomes has a heading of its own too, for the report."""
-    added = {f"outcome {one.name}": _definition(population, one) for one in population.outcomes[1:]}
+    added = {f"outcome {one.name}": _definition(study, one) for one in study.outcomes[1:]}
     found = {**added, "inputs": _inputs(state)}
     if added:
         found["outcome"] = " ".join(added.values())
     return found
 
 
-def _definition(population: Population, outcome: Outcome) -> str:
-    given = population.options.outcomes[outcome.name].codes
+def _definition(study: Study, outcome: Outcome) -> str:
+    given = study.options.outcomes[outcome.name].codes
     words = (
         f"{outcome.title}, the site's own outcome {outcome.name}: a first diagnosis "
-        f"({_listed(given)}) within {population.options.horizon_years} years of the latest record."
+        f"({_listed(given)}) within {study.options.horizon_years} years of the latest record."
     )
     if counterparts := _listed(outcome.codes - given):
         words += f" Their counterparts count too ({counterparts})."
@@ -50,26 +50,26 @@ def _inputs(state: State) -> str:
     return f"Too few patients had these readings, so they are ignored: {', '.join(ignored)}."
 
 
-def remarks(population: Population, state: State) -> list[str]:
+def remarks(study: Study, state: State) -> list[str]:
     if not state.learned:
         return []
     found = [
-        population.in_words(),
-        f"Index dates: {Enrolment.spanning(population.training_years())}. "
+        study.in_words,
+        f"Index dates: {Enrolment.spanning(study.timeline.training_years())}. "
         f"Scores look back {state.look_back_days:,} days, as far as training could.",
     ]
-    for outcome in population.outcomes:
+    for outcome in study.outcomes:
         if learned := state.learned.get(outcome.name):
-            found.append(f"{outcome.title}: {_of_outcome(population, outcome, learned)}")
+            found.append(f"{outcome.title}: {_of_outcome(study, outcome, learned)}")
     return found
 
 
-def _of_outcome(population: Population, outcome: Outcome, learned: Learned) -> str:
+def _of_outcome(study: Study, outcome: Outcome, learned: Learned) -> str:
     words = "the labels are first diagnoses."
     if outcome.name == STROKE.name:
         listed = ", or new entries in conditions" * learned.hyperparameters.whole_record
         words = f"the labels are inpatient diagnosis codes{listed}."
-    if years := population.washout_years(outcome):
+    if years := study.washouts[outcome.name]:
         words += (
             f" Up to year {years} of a patient's observation those are mostly of old disease, "
             "so that time gives no index dates."

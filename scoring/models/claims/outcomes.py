@@ -21,7 +21,7 @@ def census(records: Records, options: TrainingOptions) -> dict[str, Census]:
     counts = {}
     for outcome in population.outcomes:
         known = population.known(
-            outcome, population.training_years(), options.horizon_years, random
+            outcome, population.timeline.training_years(), options.horizon_years, random
         )
         counts[outcome.name] = census_of(known, partial(require_outcomes, known, outcome.wording))
     return counts
@@ -48,7 +48,7 @@ def incidence(
 def outcomes_of(records: Records, options: TrainingOptions, scores: pl.DataFrame) -> pl.DataFrame:
     population = Population.of(records, options)
     keys = ["patient_id", "index_date"]
-    horizon_has_passed = pl.col("index_date") <= population.enrolment().last
+    horizon_has_passed = pl.col("index_date") <= population.timeline.enrolment().last
     parts = []
     for outcome in population.outcomes:
         own = scores.filter(horizon_has_passed, outcome=outcome.name)

@@ -15,6 +15,7 @@ from scoring.evaluation.logistic import Array
 from scoring.models.claims import STROKE, card
 from scoring.models.claims.cohort.dataset import Dataset
 from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.features.definitions import LOOK_BACK_DAYS
 from scoring.models.claims.features.extraction import monitored
 from scoring.models.claims.fitting.cut_points import PAPERS_CUT_POINTS
@@ -45,28 +46,29 @@ class _Findings:
 
 
 def train(records: Records, options: TrainingOptions) -> Artifact:
-    population = Population.of(records, options)
+    study = Study(records, options)
     found = _Findings()
     with seeded(options.seed) as random:
-        examples = _examples_in_folds(population, random)
-        for outcome in population.outcomes:
-            _train_outcome(
-                population, outcome, examples.filter(outcome=outcome.name), found, random
-            )
+        datasets = _datasets_in_folds(study, random)
+        examples = pl.concat(
+            one.examples.select("patient_id", "fold", outcome=pl.lit(name))
+            for name, one in datasets.items()
+        )
+        for outcome in study.outcomes:
+            _train_outcome(study, outcome, datasets.pop(outcome.name), found, random)
     if not found.predictors and not found.offers:
         raise NotReady(" ".join(found.untrained.values()))
 
     learned = {name: predictor.state for name, predictor in found.predictors.items()}
-    look_back_days = population.look_back_days(population.enrolment())
     state = State(
-        hyperparameters=population.hyperparameters,
-        maps=population.maps,
-        look_back_days=look_back_days if learned else LOOK_BACK_DAYS,
+        hyperparameters=study.hyperparameters,
+        maps=study.maps,
+        look_back_days=study.timeline.look_back_days() if learned else LOOK_BACK_DAYS,
         learned=learned,
-        site_codes={outcome.name: outcome.codes for outcome in population.outcomes[1:]},
+        site_codes={outcome.name: outcome.codes for outcome in study.outcomes[1:]},
         starter=starter_for(STROKE, options),
     )
-    cut_points = {one.name: _default_cut_points(one, options) for one in population.outcomes}
+    cut_points = {one.name: _default_cut_points(one, options) for one in study.outcomes}
     return assemble_artifact(
         options,
         state=state,
@@ -76,38 +78,40 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
         cut_points=cut_points | {name: one.cut_points for name, one in learned.items()},
         distributions=found.distributions,
         split=Split.by_fold(examples.filter(pl.col("outcome").is_in(list(learned)))),
-        remarks=card.remarks(population, state),
+        remarks=card.remarks(study, state),
         untrained=found.untrained,
-        about=card.about(population, state),
+        about=card.about(study, state),
         starters=found.offers,
     )
 
 
-def _examples_in_folds(population: Population, random: np.random.Generator) -> pl.DataFrame:
-    """Of every `outcome`. A patient has one fold for them all, so the version has test patients."""
-    periods = population.training_years()
-    years = population.options.horizon_years
-    names = [outcome.name for outcome in population.outcomes]
-    examples = pl.concat(
-        population.examples(outcome, periods, years, random).with_columns(outcome=pl.lit(name))
-        for name, outcome in zip(names, population.outcomes, strict=True)
+def _datasets_in_folds(study: Study, random: np.random.Generator) -> dict[str, Dataset]:
+    """By outcome. A patient has one fold for them all, so the version has test patients."""
+    periods = study.timeline.training_years()
+    years = study.options.horizon_years
+
+    def draw(batch: Population) -> dict[str, pl.DataFrame]:
+        return {one.name: batch.examples(one, periods, years, random) for one in study.outcomes}
+
+    datasets = study.datasets(draw, study.timeline.look_back_days())
+    labels = pl.concat(
+        one.examples.select(
+            "patient_id", **{f"has {name}": pl.col("label") & (name == own) for name in datasets}
+        )
+        for own, one in datasets.items()
     )
-    labels = {f"has {name}": pl.col("label") & (pl.col("outcome") == name) for name in names}
-    return deal_folds(examples.with_columns(**labels), list(labels), random).drop(labels)
+    folds = deal_folds(labels, labels.columns[1:], random)
+    return {name: one.with_folds(folds) for name, one in datasets.items()}
 
 
 def _train_outcome(
-    population: Population,
-    outcome: Outcome,
-    examples: pl.DataFrame,
-    found: _Findings,
-    random: np.random.Generator,
+    study: Study, outcome: Outcome, dataset: Dataset, found: _Findings, random: np.random.Generator
 ) -> None:
-    options = population.options
+    options, examples = study.options, dataset.examples
     starter = starter_for(outcome, options)
     try:
-        population.require_enough(
-            outcome, examples, population.training_years(), options.horizon_years
+        study.require_enough(
+            outcome, examples, study.timeline.training_years(), options.horizon_years
         )
     except NotReady as error:
         found.untrained[outcome.name] = str(error)
@@ -118,14 +122,13 @@ def _train_outcome(
             found.offers.append(_offer(pl.DataFrame(), options))
         return
 
-    dataset = population.dataset(examples, population.look_back_days(population.enrolment()))
     if starter:
         dataset = _with_starter(dataset, starter, options.horizon_years)
         risks = dataset.examples.with_columns(probability=_STARTER_COLUMN)
         found.offers.append(_offer(risks, options))
     if is_trained:
         training, test = dataset.split()
-        fitted = fit(outcome, options, training, population.hyperparameters, starter)
+        fitted = fit(outcome, options, training, study.hyperparameters, starter)
         probabilities = fitted.predictor(test.matrix)
         tested = test.examples.with_columns(probability=pl.Series(probabilities))
         found.predictors[outcome.name] = fitted.predictor

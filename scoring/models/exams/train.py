@@ -13,9 +13,8 @@ from scoring.models.common.card import Split, assemble_artifact
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import seeded
 from scoring.models.exams import DISEASES
-from scoring.models.exams.cohort.exams import FollowedExams, followed_exams
 from scoring.models.exams.cohort.selection import Cohort, cohort_of
-from scoring.models.exams.cohort.training_set import training_exams
+from scoring.models.exams.cohort.training_set import TrainingSet
 from scoring.models.exams.config import METHODS
 from scoring.models.exams.evaluation.validation import (
     beside_published,
@@ -35,8 +34,7 @@ def train(records: Records, options: TrainingOptions, starters: Starters | None 
     config = METHODS[options.method]
     with seeded(options.seed) as random:
         starters = starters or Starters.suiting(options)
-        followed = followed_exams(records, options)
-        exams = training_exams(followed, records, starters, random)
+        exams, labels_in_words = TrainingSet.of(records, options, starters, random)
         cohort = cohort_of(exams, starters, config)
         fitted = fit(cohort, config)
         tested = on_test_patients(cohort, fitted, config)
@@ -66,7 +64,7 @@ def train(records: Records, options: TrainingOptions, starters: Starters | None 
         cohort, diseases=[n for n in cohort.diseases if n not in artifact.card.starters]
     )
     words = {
-        "remarks": _remarks(followed, cut_points, served, fitted),
+        "remarks": _remarks(labels_in_words, cut_points, served, fitted),
         "about": {"inputs": _inputs(served, starters, list(artifact.card.starters))},
     }
     artifact = replace(artifact, card=artifact.card.model_copy(update=words))
@@ -82,7 +80,7 @@ def _inputs(cohort: Cohort, starters: Starters, serving: list[str]) -> str:
 
 
 def _remarks(
-    followed: FollowedExams,
+    labels_in_words: dict[str, str],
     cut_points: dict[str, tuple[float, ...]],
     cohort: Cohort,
     fitted: Fitted,
@@ -94,11 +92,8 @@ def _remarks(
     remarks = []
     for name in cohort.diseases:
         cuts = ", ".join(f"{100 * cut:g}%" for cut in cut_points[name])
-        flagged = followed.exams[name].count() / followed.exams.height
         remarks.append(
-            f"For {name}, labels come from the flag on {flagged:.0%} of "
-            "the exams, and from any diagnosis codes. "
-            f"{followed.onsets[name].in_words()} Categories 2 to 5 start at {cuts}. "
+            f"{labels_in_words[name]} Categories 2 to 5 start at {cuts}. "
             f"The reasons explain {state.diseases[name].fidelity:.0%} of the variance in log odds."
         )
         if name in fitted.linear_only:

@@ -70,7 +70,7 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
     remarks = [
         f"Labels for cvd: {stated:,} from the notes' cvd column, and "
         f"{labelled.height - stated:,} from diagnosis codes.",
-        *_about_corrections(records["corrections"].height, corpus, seen, extractor),
+        *_about_corrections(corpus, seen, extractor),
     ]
     state = State(sizes=sizes, lexicon=lexicon, calibration=calibration, starter=starter)
     if isinstance(extractor, PaperExtractor):
@@ -99,13 +99,13 @@ def train(records: Records, options: TrainingOptions) -> Artifact:
 
 
 def _about_corrections(
-    stored: int, corpus: Corpus, seen: Corpus, extractor: Extractor | PaperExtractor
+    corpus: Corpus, seen: Corpus, extractor: Extractor | PaperExtractor
 ) -> list[str]:
     remarks = []
     kept_back = corpus.kept_back()
     if corpus.corrected.height:
         remarks.append(f"Corrected notes learned from: {seen.corrected.height:,}.")
-    if stale := stored - corpus.corrected.height:
+    if stale := corpus.corrections - corpus.corrected.height:
         remarks.append(f"Corrections left out, as their notes have changed or gone: {stale:,}.")
     if kept_back.height:
         figures = "; ".join(

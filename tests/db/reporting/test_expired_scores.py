@@ -1,9 +1,12 @@
 """An expired score keeps its row and its probability, and has no category."""
 
+from datetime import date
+
+import polars as pl
 import pytest
 from support import ROOT
 
-from scoring.db.results.history import fresh_scores
+from scoring.db.results.history import fresh_scores, read_scores
 
 # Both moved up to very high last night. One's horizon ended yesterday, and the other's ends today.
 SCORES = """
@@ -71,5 +74,7 @@ def test_past_scores_are_shown_and_judged_in_the_category_that_they_had(lapsed):
     past = "SELECT category, category_label FROM reporting.risk_history WHERE valid_to IS NOT NULL"
     assert lapsed.rows(past) == [(2, "low")]
     with lapsed.connection.begin():
-        judged = fresh_scores(lapsed.connection, "claims-1", days=100)
-    assert sorted(judged.filter(patient_id="lapsed", outcome="stroke")["category"]) == [2, 5]
+        judged = read_scores(
+            lapsed.connection, fresh_scores("claims-1", days=100), date.max, pl.Series(["lapsed"])
+        )
+    assert sorted(judged.filter(outcome="stroke")["category"]) == [2, 5]

@@ -11,7 +11,7 @@ from support import hospital, refusal
 
 from scoring.db import registry
 from scoring.jobs.approval.compare import compare
-from scoring.jobs.approval.replay import Replay
+from scoring.jobs.approval.replay import Past
 
 CURRENT = "SELECT patient_id, outcome, round(probability::numeric, 6) FROM reporting.current_risk"
 CHANGED = """
@@ -39,20 +39,20 @@ def home(training_site):
 @pytest.mark.slow
 def test_the_docs_take_a_version_from_training_to_rollback(home, tmp_path, monkeypatch):
     judged = set()
-    with_outcomes = Replay.with_outcomes
+    with_outcomes = Past.with_outcomes
 
-    def watching(replay, scores):
+    def watching(past, scores):
         judged.update(scores["patient_id"])
-        return with_outcomes(replay, scores)
+        return with_outcomes(past, scores)
 
-    monkeypatch.setattr(Replay, "with_outcomes", watching)
+    monkeypatch.setattr(Past, "with_outcomes", watching)
 
     _, evaluated, compared, *_, log = follow("approval.md", tmp_path, on=home)
 
     with home.connection.begin():
         trained_on = registry.fitted_patients(home.connection, "exams-2")
     assert len(judged) > 300
-    assert not judged & trained_on
+    assert judged.isdisjoint(trained_on)
     assert "net benefit" in evaluated.stdout
     # Two seeds, and two outcomes.
     assert compared.stdout.count("There is no clear difference") == 2

@@ -1,11 +1,13 @@
 from scoring.jobs.check import census
+from scoring.jobs.training import records
 from scoring.models import MODELS
 
 
 def test_a_large_site_is_counted_from_a_sample_of_whole_patients(busy, monkeypatch):
     whole, one_in = census.take_census(busy.connection, busy.settings, MODELS["exams"])
     assert one_in == 1
-    monkeypatch.setattr(census, "MOST_ROWS", 20_000)
+    monkeypatch.setattr(records, "MOST_VALUES", 150_000)
+    monkeypatch.setattr(records, "FEWEST_PATIENTS", 100)
     sampled, one_in = census.take_census(busy.connection, busy.settings, MODELS["exams"])
     assert one_in > 2
     # Had rows been sampled and not patients, few would have their exams and their follow-up.

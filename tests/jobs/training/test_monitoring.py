@@ -227,7 +227,7 @@ def test_recalibration_is_tested_on_patients_whom_the_version_never_saw(trained,
 
     with trained.connection.begin():
         first, second = (
-            registry.fitted_patients(trained.connection, f"claims-{n}") for n in (1, 2)
+            set(registry.fitted_patients(trained.connection, f"claims-{n}")) for n in (1, 2)
         )
     patients = set(tested[0]["patient_id"])
     seen = MODELS["claims"].record_days(whole(records))["patient_id"].n_unique()

@@ -17,9 +17,9 @@ def records():
 
 def test_the_enrolment_allows_for_claims_still_to_come(records):
     population = Population.of(records, TrainingOptions(horizon_years=5, claims_lag_days=91))
-    assert population.enrolment() == Enrolment(date(2019, 4, 1), date(2020, 3, 31))
-    days_of_claims = (date(2020, 3, 31) - population.span.first).days + 1
-    assert population.look_back_days(population.enrolment()) == days_of_claims
+    assert population.timeline.enrolment() == Enrolment(date(2019, 4, 1), date(2020, 3, 31))
+    days_of_claims = (date(2020, 3, 31) - population.timeline.span.first).days + 1
+    assert population.timeline.look_back_days() == days_of_claims
 
 
 def test_the_papers_method_is_one_network_on_plain_outpatient_features(records):

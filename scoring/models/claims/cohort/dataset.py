@@ -1,8 +1,11 @@
 """Examples with their features, ready to train on or to test on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
+import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from scoring.evaluation.logistic import Array
 from scoring.models.claims.features.matrix import FeatureMatrix
@@ -13,7 +16,8 @@ IS_TEST = pl.col("fold") == TEST_FOLD
 
 @dataclass(frozen=True)
 class Dataset:
-    # With patient_id, index_date, age, sex, label, weight, as_last and fold.
+    # With patient_id, index_date, age, sex, label, weight, as_last and fold. Each patient's are
+    # together.
     examples: pl.DataFrame
     # A row for each of the examples.
     matrix: FeatureMatrix
@@ -21,6 +25,29 @@ class Dataset:
     look_back_days: int
     # Each `patient_id`, with each `family` of code systems that their records use.
     families: pl.DataFrame
+
+    @classmethod
+    def empty(cls, examples: pl.DataFrame, look_back_days: int) -> Self:
+        matrix = FeatureMatrix([], csr_array((0, 0), dtype=np.float32))
+        families = examples.select("patient_id").with_columns(family=pl.lit(None, pl.String))
+        return cls(examples, matrix, look_back_days, families)
+
+    @classmethod
+    def stacked(cls, parts: list[Self]) -> Self:
+        """One after another."""
+        return cls(
+            examples=pl.concat(part.examples for part in parts),
+            matrix=FeatureMatrix.stacked([part.matrix for part in parts]),
+            look_back_days=parts[0].look_back_days,
+            families=pl.concat(part.families for part in parts),
+        )
+
+    def with_folds(self, folds: pl.DataFrame) -> Self:
+        """`folds` has a `fold` for each `patient_id`."""
+        dealt = folds.select("patient_id", "fold").unique()
+        return replace(
+            self, examples=self.examples.join(dealt, "patient_id", maintain_order="left")
+        )
 
     def where(self, condition: pl.Expr) -> "Dataset":
         chosen = self.examples.select(condition).to_series()
@@ -37,5 +64,5 @@ class Dataset:
         return self.where(~IS_TEST), self.where(IS_TEST)
 
     def patient_numbers(self) -> Array:
-        """For each example, a number that stands for its patient."""
-        return self.examples["patient_id"].rank("dense").to_numpy()
+        """For each example, a number that stands for its patient. The numbers are in order."""
+        return self.examples["patient_id"].rle_id().to_numpy()

@@ -34,18 +34,19 @@ def thinned(eligible: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame
 
 
 def sampled(
-    examples: pl.DataFrame, random: np.random.Generator, for_training: bool
+    examples: pl.DataFrame, random: np.random.Generator, share: float, for_training: bool
 ) -> pl.DataFrame:
+    """A batch with a `share` of the site's patients has that share of each limit."""
     cases = examples.filter(label=True)
     one_each = cases.filter(_IS_LAST)
-    limit = MAX_WITHOUT_OUTCOME
+    limit = share * MAX_WITHOUT_OUTCOME
     if for_training:
-        limit = min(limit, max(_ENOUGH_WITHOUT, _WITHOUT_PER_ONSET * one_each.height))
-    more_cases = _weighted_sample(cases.remove(_IS_LAST), MAX_WITH_OUTCOME, random)
+        limit = min(limit, max(share * _ENOUGH_WITHOUT, _WITHOUT_PER_ONSET * one_each.height))
+    more_cases = _weighted_sample(cases.remove(_IS_LAST), share * MAX_WITH_OUTCOME, random)
     without = _weighted_sample(examples.filter(label=False), limit, random)
     return pl.concat([one_each, more_cases, without])
 
 
-def _weighted_sample(rows: pl.DataFrame, limit: int, random: np.random.Generator) -> pl.DataFrame:
-    sample = at_most(rows, limit, random)
+def _weighted_sample(rows: pl.DataFrame, limit: float, random: np.random.Generator) -> pl.DataFrame:
+    sample = at_most(rows, round(limit), random)
     return sample.with_columns(_WEIGHT * rows.height / max(sample.height, 1))

@@ -17,6 +17,7 @@ from scoring.models.claims.cohort.dataset import IS_TEST, Dataset
 from scoring.models.claims.cohort.enrolment import Enrolment
 from scoring.models.claims.cohort.population import Population
 from scoring.models.claims.cohort.sampling import sampled
+from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.evaluation import experiments, tables
 from scoring.models.claims.evaluation.baselines import baselines
 from scoring.models.claims.fitting.fit import Fitted, fit, starter_for
@@ -37,15 +38,15 @@ _USE = pl.col("use")
 def evaluate(
     records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
 ) -> list[Table]:
-    population = Population.of(records, options)
-    last_known = population.enrolment().last
+    study = Study(records, options)
+    last_known = study.timeline.enrolment().last
     if wanted.index_date and wanted.index_date > last_known:
         raise NightroundsError(f"Outcomes are known only for index dates up to {last_known}.")
     found = []
-    for outcome in population.outcomes:
+    for outcome in study.outcomes:
         try:
             with seeded(options.seed) as random:
-                first, *others = _evaluate(population, outcome, wanted, progress, random)
+                first, *others = _evaluate(study, outcome, wanted, progress, random)
         except NotReady as error:
             found.append(Table(outcome.name, [], str(error)))
             continue
@@ -57,35 +58,41 @@ def evaluate(
 
 
 def _evaluate(
-    population: Population,
+    study: Study,
     outcome: Outcome,
     wanted: EvaluationOptions,
     progress: Progress,
     random: np.random.Generator,
 ) -> list[Table]:
-    years = population.options.horizon_years
-    periods = population.training_years()
+    years = study.options.horizon_years
+    periods = study.timeline.training_years()
     judged = Enrolment.spanning(periods)
-    by_use = {"training": population.examples(outcome, periods, years, random)}
-    population.require_enough(outcome, by_use["training"], periods, years)
     if wanted.index_date:
         judged = Enrolment(wanted.index_date, wanted.index_date)
-        known = population.known(outcome, [judged], years, random)
-        population.require_enough(outcome, known, [judged], years)
-        by_use["judged"] = sampled(known, random, for_training=False)
-    more_years = min(population.years_to_spare(), LONGEST_HORIZON - years)
-    if more_years > 0:
-        earlier = [population.enrolment(more_years)]
-        by_use["longer"] = population.examples(outcome, earlier, years + more_years, random)
-    examples = pl.concat(part.with_columns(use=pl.lit(use)) for use, part in by_use.items())
-    look_back_days = population.look_back_days(population.enrolment())
-    dataset = population.dataset(deal_folds(examples, ["label"], random), look_back_days)
+    more_years = min(study.timeline.years_to_spare(), LONGEST_HORIZON - years)
+
+    def draw(batch: Population) -> dict[str, pl.DataFrame]:
+        by_use = {"training": batch.examples(outcome, periods, years, random)}
+        if wanted.index_date:
+            known = batch.known(outcome, [judged], years, random)
+            by_use["judged"] = sampled(known, random, batch.share, for_training=False)
+        if more_years > 0:
+            earlier = [study.timeline.enrolment(more_years)]
+            by_use["longer"] = batch.examples(outcome, earlier, years + more_years, random)
+        marked = (part.with_columns(use=pl.lit(use)) for use, part in by_use.items())
+        return {outcome.name: pl.concat(marked)}
+
+    [dataset] = study.datasets(draw, study.timeline.look_back_days()).values()
+    study.require_enough(outcome, dataset.examples.filter(use="training"), periods, years)
+    if wanted.index_date:
+        study.require_enough(outcome, dataset.examples.filter(use="judged"), [judged], years)
+    dataset = dataset.with_folds(deal_folds(dataset.examples, ["label"], random))
 
     main_use = "judged" if wanted.index_date else "training"
-    one_fold = partial(_fit_and_test, population, outcome, dataset, [main_use, "longer"])
+    one_fold = partial(_fit_and_test, study, outcome, dataset, [main_use, "longer"])
     tested = cross_validate(dataset.examples, one_fold, progress, f"Evaluating {outcome.name}")
     main = tested.filter(use=main_use)
-    found = [tables.by_method(main, outcome, population.options, judged)]
+    found = [tables.by_method(main, outcome, study.options, judged)]
     if "parts" in main:
         found.append(tables.by_part(main))
     if "starter" in main:
@@ -93,33 +100,33 @@ def _evaluate(
     found += [
         tables.operating_points(main),
         tables.by_column(main, "category"),
-        tables.at_longer_horizon(tested.filter(use="longer"), population, more_years),
+        tables.at_longer_horizon(tested.filter(use="longer"), study, more_years),
         tables.by_column(main, "sex"),
         tables.by_age(main),
     ]
     if wanted.thorough:
         progress(f"Evaluating {outcome.name}: curves and later years", None)
         usual = dataset.where(_USE == "training")
-        found.append(experiments.by_number_of_features(population, outcome, usual))
-        found.append(experiments.by_amount_of_data(population, outcome, usual, random))
-        found.append(experiments.by_index_year(population, outcome, random))
+        found.append(experiments.by_number_of_features(study, outcome, usual))
+        found.append(experiments.by_amount_of_data(study, outcome, usual, random))
+        found.append(experiments.by_index_year(study, outcome, random))
     return found
 
 
 def _fit_and_test(
-    population: Population,
+    study: Study,
     outcome: Outcome,
     dataset: Dataset,
     tested_uses: list[str],
     examples: pl.DataFrame,
 ) -> pl.DataFrame:
     """The test fold's examples with the answers that `tables` reads."""
-    options = population.options
+    options = study.options
     dataset = replace(dataset, examples=examples)
     training = dataset.where(~IS_TEST & (_USE == "training"))
     test = dataset.where(IS_TEST & _USE.is_in(tested_uses))
     starter = starter_for(outcome, options)
-    fitted = fit(outcome, options, training, population.hyperparameters, starter)
+    fitted = fit(outcome, options, training, study.hyperparameters, starter)
     learned = fitted.predictor.state
     specific, sensitive = learned.operating_points
     probability = pl.col("probability")

@@ -9,6 +9,7 @@ from scoring.errors import NotReady
 from scoring.evaluation.metrics import Tally, estimate
 from scoring.models.claims.cohort.dataset import IS_TEST, Dataset
 from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.config import Hyperparameters
 from scoring.models.claims.fitting.fit import fit, starter_for
 from scoring.models.claims.predictor import Predictor
@@ -19,12 +20,12 @@ DATA_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 _ONE_FOLD = "Tested on one fold."
 
 
-def by_number_of_features(population: Population, outcome: Outcome, dataset: Dataset) -> Table:
+def by_number_of_features(study: Study, outcome: Outcome, dataset: Dataset) -> Table:
     training, test = dataset.split()
     rows: list[Row] = []
     for count in FEATURE_COUNTS:
-        hyperparameters = population.hyperparameters.model_copy(update={"features": count})
-        predictor = _fit(population, outcome, training, hyperparameters)
+        hyperparameters = study.hyperparameters.model_copy(update={"features": count})
+        predictor = _fit(study, outcome, training, hyperparameters)
         selected = predictor.state.hyperparameters.features
         rows.append({"features": selected} | _figures(predictor, test))
         # The data has no more features to give.
@@ -34,7 +35,7 @@ def by_number_of_features(population: Population, outcome: Outcome, dataset: Dat
 
 
 def by_amount_of_data(
-    population: Population, outcome: Outcome, dataset: Dataset, random: np.random.Generator
+    study: Study, outcome: Outcome, dataset: Dataset, random: np.random.Generator
 ) -> Table:
     """A learning curve. Each share of the patients includes the smaller ones."""
     training, test = dataset.split()
@@ -46,31 +47,36 @@ def by_amount_of_data(
         part = training.where(pl.col("patient_id").is_in(chosen.implode()))
         folds_with_an_onset = part.examples.filter("label")["fold"].n_unique()
         if folds_with_an_onset == len(TRAINING_FOLDS):
-            predictor = _fit(population, outcome, part, population.hyperparameters)
+            predictor = _fit(study, outcome, part, study.hyperparameters)
             rows.append({"patients": len(chosen)} | _figures(predictor, test))
     return Table("by amount of data", rows, _ONE_FOLD)
 
 
-def by_index_year(population: Population, outcome: Outcome, random: np.random.Generator) -> Table:
+def by_index_year(study: Study, outcome: Outcome, random: np.random.Generator) -> Table:
     """Trained on the earliest year that the data allows, and tested on each year from then."""
     title = "by index year"
-    spare = population.years_to_spare()
+    spare = study.timeline.years_to_spare()
     if not spare:
         return Table(title, [], "The data holds only one year of index dates with known outcomes.")
-    periods = [population.enrolment(earlier) for earlier in reversed(range(spare + 1))]
-    years = population.options.horizon_years
-    by_period = []
-    for number, period in enumerate(periods):
-        examples = population.examples(outcome, [period], years, random)
-        try:
-            population.require_enough(outcome, examples, [period], years)
-        except NotReady as error:
-            return Table(title, [], str(error))
-        by_period.append(examples.with_columns(period=number))
-    in_folds = deal_folds(pl.concat(by_period), ["label"], random)
-    dataset = population.dataset(in_folds, population.look_back_days(periods[0]))
+    periods = [study.timeline.enrolment(earlier) for earlier in reversed(range(spare + 1))]
+    years = study.options.horizon_years
+
+    def draw(batch: Population) -> dict[str, pl.DataFrame]:
+        by_period = (
+            batch.examples(outcome, [period], years, random).with_columns(period=number)
+            for number, period in enumerate(periods)
+        )
+        return {outcome.name: pl.concat(by_period)}
+
+    [dataset] = study.datasets(draw, study.timeline.look_back_days(periods[0])).values()
+    try:
+        for number, period in enumerate(periods):
+            study.require_enough(outcome, dataset.examples.filter(period=number), [period], years)
+    except NotReady as error:
+        return Table(title, [], str(error))
+    dataset = dataset.with_folds(deal_folds(dataset.examples, ["label"], random))
     earliest = dataset.where(~IS_TEST & (pl.col("period") == 0))
-    predictor = _fit(population, outcome, earliest, population.hyperparameters)
+    predictor = _fit(study, outcome, earliest, study.hyperparameters)
     rows: list[Row] = []
     for number, period in enumerate(periods):
         test = dataset.where(IS_TEST & (pl.col("period") == number))
@@ -79,9 +85,9 @@ def by_index_year(population: Population, outcome: Outcome, random: np.random.Ge
 
 
 def _fit(
-    population: Population, outcome: Outcome, training: Dataset, hyperparameters: Hyperparameters
+    study: Study, outcome: Outcome, training: Dataset, hyperparameters: Hyperparameters
 ) -> Predictor:
-    options = population.options
+    options = study.options
     return fit(outcome, options, training, hyperparameters, starter_for(outcome, options)).predictor
 
 

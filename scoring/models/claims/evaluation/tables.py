@@ -13,7 +13,7 @@ from scoring.contract.version import TrainingOptions
 from scoring.evaluation.groups import age_band, by_group, hosmer_lemeshow, rows_of
 from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
 from scoring.models.claims.cohort.enrolment import Enrolment
-from scoring.models.claims.cohort.population import Population
+from scoring.models.claims.cohort.study import Study
 from scoring.models.claims.starter.equation import SOURCE
 
 _MODEL_NAMES = {"default": "this model", "paper": "deep network as published"}
@@ -94,12 +94,12 @@ def by_age(tested: pl.DataFrame) -> Table:
     return by_column(tested.with_columns(age=age_band(pl.col("age"))), "age")
 
 
-def at_longer_horizon(tested: pl.DataFrame, population: Population, more_years: int) -> Table:
+def at_longer_horizon(tested: pl.DataFrame, study: Study, more_years: int) -> Table:
     if more_years <= 0:
         return Table("by category, at a longer horizon", [], "The data holds none.")
-    years = population.options.horizon_years
+    years = study.options.horizon_years
     return Table(
         f"by category, within {years + more_years} years",
         rows_of(by_group(tested, "category")),
-        f"For index dates {population.enrolment(more_years)}. The prediction is for {years}.",
+        f"For index dates {study.timeline.enrolment(more_years)}. The prediction is for {years}.",
     )

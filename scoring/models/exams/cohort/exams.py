@@ -58,9 +58,20 @@ class FollowedExams:
             )
             exams = exams.join(named, on="row", how="left", maintain_order="left")
             exams = exams.with_columns(onsets.exams["onset"].alias(f"{disease}_onset"))
-        # The folds are stratified by the rarer disease first.
-        labels = [f"{disease}_label" for disease in reversed(DISEASES)]
-        return deal_folds(exams.drop("row"), labels, random)
+        return in_folds(exams.drop("row"), random)
+
+    def in_words(self, disease: str) -> str:
+        """Where the labels come from, for the model's card."""
+        flagged = self.exams[disease].count() / max(self.exams.height, 1)
+        return (
+            f"For {disease}, labels come from the flag on {flagged:.0%} of "
+            f"the exams, and from any diagnosis codes. {self.onsets[disease].in_words()}"
+        )
+
+
+def in_folds(labelled: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    """They are stratified by the rarer disease first."""
+    return deal_folds(labelled, [f"{disease}_label" for disease in reversed(DISEASES)], random)
 
 
 def followed_exams(records: Records, options: TrainingOptions) -> FollowedExams:

@@ -16,9 +16,8 @@ from scoring.evaluation.metrics import Confusion, Tally, at_cut, estimate
 from scoring.models.common.folds import TEST_FOLD
 from scoring.models.common.seeding import seeded
 from scoring.models.exams import DISEASES
-from scoring.models.exams.cohort.exams import followed_exams
 from scoring.models.exams.cohort.selection import Cohort, cohort_of
-from scoring.models.exams.cohort.training_set import training_exams
+from scoring.models.exams.cohort.training_set import TrainingSet
 from scoring.models.exams.config import METHODS, Hyperparameters
 from scoring.models.exams.evaluation.baselines import classical
 from scoring.models.exams.evaluation.sequence_baselines import sequential
@@ -47,7 +46,7 @@ def evaluate(
     years = options.horizon_years
     with seeded(options.seed) as random:
         starters = Starters.suiting(options)
-        exams = training_exams(followed_exams(records, options), records, starters, random)
+        exams = TrainingSet.of(records, options, starters, random).exams
     exams = exams.with_columns(
         logits_of(model, exams, name).alias(f"{name}_published")
         for name, model in published(years).items()
