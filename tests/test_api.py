@@ -33,7 +33,7 @@ def test_the_docs_program_goes_from_files_to_scores(empty, environment, tmp_path
         exec(block, names)
 
     assert printed[0]["claims"] == names["risks"].height > 30
-    assert str(printed[1]).startswith("There is no view current_risks. Choose from")
+    assert str(printed[2]).startswith("There is no view current_risks. Choose from")
     assert names["highest"].height == 10
     assert names["risks"].schema["index_date"] == pl.Date
 

@@ -59,6 +59,16 @@ def test_gaps_and_risks_are_one_ranked_list_with_reasons(listed):
     ]
 
 
+def test_the_caller_is_told_of_a_death_that_later_care_disproves(listed):
+    listed.rows("""
+        UPDATE ehr.patients SET death_date = current_date - 2000;
+        INSERT INTO ehr.visits (visit_id, patient_id, visit_date) VALUES ('c', 'a', current_date)
+    """)
+    listed.run()
+    told = "SELECT DISTINCT patient_id, why LIKE '%Check first%' FROM reporting.outreach"
+    assert listed.rows(told) == [("a", True)]
+
+
 def test_nobody_is_listed_before_a_run_has_read_who_must_not_be(listed):
     listed.rows("UPDATE nightrounds.runs SET status = 'failed'")
     assert outcomes(listed) == ""
