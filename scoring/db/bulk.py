@@ -81,8 +81,8 @@ def _parse_text_format(text: bytes, schema: pl.Schema) -> pl.DataFrame:
         null_values="\\N",
         empty_string_is_null=False,
     )
-    # Usually every backslash is that of a null.
-    if text.count(b"\\") == text.count(b"\\N"):
+    # Usually there is no backslash, or only those of nulls.
+    if b"\\" not in text or text.count(b"\\") == text.count(b"\\N"):
         return part
     has_escapes = part.select(pl.selectors.string().str.contains("\\", literal=True).any())
     escaped = [column.name for column in has_escapes if column.item()]

@@ -117,7 +117,7 @@ def diagnoses_of(records: Records, where: pl.Expr | bool = True) -> pl.DataFrame
             setting="setting",
             status=pl.lit("active"),
             source=pl.lit("claims"),
-            named="diagnosis_system",
+            system_as_given="diagnosis_system",
             written="diagnosis_codes",
         )
         .explode("written", keep_nulls=False)
@@ -129,7 +129,7 @@ def diagnoses_of(records: Records, where: pl.Expr | bool = True) -> pl.DataFrame
         setting="setting",
         status=pl.col("status").fill_null("active"),
         source=pl.lit("conditions"),
-        named="code_system",
+        system_as_given="code_system",
         written="code",
     )
     # A batch has one slice of claims, so its codes are spelled in one go.
@@ -147,18 +147,21 @@ def diagnoses_in(records: Records, code_sets: Mapping[str, CodeSet]) -> pl.DataF
 
 
 def _respelled(rows: pl.DataFrame, where: pl.Expr | bool) -> pl.DataFrame:
-    rows = rows.with_columns(pl.col("named").fill_null("").replace(_OTHER_NAMES))
-    distinct = rows["named", "written"].unique().drop_nulls()
+    distinct = rows["system_as_given", "written"].lazy().unique().drop_nulls("written").collect()
+    named = pl.col("system_as_given").fill_null("").replace(_OTHER_NAMES)
     # A SNOMED code is shown as itself, and not as the ICD code that it counts as.
     is_snomed = pl.col("named").str.contains("(?i)snomed")
     spellings = (
-        spelled(distinct, "diagnosis", wider_snomed_to_icd10())
+        spelled(distinct.with_columns(named=named), "diagnosis", wider_snomed_to_icd10())
         .filter(where)
         .with_columns(
             shown=pl.when(is_snomed).then("SNOMED " + pl.col("written")).otherwise("code")
         )
     )
-    return rows.join(spellings, on=["named", "written"]).drop("named", "written")
+    # Most codes are not wanted, and one column is quicker to match than two.
+    may_match = rows.filter(pl.col("written").is_in(spellings["written"].implode()))
+    key = ["system_as_given", "written"]
+    return may_match.join(spellings, on=key, nulls_equal=True).drop(*key, "named")
 
 
 def first_coded(diagnoses: pl.DataFrame, code_set: CodeSet) -> pl.DataFrame:

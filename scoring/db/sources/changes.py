@@ -53,16 +53,21 @@ def find_changes(
     sources: Snapshot, model: Step, reusable: Reusable, listed: Mapping[Source, pl.DataFrame]
 ) -> Changes:
     """`listed` has the `listing` of each input."""
-    every_listing = pl.concat(rows.drop("patient_id") for rows in listed.values())
-    present = (
+    subjects = (
         listed[model.subjects]
+        .lazy()
         .drop_nulls(["subject_id", "patient_id"])
         .group_by("subject_id")
         .agg(pl.col("patient_id").min())
-        .join(every_listing.group_by("subject_id").sum(), on="subject_id")
     )
-    own = pl.concat(listed[source] for source in model.learns_from)
-    orphans = own.join(present, on="subject_id", how="anti")
+    shares = pl.concat(
+        rows.lazy()
+        .drop("patient_id")
+        .with_columns(own=pl.col("records") * (source in model.learns_from))
+        for source, rows in listed.items()
+    )
+    totals = shares.group_by("subject_id").sum().collect()
+    present = subjects.join(totals.lazy(), on="subject_id").collect()
 
     stored = fingerprints.read_all(sources.connection, model, reusable)
     # A subject that is new, gone or not reusable lacks one of the two.
@@ -78,7 +83,7 @@ def find_changes(
         rescored=rescored,
         unchanged=present.height - rescored,
         stored=stored.height,
-        orphans=int(orphans["records"].sum()),
+        orphans=int(totals["own"].sum()) - int(present["own"].sum()),
     )
 
 
@@ -91,7 +96,8 @@ def listing(sources: Snapshot, model: Step, read: Input, hashed: bool) -> pl.Dat
     relation = sources.relations[source]
     connection = sources.connection_to(source)
     rows = relation.rows
-    key = rows.c[model.subject_key]
+    key = relation.exact(model.subject_key)
+    row_hash = record_hash(relation, read, sources.as_of, model.subject_key)
     sent: dict[str, ColumnElement[Any]] = {
         "subject_id": sendable(connection, source[model.subject_key], key)
     }
@@ -102,14 +108,14 @@ def listing(sources: Snapshot, model: Step, read: Input, hashed: bool) -> pl.Dat
         if prose := [name for name in read.columns if source[name].kind == "prose"]:
             sent["bytes"] = func.octet_length(rows.c[prose[0]])
         if hashed:
-            sent["fingerprint"] = record_hash(relation, read, sources.as_of)
+            sent["fingerprint"] = row_hash
         if model.scores_records:
             sent["patient_id"] = sendable(connection, source["patient_id"], rows.c.patient_id)
     else:
         chosen = chosen.where(relation.is_read(read, sources.as_of)).group_by(key)
         sent["records"] = func.count()
         if hashed:
-            sent["fingerprint"] = func.sum(record_hash(relation, read, sources.as_of))
+            sent["fingerprint"] = func.sum(row_hash)
 
     chosen = chosen.add_columns(*sent.values()).select_from(rows)
     schema = pl.Schema({name: pl.String if name.endswith("_id") else pl.Int64 for name in sent})

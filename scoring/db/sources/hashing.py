@@ -1,46 +1,62 @@
 """The hash of one record, made in Postgres. A subject's fingerprint is the sum of these."""
 
 from datetime import date
+from functools import reduce
+from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Text, cast, func, literal
+from sqlalchemy import BigInteger, ColumnElement, Integer, Text, cast, func, literal_column
 
 from scoring.contract.inputs import Input
 from scoring.contract.sources import Column
-from scoring.db.sources.relation import Relation
+from scoring.db.sources.relation import Relation, days_since_1970
 
 # The 42 bits that are left leave room to add two million hashes.
 _SPARE_BITS = 22
 
 
-def record_hash(relation: Relation, read: Input, as_of: date) -> ColumnElement[int]:
-    """Of the columns that the model reads, as it would see them on the day."""
-    values = [
-        _exact(column, relation.cell(column, as_of), relation.ours)
+def record_hash(relation: Relation, read: Input, as_of: date, key: str = "") -> ColumnElement[int]:
+    """Of the columns that the model reads, as it would see them on the day.
+
+    The `key` by which the hashes are summed is the same in all of them, so it is left out.
+    """
+    hashes = [
+        func.coalesce(_cell_hash(column, relation.cell(column, as_of), relation.ours), _number(0))
         for column in relation.columns_read(read)
+        if column.name != key
     ]
-    row_hash = func.hash_record_extended(func.row(*values), literal(read.code_checksum, BigInteger))
-    # A row's hash is linear in its columns, so a sum would miss two rows that swap a value. It is
-    # mixed again, as the seed of another hash.
-    mixed = func.hashint4extended(func.hashtext(read.source.name), row_hash, type_=BigInteger)
-    return mixed.bitwise_rshift(literal(_SPARE_BITS))
+    start = _seed(f"{read.source.name} {read.code_checksum}")
+    combined = reduce(lambda so_far, one: so_far.op("#")(one), hashes, start)
+    # Mixed again, as the seed of another hash. Otherwise a sum could miss two rows that swap a value.
+    return func.hashint4extended(_number(1), combined, type_=BigInteger).op(">>")(
+        _number(_SPARE_BITS)
+    )
 
 
-def _exact(column: Column, value: ColumnElement[Any], ours: bool) -> ColumnElement[Any]:
-    """The value in a form whose hash changes whenever the value does."""
+def _cell_hash(column: Column, value: ColumnElement[Any], ours: bool) -> ColumnElement[Any]:
+    """Each column has its own seed, so that two cannot trade values unseen. NULL gives NULL."""
+    seed = _seed(column.name)
+    if column.kind == "date" and not ours:
+        # A site's date may be infinite, and so have no number.
+        return func.hash_record_extended(func.row(value), seed)
     if column.kind == "date":
-        return value
-    if not ours:
-        # A site's own collation may take two texts for the same.
-        return value.collate("C")
-    if column.kind == "number":
-        # Postgres hashes a float's 0 as it does NULL.
-        return func.float8send(value)
-    if column.kind == "money":
-        # It hashes a numeric's -9 as it does 9.
-        return cast(value, Text)
-    if column.kind == "codes":
-        # It adds up an array's hash as it does a row's, so a code could change places with
-        # another column unseen.
-        return func.hash_array_extended(value, 1)
-    return value
+        return func.hashint4extended(days_since_1970(value), seed)
+    if ours and column.kind == "number":
+        return func.hashfloat8extended(value, seed)
+    if ours and column.kind == "codes":
+        return func.hash_array_extended(value, seed)
+    if ours and column.kind in ("flag", "integer"):
+        return func.hashint4extended(cast(value, Integer), seed)
+    if ours and column.kind == "money":
+        # Postgres hashes a numeric's -9 as it does 9.
+        value = cast(value, Text)
+    # A site's own collation may take two texts for the same.
+    return func.hashtextextended(value.collate("C"), seed)
+
+
+def _seed(name: str) -> ColumnElement[int]:
+    return _number(int.from_bytes(sha256(name.encode()).digest()[:7]))
+
+
+def _number(value: int) -> ColumnElement[int]:
+    return literal_column(str(value), BigInteger)

@@ -87,6 +87,10 @@ class Relation:
             tests.append(self._says("setting", "inpatient", usual="pharmacy"))
         return sa.or_(*tests)
 
+    def exact(self, column: str) -> ColumnElement[Any]:
+        """An id to group by. A site's own collation may take two texts for the same."""
+        return self.rows.c[column] if self.ours else self.rows.c[column].collate("C")
+
     def trimmed(self, column: str) -> ColumnElement[Any]:
         """A code as Postgres can compare it. A site's own may be padded."""
         code = self.rows.c[column]
@@ -120,6 +124,11 @@ class Relation:
         else:
             return self.rows.c[column] == sa.any_(array_of(ids))
         return self.rows.c[native_name(column)] == sa.any_(wanted)
+
+
+def days_since_1970(day: ColumnElement[Any]) -> ColumnElement[int]:
+    """Of a date that is not infinite."""
+    return day.op("-", return_type=sa.Integer)(sa.literal_column("date '1970-01-01'"))
 
 
 def native_name(column: str) -> str:

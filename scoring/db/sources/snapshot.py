@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 from sqlalchemy import (
@@ -31,6 +32,7 @@ from scoring.db.bulk import read_parts
 from scoring.db.connection import safe_errors
 from scoring.db.sources import roster, transfer
 from scoring.db.sources.hashing import record_hash
+from scoring.db.sources.packing import Unpacked, read_packed
 from scoring.db.sources.relation import Relation
 from scoring.db.sources.relations import Relations
 from scoring.db.statements import execute_sql
@@ -99,18 +101,18 @@ class Snapshot:
 
     @cached_property
     def _patient_ids(self) -> pl.Series:
-        parts = self._read(Input(PATIENTS, ("patient_id",)), true(), hashed=False)
+        parts = self._read(Input(PATIENTS, ("patient_id",)), true())
         return pl.concat(parts)["patient_id"].drop_nulls()
 
     def batch(self, model: Step, subjects: list[str]) -> Batch:
         """What the model reads of these subjects. Those that no longer exist are left out."""
         key = model.subject_key
         found = {read.source: self._of_subjects(model, read, subjects) for read in model.inputs}
-        exists = pl.col(key).is_in(found[model.subjects][key].implode())
-        found = {source: rows.filter(exists) for source, rows in found.items()}
+        existing = self._known(model, found[model.subjects].rows)[key]
+        found = {source: part.of_only(key, existing) for source, part in found.items()}
         cleaned = {
-            source.name: self._clean(source, rows.drop("hash"), compare_keys=True)
-            for source, rows in found.items()
+            source.name: self._clean(source, part.rows, compare_keys=True)
+            for source, part in found.items()
         }
         set_aside = [
             part.set_aside.select("patient_id", "why", subject_id=key) for part in cleaned.values()
@@ -120,7 +122,7 @@ class Snapshot:
             fingerprints=_fingerprints(model, found),
             set_aside=pl.concat(set_aside),
             counts=sum((part.counts for part in cleaned.values()), Counter()),
-            size=sum(rows.height for rows in found.values()),
+            size=sum(part.rows.height for part in found.values()),
         )
 
     def records(self, inputs: Iterable[Input], patients: list[str] | None = None) -> Records:
@@ -144,7 +146,7 @@ class Snapshot:
         """All of a source, or some patients' rows, a part at a time. Keys are not compared."""
         relation = self.relations[read.source]
         theirs = true() if patients is None else relation.holding("patient_id", patients)
-        for part in self._read(read, theirs, hashed=False):
+        for part in self._read(read, theirs):
             yield self._clean(read.source, part, compare_keys=False)
 
     def count(self, source: Source) -> int:
@@ -168,32 +170,42 @@ class Snapshot:
             rows = self.relations[source].rows
             return self.connection_to(source).execute(totals.select_from(rows)).one()
 
-    def _of_subjects(self, model: Step, read: Input, subjects: list[str]) -> pl.DataFrame:
+    def _of_subjects(self, model: Step, read: Input, subjects: list[str]) -> Unpacked:
         relation = self.relations[read.source]
-        theirs = relation.holding(model.subject_key, subjects)
-        rows = pl.concat(self._read(read, theirs, hashed=True))
-        if model.scores_records and read.source == model.subjects:
-            known = roster.shown(self.connection, among=rows["patient_id"])
-            rows = rows.filter(pl.col("patient_id").is_in(known.implode()))
-        return rows
+        key = model.subject_key
+        values, schema = self._sent(read)
+        # The ids that were asked for can be sent as they are.
+        values[key] = relation.exact(key)
+        hashed = record_hash(relation, read, self.as_of, key)
+        theirs = relation.is_read(read, self.as_of) & relation.holding(key, subjects)
+        with safe_errors(read.source.name):
+            return read_packed(self.connection_to(read.source), values, schema, key, hashed, theirs)
 
-    def _read(
-        self, read: Input, condition: ColumnElement[bool], hashed: bool
-    ) -> Iterator[pl.DataFrame]:
-        """The records as Postgres sends them. With `hashed`, each has its `hash` too."""
+    def _known(self, model: Step, subjects: pl.DataFrame) -> pl.DataFrame:
+        """Less any record, such as a note, whose patient is unknown."""
+        if not model.scores_records:
+            return subjects
+        known = roster.shown(self.connection, among=subjects["patient_id"])
+        return subjects.filter(pl.col("patient_id").is_in(known.implode()))
+
+    def _read(self, read: Input, condition: ColumnElement[bool]) -> Iterator[pl.DataFrame]:
+        """The records as Postgres sends them."""
+        values, schema = self._sent(read)
+        is_read = self.relations[read.source].is_read(read, self.as_of)
+        chosen = select(*values.values()).where(is_read, condition)
+        with safe_errors(read.source.name):
+            yield from read_parts(self.connection_to(read.source), chosen, schema)
+
+    def _sent(self, read: Input) -> tuple[dict[str, ColumnElement[Any]], pl.Schema]:
+        """What Postgres is asked for of each column, and the type that it comes in."""
         relation = self.relations[read.source]
         connection = self.connection_to(read.source)
-        values = []
+        values = {}
         schema = pl.Schema()
         for column in relation.columns_read(read):
-            values.append(transfer.sent_value(connection, relation, column, self.as_of))
+            values[column.name] = transfer.sent_value(connection, relation, column, self.as_of)
             schema[column.name] = transfer.sent_type(relation, column)
-        if hashed:
-            values.append(record_hash(relation, read, self.as_of))
-            schema["hash"] = pl.Int64()
-        chosen = select(*values).where(relation.is_read(read, self.as_of), condition)
-        with safe_errors(read.source.name):
-            yield from read_parts(connection, chosen, schema)
+        return values, schema
 
     def _clean(self, source: Source, rows: pl.DataFrame, compare_keys: bool) -> Cleaned:
         connection = self.connection_to(source)
@@ -233,10 +245,10 @@ def count_orphans(connection: Connection, rows: FromClause, patients: FromClause
     return connection.execute(orphans).scalar_one()
 
 
-def _fingerprints(model: Step, hashed: Mapping[Source, pl.DataFrame]) -> pl.DataFrame:
+def _fingerprints(model: Step, found: Mapping[Source, Unpacked]) -> pl.DataFrame:
     """`own` is the part of a fingerprint that is from the sources that the model learns from."""
     parts = []
-    for source, rows in hashed.items():
-        own = pl.col("hash") if source in model.learns_from else pl.lit(0, pl.Int64)
-        parts.append(rows.select(subject_id=model.subject_key, fingerprint="hash", own=own))
+    for source, part in found.items():
+        own = pl.col("fingerprint") if source in model.learns_from else pl.lit(0, pl.Int64)
+        parts.append(part.totals.select("subject_id", "fingerprint", own=own))
     return pl.concat(parts).group_by("subject_id").sum()

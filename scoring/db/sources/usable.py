@@ -29,11 +29,11 @@ _NOTE_OPENING = 200
 _CELL_COUNTS = pl.Schema({"place": pl.Int64, "cell": pl.String, "rows": pl.Int64})
 
 
-def count_usable(sources: Snapshot, read: Input) -> dict[str, int]:
-    """For each column, as `table.column`, how many values the model can use."""
+def count_usable(sources: Snapshot, read: Input, one_in: int = 1) -> dict[str, int]:
+    """For each `table.column`, how many values the model can use, of one patient in so many."""
     source = read.source
     relation = sources.relations[source]
-    counted = relation.is_read(read, sources.as_of)
+    counted = relation.is_sampled(one_in) & relation.is_read(read, sources.as_of)
     if source.names_a_patient:
         patients = select(sources.patients_beside(source).c.patient_id)
         counted &= relation.rows.c.patient_id.collate("C").in_(patients)

@@ -28,7 +28,7 @@ from scoring.models import MODELS
 from scoring.settings import Settings
 
 # With a smaller share than this of the records that the run listed, a reload may have begun.
-_INTACT_SHARE = 0.95
+_INTACT_SHARE = 0.99
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ def read_batch(
     with snapshot(Relations(connection, task.settings), step.sources, task.as_of) as sources:
         batch = sources.batch(step, subjects)
         if batch.size < _INTACT_SHARE * listed_size:
-            guard(task.high_point, count_inputs(sources, step, compare_keys=False))
+            counts = count_inputs(sources, step, compare_keys=False, counted_before=task.high_point)
+            guard(task.high_point, counts)
     return subjects, batch
 
 

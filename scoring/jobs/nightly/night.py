@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 import polars as pl
+from sqlalchemy import Connection
 
 from scoring.contract.model import Model, Step
 from scoring.contract.progress import Progress
@@ -20,9 +21,8 @@ from scoring.contract.shadow import Shadow
 from scoring.contract.version import TrainingOptions
 from scoring.db import registry
 from scoring.db.connection import safe_errors
-from scoring.db.results import coverage, fingerprints, history, runs, shadow_scores, work, writing
+from scoring.db.results import coverage, fingerprints, history, runs, shadow_scores, writing
 from scoring.db.results.fingerprints import Reusable
-from scoring.db.sources import high_points, sources_in_use
 from scoring.db.sources.changes import Changes
 from scoring.db.sources.relations import Relations
 from scoring.db.sources.snapshot import snapshot
@@ -30,7 +30,7 @@ from scoring.errors import NightroundsError, NotReady, describe
 from scoring.evaluation.drift import Monitor
 from scoring.jobs.nightly import definitions
 from scoring.jobs.nightly.batch import Task, score_batch
-from scoring.jobs.nightly.planning import split_into_batches
+from scoring.jobs.nightly.planning import store_plan
 from scoring.jobs.nightly.record import keep_batch
 from scoring.jobs.nightly.roster import refresh_roster
 from scoring.jobs.nightly.survey import Passes, Survey, survey_sources
@@ -58,12 +58,18 @@ class Night:
     """What the runs of one night share."""
 
     def __init__(
-        self, relations: Relations, options: RunOptions, workers: Workers, progress: Progress
+        self,
+        relations: Relations,
+        options: RunOptions,
+        record_is_full: bool,
+        workers: Workers,
+        progress: Progress,
     ) -> None:
         self.relations = relations
         self.connection = relations.connection
         self.settings = relations.settings
         self.options = options
+        self.record_is_full = record_is_full
         self.workers = workers
         self.progress = progress
         self.as_of = options.as_of or self.settings.today()
@@ -83,7 +89,7 @@ class Night:
             with self._running(model, version, self.options.full) as (run_id, reusable):
                 return self._score(model, run_id, reusable)
 
-    def keep_record(self, full: bool) -> runs.Run | None:
+    def keep_record(self) -> runs.Run | None:
         """None if it has run already, or there are no patients."""
         connection = self.connection
         # Models that run side by side each end with this step, and so take turns.
@@ -91,7 +97,7 @@ class Night:
             with connection.begin():
                 if self._has_run(RECORD) and not self.notes_were_read:
                     return None
-            with self._running(RECORD, None, full) as (run_id, reusable):
+            with self._running(RECORD, None, self.record_is_full) as (run_id, reusable):
                 options = definitions.options_of(self.settings)
                 changes, _ = self._work_through(RECORD, run_id, reusable, options, keep_batch)
                 with connection.begin():
@@ -130,26 +136,13 @@ class Night:
         due = next_due(self.settings, step)
         with connection.begin():
             run_id = runs.start(connection, step.name, version, self.as_of, full, due)
-        with self._recording_failure(run_id), safe_errors():
+        with _recording_failure(connection, run_id), safe_errors():
             checksum = None
             if definitions.reads_conditions(step):
                 checksum = definitions.checksum_of(step, self.settings, self._drug_map)
             with connection.begin():
                 since_run = runs.define(connection, run_id, checksum)
             yield run_id, Reusable(version or "", since_run)
-
-    @contextmanager
-    def _recording_failure(self, run_id: int) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            # If the database is gone too, the next run marks this one as interrupted.
-            with suppress(NightroundsError), safe_errors(), self.connection.begin():
-                if isinstance(error, Exception):
-                    runs.finish(self.connection, run_id, "failed", describe(error))
-                else:
-                    runs.finish(self.connection, run_id, "interrupted")
-            raise
 
     def _score(self, model: Model, run_id: int, reusable: Reusable) -> runs.Run:
         connection = self.connection
@@ -186,8 +179,9 @@ class Night:
         self.progress(doing, 0)
         with self.connection.begin():
             any_reusable = fingerprints.any_reusable(self.connection, step, reusable)
-        survey = self._survey(step, reusable, any_reusable, load_libraries)
-        numbers = self._plan(step, run_id, survey)
+        survey = self._survey(step, reusable, load_libraries)
+        accept_loss = self.options.accept_loss
+        numbers = store_plan(self.connection, self.settings, step, run_id, survey, accept_loss)
         task = Task(
             settings=self.settings,
             model=step.model.name if isinstance(step, Shadow) else step.name,
@@ -208,11 +202,7 @@ class Night:
         return survey.changes, parts
 
     def _survey(
-        self,
-        step: Step,
-        reusable: Reusable,
-        any_reusable: bool,
-        load_libraries: Callable[[], object],
+        self, step: Step, reusable: Reusable, load_libraries: Callable[[], object]
     ) -> Survey:
         accept_loss = self.options.accept_loss
         if not self.roster_is_fresh:
@@ -223,40 +213,15 @@ class Night:
         with snapshot(self.relations, step.sources, self.as_of) as sources:
             # Finding the changes is Postgres's work, and the workers can only wait for it.
             sources.share_scans(self.workers.count())
+            # The patient record comes last, and looks for its changes in the same listings.
+            will_compare = (
+                not step.scores_records
+                and not self.record_is_full
+                and fingerprints.any_reusable(self.connection, RECORD, Reusable(""))
+            )
             return survey_sources(
-                sources, step, reusable, any_reusable, accept_loss, load_libraries, passes
+                sources, step, reusable, will_compare, accept_loss, load_libraries, passes
             )
-
-    def _plan(self, step: Step, run_id: int, survey: Survey) -> list[int]:
-        """Store the batches and what the survey found. Gives the batches' numbers."""
-        connection = self.connection
-        changes = survey.changes
-        batches = split_into_batches(changes.subjects, int(self.settings.batch_megabytes * 1e6))
-        source_rows = {name: size.rows for name, size in survey.sizes.items()}
-        remarks = {
-            f"{name} that wait for their date to come": size.waiting
-            for name, size in survey.sizes.items()
-            if size.waiting
-        }
-        if isinstance(step, Model) and step.takes_site_outcomes:
-            waiting = self.settings.outcomes.keys() - step.outcome_names
-            if waiting:
-                remedy = f"`train {step.name} --activate`"
-                remarks[f"outcomes in the settings that wait for {remedy}"] = len(waiting)
-        with connection.begin():
-            work.plan(connection, run_id, batches)
-            if changes.rescored or changes.unchanged:
-                sources_in_use.require_same(connection, self.settings)
-                sources_in_use.store(connection, self.settings)
-            high_points.remember(connection, step.name, survey.counts, self.options.accept_loss)
-            runs.record(
-                connection,
-                run_id,
-                source_rows=source_rows,
-                orphans=changes.orphans,
-                remarks=remarks,
-            )
-        return batches["batch"].to_list()
 
     def _finish(self, step: Step, run_id: int, changes: Changes) -> runs.Run:
         """In the caller's transaction."""
@@ -265,3 +230,17 @@ class Night:
             writing.analyze_results(connection, step)
         runs.add_counts(connection, run_id, {}, last_day=None, unchanged=changes.unchanged)
         return runs.finish(connection, run_id, "succeeded")
+
+
+@contextmanager
+def _recording_failure(connection: Connection, run_id: int) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # If the database is gone too, the next run marks this one as interrupted.
+        with suppress(NightroundsError), safe_errors(), connection.begin():
+            if isinstance(error, Exception):
+                runs.finish(connection, run_id, "failed", describe(error))
+            else:
+                runs.finish(connection, run_id, "interrupted")
+        raise

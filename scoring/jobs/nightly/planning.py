@@ -1,8 +1,14 @@
-"""Splitting a night's changed subjects into batches that fit in memory."""
+"""A run's plan: its changed subjects, in batches that fit in memory."""
 
 import polars as pl
+from sqlalchemy import Connection
 
+from scoring.contract.model import Model, Step
+from scoring.db.results import runs, work
+from scoring.db.sources import high_points, sources_in_use
+from scoring.jobs.nightly.survey import Survey
 from scoring.jobs.nightly.workers import THREADS
+from scoring.settings import Settings
 
 # Such a record needs as much memory as this much of a note's text.
 _BYTES_PER_RECORD = 8
@@ -10,6 +16,48 @@ _BYTES_PER_RECORD = 8
 _BYTES_PER_SUBJECT = 200
 # Less than this is not worth a thread of its own.
 _SMALLEST_SHARE_BYTES = 1_500_000
+
+
+def store_plan(
+    connection: Connection,
+    settings: Settings,
+    step: Step,
+    run_id: int,
+    survey: Survey,
+    accept_loss: bool,
+) -> list[int]:
+    """Store the batches and what the survey found. Gives the batches' numbers."""
+    changes = survey.changes
+    batches = split_into_batches(changes.subjects, int(settings.batch_megabytes * 1e6))
+    with connection.begin():
+        work.plan(connection, run_id, batches)
+        if changes.rescored or changes.unchanged:
+            sources_in_use.require_same(connection, settings)
+            sources_in_use.store(connection, settings)
+        high_points.remember(connection, step.name, survey.counts, accept_loss)
+        runs.record(
+            connection,
+            run_id,
+            source_rows={name: size.rows for name, size in survey.sizes.items()},
+            orphans=changes.orphans,
+            remarks=_waiting(settings, step, survey),
+        )
+    return batches["batch"].to_list()
+
+
+def _waiting(settings: Settings, step: Step, survey: Survey) -> dict[str, int]:
+    """What this run leaves for a later one, as remarks."""
+    remarks = {
+        f"{name} that wait for their date to come": size.waiting
+        for name, size in survey.sizes.items()
+        if size.waiting
+    }
+    if isinstance(step, Model) and step.takes_site_outcomes:
+        waiting = settings.outcomes.keys() - step.outcome_names
+        if waiting:
+            remedy = f"`train {step.name} --activate`"
+            remarks[f"outcomes in the settings that wait for {remedy}"] = len(waiting)
+    return remarks
 
 
 def split_into_batches(changes: pl.DataFrame, limit: int) -> pl.DataFrame:

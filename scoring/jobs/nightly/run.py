@@ -37,17 +37,17 @@ def run(
     # Workers get the URL itself, so that none of them starts the embedded server.
     settings = settings.model_copy(update={"database_url": SecretStr(database_url(settings))})
     relations = Relations(connection, settings)
-    models = [name for name in names or MODELS if name != RECORD.name]
+    models = [name for name in dict.fromkeys(names or MODELS) if name != RECORD.name]
     # The notes come first, since what they state bears on the other scores.
     models.sort(key=lambda name: name in MODELS and reads_conditions(MODELS[name]))
     lenient = bool(options.unless_since) or not names
     with Workers(options.workers, options.dask) as workers:
-        night = Night(relations, options, workers, progress)
+        record_is_full = options.full and (not names or RECORD.name in names)
+        night = Night(relations, options, record_is_full, workers, progress)
         summary = for_each_model(models, night.run_model, lenient) if models else Summary()
         try:
             with safe_errors():
-                full = options.full and (not names or RECORD.name in names)
-                summary.record = night.keep_record(full)
+                summary.record = night.keep_record()
         except Exception as error:
             summary.fail(RECORD.name, error)
         _tally_month(connection, summary, night.as_of)

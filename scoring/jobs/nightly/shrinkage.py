@@ -4,7 +4,7 @@ Each run counts rows and usable values, by names such as "visits" and "visits.bm
 any count is far below its high point: the most that it has been in recent runs.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 from sqlalchemy import Connection
@@ -28,6 +28,11 @@ LARGEST_LOSS = 0.2
 # So that a small source can lose a few rows without anyone being asked.
 FREE_LOSS = 10
 _NAMED_LOSSES = 3
+# In a source with more rows, usable values are counted for a fixed sample of the patients. They
+# are the same ones each night, so chance does not move the counts.
+LARGE_SOURCE = 500_000
+SAMPLE_ONE_IN = 16
+_IN_THE_SAMPLE = " in a sample of the patients"
 
 
 def is_large_loss(before: int, now: int) -> bool:
@@ -75,22 +80,37 @@ def guard(before: Mapping[str, int], now: Mapping[str, int]) -> None:
     )
 
 
-def count_input(sources: Snapshot, read: Input, size: Size, compare_keys: bool) -> dict[str, int]:
+def count_input(
+    sources: Snapshot, read: Input, size: Size, compare_keys: bool, counted_before: Collection[str]
+) -> dict[str, int]:
     """All that is guarded in one source. Comparing a site's keys is slow."""
-    name = read.source.name
-    usable = count_usable(sources, read)
+    source = read.source
+    name = source.name
     counts = {name: size.rows}
-    if read.source.names_a_patient and not read.needs:
-        counts[f"{name} of known patients"] = usable[f"{name}.patient_id"] + size.waiting
-    if compare_keys and sources.relations[read.source].keyed:
+    if compare_keys and sources.relations[source].keyed:
         counts[f"{name} with a key of their own"] = count_distinguishable(sources, read)
-    return counts | usable
+
+    earlier = [one for one in counted_before if one.startswith(f"{name}.")]
+    was_sampled = any(one.endswith(_IN_THE_SAMPLE) for one in earlier)
+    is_sampled = source.names_a_patient and (was_sampled or size.rows > LARGE_SOURCE)
+    if is_sampled:
+        usable = count_usable(sources, read, SAMPLE_ONE_IN)
+        counts |= {one + _IN_THE_SAMPLE: count for one, count in usable.items()}
+    # On the night that a source becomes large, only its whole counts have an earlier one to meet.
+    if not is_sampled or (earlier and not was_sampled):
+        usable = count_usable(sources, read)
+        if source.names_a_patient and not read.needs:
+            counts[f"{name} of known patients"] = usable[f"{name}.patient_id"] + size.waiting
+        counts |= usable
+    return counts
 
 
-def count_inputs(sources: Snapshot, model: Step, compare_keys: bool) -> dict[str, int]:
+def count_inputs(
+    sources: Snapshot, model: Step, compare_keys: bool, counted_before: Collection[str] = ()
+) -> dict[str, int]:
     counts: dict[str, int] = {}
     for read in model.guarded_inputs:
-        counts |= count_input(sources, read, sources.size(read), compare_keys)
+        counts |= count_input(sources, read, sources.size(read), compare_keys, counted_before)
     return counts
 
 

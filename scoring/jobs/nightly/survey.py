@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from scoring.contract.model import Step
+from scoring.db.results import fingerprints
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources.changes import Changes, find_changes, listing
 from scoring.db.sources.snapshot import Size, Snapshot
@@ -30,8 +31,8 @@ class Survey:
 class Passes:
     """What a night's passes over the sources found, so that a later step need not repeat one.
 
-    A change that comes between two steps then waits for the next run, as a late commit does. But a
-    source whose number of rows has changed is read again, since it may be in mid-reload.
+    A change that comes between two steps then waits for the next run, as a late commit does. A
+    reload that begins between them is caught by the batches, which find fewer records than listed.
     """
 
     def __init__(self) -> None:
@@ -47,18 +48,26 @@ def survey_sources(
     sources: Snapshot,
     model: Step,
     reusable: Reusable,
-    any_reusable: bool,
+    will_compare: bool,
     accept_loss: bool,
     load_libraries: Callable[[], object],
     passes: Passes,
 ) -> Survey:
-    """`load_libraries` is called once scoring looks likely, so they load while Postgres works."""
+    """`will_compare` says that a later step needs the same records' hashes, if this one does not.
+
+    `load_libraries` is called once scoring looks likely, so they load while Postgres works.
+    """
     subjects = model.subjects.name
+    any_reusable = fingerprints.any_reusable(sources.connection, model, reusable)
+    hashed = any_reusable or will_compare
     recent = [] if accept_loss else recent_counts(sources, model.name)
     last_counts = recent[-1] if recent else {}
     high_point = highest(recent)
 
-    sizes = {read.source.name: sources.size(read) for read in model.guarded_inputs}
+    sizes = {
+        read.source.name: passes.once((Size, read), partial(sources.size, read))
+        for read in model.guarded_inputs
+    }
     counts = {source: size.rows for source, size in sizes.items()}
     guard(high_point, counts)
     resized = any(last_counts.get(source) != rows for source, rows in counts.items())
@@ -67,8 +76,7 @@ def survey_sources(
 
     listed = {
         read.source: passes.once(
-            (listing, read, model.subjects, sizes.get(read.source.name), any_reusable),
-            partial(listing, sources, model, read, hashed=any_reusable),
+            (listing, read, model.subjects, hashed), partial(listing, sources, model, read, hashed)
         )
         for read in model.inputs
     }
@@ -78,13 +86,15 @@ def survey_sources(
     if changed or not recent:
         compare_keys = not recent or changed > _FEW_CHANGED * changes.stored
         for read in model.guarded_inputs:
-            asked = (read, sizes[read.source.name], compare_keys)
+            counted_before = frozenset(
+                n for n in high_point if n.startswith(f"{read.source.name}.")
+            )
+            asked = (read, sizes[read.source.name], compare_keys, counted_before)
             counts |= passes.once((count_input, *asked), partial(count_input, sources, *asked))
     if changes.rescored:
         # Before the guard, to which a column in another unit is only one that was lost.
         for read in model.inputs:
-            key = (require_units_of, read, sizes.get(read.source.name))
-            passes.once(key, partial(require_units_of, sources, read))
+            passes.once((require_units_of, read), partial(require_units_of, sources, read))
     guard(high_point, counts)
     if not accept_loss:
         guard({subjects: changes.stored}, {subjects: changes.stored - changes.withdrawn})

@@ -12,11 +12,12 @@ from sqlalchemy import Connection
 from scoring.db.migration import open_database
 from scoring.db.results import runs, scheduled
 from scoring.db.sources import sources_in_use
-from scoring.errors import describe, exit_status_of
+from scoring.errors import TryAgain, describe, exit_status_of
 from scoring.jobs.each import Summary
 from scoring.jobs.run_log import log_runs
 from scoring.jobs.scheduling.timetable import Job
 from scoring.logs import log, log_trace
+from scoring.models import MODELS
 from scoring.settings import Settings
 
 
@@ -36,11 +37,14 @@ def do_job(settings: Settings, job: Job, due: datetime) -> int:
 def _run(connection: Connection, settings: Settings, job: Job, due: datetime) -> int:
     from scoring.jobs.nightly.run import RunOptions, run
 
-    # What the notes state bears on the other scores. If they are due too, they go first.
-    notes = ["notes"] if settings.schedule.of_model("notes") == job.cron else []
-    summary = run(connection, settings, [*notes, job.model], RunOptions(unless_since=due))
+    # Models that are due together run together, and share one pass over the sources. Their own
+    # jobs then find nothing left to do.
+    together = [name for name in MODELS if settings.schedule.of_model(name) == job.cron]
+    summary = run(connection, settings, [job.model, *together], RunOptions(unless_since=due))
     log_runs(summary)
-    return summary.failure_status
+    # One model's lasting fault must not cost another its next try.
+    may_pass = TryAgain.exit_status in summary.statuses
+    return TryAgain.exit_status if may_pass else summary.failure_status
 
 
 def _train_or_evaluate(connection: Connection, settings: Settings, job: Job, due: datetime) -> int:
