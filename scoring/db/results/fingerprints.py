@@ -44,15 +44,15 @@ def any_reusable(connection: Connection, model: Step, reusable: Reusable) -> boo
     return bool(connection.scalar(select(found.exists())))
 
 
-def read_all(connection: Connection, model: Step, reusable: Reusable) -> pl.DataFrame:
-    """Each `subject_id`, with its `stored_fingerprint` if its results are reusable.
+def read_all(connection: Connection, model: Step, reusable: Reusable | None = None) -> pl.DataFrame:
+    """Each `subject_id`, with its `stored_fingerprint` unless its results are not `reusable`.
 
     A record also has the `stored_patient` whom it belonged to then.
     """
     chosen = select(
         _stored.subject_id,
         _stored.patient_id if model.scores_records else null(),
-        case((reusable.condition(), _stored.fingerprint)),
+        case((reusable.condition(), _stored.fingerprint)) if reusable else _stored.fingerprint,
     ).where(_stored.model == model.name)
     columns = pl.Schema(
         {"subject_id": pl.String, "stored_patient": pl.String, "stored_fingerprint": pl.Int64}

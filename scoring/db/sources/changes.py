@@ -50,9 +50,16 @@ class Changes:
 
 
 def find_changes(
-    sources: Snapshot, model: Step, reusable: Reusable, listed: Mapping[Source, pl.DataFrame]
+    sources: Snapshot,
+    model: Step,
+    reusable: Reusable,
+    listed: Mapping[Source, pl.DataFrame],
+    borrowed: pl.DataFrame | None,
 ) -> Changes:
-    """`listed` has the `listing` of each input."""
+    """`listed` has the `listing` of each input.
+
+    `borrowed` has another step's stored fingerprints, which stand for the listings with no hashes.
+    """
     subjects = (
         listed[model.subjects]
         .lazy()
@@ -68,6 +75,11 @@ def find_changes(
     )
     totals = shares.group_by("subject_id").sum().collect()
     present = subjects.join(totals.lazy(), on="subject_id").collect()
+
+    if borrowed is not None:
+        share = borrowed.select("subject_id", share="stored_fingerprint")
+        present = present.join(share, on="subject_id", how="left")
+        present = present.with_columns(pl.col("fingerprint") + pl.col("share"))
 
     stored = fingerprints.read_all(sources.connection, model, reusable)
     # A subject that is new, gone or not reusable lacks one of the two.

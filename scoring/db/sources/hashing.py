@@ -27,10 +27,9 @@ def record_hash(relation: Relation, read: Input, as_of: date, key: str = "") -> 
     ]
     start = _seed(f"{read.source.name} {read.code_checksum}")
     combined = reduce(lambda so_far, one: so_far.op("#")(one), hashes, start)
-    # Mixed again, as the seed of another hash. Otherwise a sum could miss two rows that swap a value.
-    return func.hashint4extended(_number(1), combined, type_=BigInteger).op(">>")(
-        _number(_SPARE_BITS)
-    )
+    # Mixed again, as the seed of another hash, or a sum could miss two rows that swap a value.
+    mixed = func.hashint4extended(_number(1), combined, type_=BigInteger)
+    return mixed.bitwise_rshift(_number(_SPARE_BITS))
 
 
 def _cell_hash(column: Column, value: ColumnElement[Any], ours: bool) -> ColumnElement[Any]:

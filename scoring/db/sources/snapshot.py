@@ -104,6 +104,12 @@ class Snapshot:
         parts = self._read(Input(PATIENTS, ("patient_id",)), true())
         return pl.concat(parts)["patient_id"].drop_nulls()
 
+    def is_sampled(self, source: Source, one_in: int) -> ColumnElement[bool]:
+        """Whether a record is of one known patient in so many. An index can find those."""
+        sampled = self.relations[PATIENTS].is_sampled(one_in)
+        ids = pl.concat(self._read(Input(PATIENTS, ("patient_id",)), sampled))["patient_id"]
+        return self.relations[source].holding("patient_id", ids.drop_nulls().to_list())
+
     def batch(self, model: Step, subjects: list[str]) -> Batch:
         """What the model reads of these subjects. Those that no longer exist are left out."""
         key = model.subject_key

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-from sqlalchemy import ColumnElement, Double, case, cast, func, select
+from sqlalchemy import ColumnElement, Double, case, cast, func, select, true
 
 from scoring.contract.inputs import RESULTS, Input
 from scoring.contract.model import Step
-from scoring.contract.sources import OBSERVATIONS, VISITS, Column
+from scoring.contract.sources import OBSERVATIONS, VISITS, Column, Source
 from scoring.db.connection import safe_errors
 from scoring.db.sources.relation import INFINITY, Relation
 from scoring.db.sources.results import tally
@@ -52,19 +52,23 @@ def require_units(sources: Snapshot, model: Step) -> None:
         require_units_of(sources, read)
 
 
-def require_units_of(sources: Snapshot, read: Input) -> None:
-    if found := misfits(sources, read):
+def require_units_of(sources: Snapshot, read: Input, rows: int | None = None) -> None:
+    if found := misfits(sources, read, rows):
         raise WrongUnit(" ".join(f"{one.finding} {one.remedy}" for one in found))
 
 
-def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
-    """The columns whose median is not usual: over half their values are too low, or too high."""
+def misfits(sources: Snapshot, read: Input, rows: int | None = None) -> list[Misfit]:
+    """The columns whose median is not usual: over half their values are too low, or too high.
+
+    `rows` is the size of the source, if that has been counted already.
+    """
     source = read.source
     if source == OBSERVATIONS and "value" in read.columns:
         columns = [column for column in VISITS.columns if column.usual]
-        counts = _count_unusual_results(sources, columns)
+        counts = _count_unusual_results(sources, columns, _sample(sources, source, rows))
     elif columns := [source[name] for name in read.columns if source[name].usual]:
-        counts = _count_unusual(sources, sources.relations[source], columns)
+        relation = sources.relations[source]
+        counts = _count_unusual(sources, relation, columns, _sample(sources, source, rows))
     found = []
     for column in columns:
         known = counts[f"{column.name} known"]
@@ -75,11 +79,13 @@ def misfits(sources: Snapshot, read: Input) -> list[Misfit]:
     return found
 
 
-def _count_unusual(sources: Snapshot, relation: Relation, columns: list[Column]) -> dict[str, int]:
+def _count_unusual(
+    sources: Snapshot, relation: Relation, columns: list[Column], sampled: ColumnElement[bool]
+) -> dict[str, int]:
     """Zeros are left out, as they often mean "unknown"."""
     numbers = (
         select(*(_as_number(relation, column).label(column.name) for column in columns))
-        .where(relation.is_due(sources.as_of), _is_sampled(sources, relation))
+        .where(relation.is_due(sources.as_of), sampled)
         # So that each text is read once, and not for each count.
         .offset(0)
         .subquery()
@@ -97,10 +103,12 @@ def _count_unusual(sources: Snapshot, relation: Relation, columns: list[Column])
     return dict(zip(tests, found, strict=True))
 
 
-def _count_unusual_results(sources: Snapshot, columns: list[Column]) -> dict[str, int]:
+def _count_unusual_results(
+    sources: Snapshot, columns: list[Column], sampled: ColumnElement[bool]
+) -> dict[str, int]:
     """The same counts, of the results once they are in our units."""
     relation = sources.relations[OBSERVATIONS]
-    chosen = relation.is_read(RESULTS, sources.as_of) & _is_sampled(sources, relation)
+    chosen = relation.is_read(RESULTS, sources.as_of) & sampled
     number = pl.col("number")
     found = pl.concat(tally(sources, chosen)).filter(number > 0, ~pl.col("is_acute"))
     tests = {}
@@ -114,8 +122,9 @@ def _count_unusual_results(sources: Snapshot, columns: list[Column]) -> dict[str
     return found.select(**totals).row(0, named=True)
 
 
-def _is_sampled(sources: Snapshot, relation: Relation) -> ColumnElement[bool]:
-    return relation.is_sampled(one_in=sources.count(relation.source) // _ENOUGH_ROWS + 1)
+def _sample(sources: Snapshot, source: Source, rows: int | None) -> ColumnElement[bool]:
+    one_in = (sources.count(source) if rows is None else rows) // _ENOUGH_ROWS
+    return sources.is_sampled(source, one_in) if one_in > 1 else true()
 
 
 def _as_number(relation: Relation, column: Column) -> ColumnElement[Any]:

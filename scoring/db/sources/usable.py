@@ -33,8 +33,10 @@ def count_usable(sources: Snapshot, read: Input, one_in: int = 1) -> dict[str, i
     """For each `table.column`, how many values the model can use, of one patient in so many."""
     source = read.source
     relation = sources.relations[source]
-    counted = relation.is_sampled(one_in) & relation.is_read(read, sources.as_of)
-    if source.names_a_patient:
+    counted = relation.is_read(read, sources.as_of)
+    if one_in > 1:
+        counted &= sources.is_sampled(source, one_in)
+    elif source.names_a_patient:
         patients = select(sources.patients_beside(source).c.patient_id)
         counted &= relation.rows.c.patient_id.collate("C").in_(patients)
 

@@ -61,7 +61,6 @@ class Night:
         self,
         relations: Relations,
         options: RunOptions,
-        record_is_full: bool,
         workers: Workers,
         progress: Progress,
     ) -> None:
@@ -69,7 +68,6 @@ class Night:
         self.connection = relations.connection
         self.settings = relations.settings
         self.options = options
-        self.record_is_full = record_is_full
         self.workers = workers
         self.progress = progress
         self.as_of = options.as_of or self.settings.today()
@@ -89,7 +87,7 @@ class Night:
             with self._running(model, version, self.options.full) as (run_id, reusable):
                 return self._score(model, run_id, reusable)
 
-    def keep_record(self) -> runs.Run | None:
+    def keep_record(self, full: bool) -> runs.Run | None:
         """None if it has run already, or there are no patients."""
         connection = self.connection
         # Models that run side by side each end with this step, and so take turns.
@@ -97,7 +95,7 @@ class Night:
             with connection.begin():
                 if self._has_run(RECORD) and not self.notes_were_read:
                     return None
-            with self._running(RECORD, None, self.record_is_full) as (run_id, reusable):
+            with self._running(RECORD, None, full) as (run_id, reusable):
                 options = definitions.options_of(self.settings)
                 changes, _ = self._work_through(RECORD, run_id, reusable, options, keep_batch)
                 with connection.begin():
@@ -199,6 +197,8 @@ class Night:
             for part in finished:
                 parts.append(part)
                 self.progress(doing, len(parts) / len(numbers))
+        if not any_reusable and not step.scores_records:
+            self.passes.scored_afresh = step
         return survey.changes, parts
 
     def _survey(
@@ -213,15 +213,7 @@ class Night:
         with snapshot(self.relations, step.sources, self.as_of) as sources:
             # Finding the changes is Postgres's work, and the workers can only wait for it.
             sources.share_scans(self.workers.count())
-            # The patient record comes last, and looks for its changes in the same listings.
-            will_compare = (
-                not step.scores_records
-                and not self.record_is_full
-                and fingerprints.any_reusable(self.connection, RECORD, Reusable(""))
-            )
-            return survey_sources(
-                sources, step, reusable, will_compare, accept_loss, load_libraries, passes
-            )
+            return survey_sources(sources, step, reusable, accept_loss, load_libraries, passes)
 
     def _finish(self, step: Step, run_id: int, changes: Changes) -> runs.Run:
         """In the caller's transaction."""

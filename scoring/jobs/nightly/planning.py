@@ -11,7 +11,7 @@ from scoring.jobs.nightly.workers import THREADS
 from scoring.settings import Settings
 
 # Such a record needs as much memory as this much of a note's text.
-_BYTES_PER_RECORD = 8
+_BYTES_PER_RECORD = 5
 # A subject costs memory and result rows even when it has no records.
 _BYTES_PER_SUBJECT = 200
 # Less than this is not worth a thread of its own.

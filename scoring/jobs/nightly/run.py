@@ -42,12 +42,12 @@ def run(
     models.sort(key=lambda name: name in MODELS and reads_conditions(MODELS[name]))
     lenient = bool(options.unless_since) or not names
     with Workers(options.workers, options.dask) as workers:
-        record_is_full = options.full and (not names or RECORD.name in names)
-        night = Night(relations, options, record_is_full, workers, progress)
+        night = Night(relations, options, workers, progress)
         summary = for_each_model(models, night.run_model, lenient) if models else Summary()
         try:
             with safe_errors():
-                summary.record = night.keep_record()
+                full = options.full and (not names or RECORD.name in names)
+                summary.record = night.keep_record(full)
         except Exception as error:
             summary.fail(RECORD.name, error)
         _tally_month(connection, summary, night.as_of)

@@ -37,6 +37,8 @@ class Passes:
 
     def __init__(self) -> None:
         self._found: dict[Hashable, Any] = {}
+        # A model that has scored everyone tonight, and so has just hashed all that it reads.
+        self.scored_afresh: Step | None = None
 
     def once(self, key: Hashable, read_source: Callable[[], T]) -> T:
         if key not in self._found:
@@ -48,18 +50,13 @@ def survey_sources(
     sources: Snapshot,
     model: Step,
     reusable: Reusable,
-    will_compare: bool,
     accept_loss: bool,
     load_libraries: Callable[[], object],
     passes: Passes,
 ) -> Survey:
-    """`will_compare` says that a later step needs the same records' hashes, if this one does not.
-
-    `load_libraries` is called once scoring looks likely, so they load while Postgres works.
-    """
+    """`load_libraries` is called once scoring looks likely, so they load while Postgres works."""
     subjects = model.subjects.name
     any_reusable = fingerprints.any_reusable(sources.connection, model, reusable)
-    hashed = any_reusable or will_compare
     recent = [] if accept_loss else recent_counts(sources, model.name)
     last_counts = recent[-1] if recent else {}
     high_point = highest(recent)
@@ -74,13 +71,7 @@ def survey_sources(
     if counts[subjects] and (resized or not any_reusable):
         load_libraries()
 
-    listed = {
-        read.source: passes.once(
-            (listing, read, model.subjects, hashed), partial(listing, sources, model, read, hashed)
-        )
-        for read in model.inputs
-    }
-    changes = find_changes(sources, model, reusable, listed)
+    changes = _changes(sources, model, reusable, any_reusable, passes)
     changed = changes.subjects.height
     # Where no fingerprint changed, nothing that the model uses did.
     if changed or not recent:
@@ -94,9 +85,29 @@ def survey_sources(
     if changes.rescored:
         # Before the guard, to which a column in another unit is only one that was lost.
         for read in model.inputs:
-            passes.once((require_units_of, read), partial(require_units_of, sources, read))
+            passes.once(
+                (require_units_of, read),
+                partial(require_units_of, sources, read, counts.get(read.source.name)),
+            )
     guard(high_point, counts)
     if not accept_loss:
         guard({subjects: changes.stored}, {subjects: changes.stored - changes.withdrawn})
     # What was not counted tonight is as it was.
     return Survey(changes, sizes, last_counts | counts, highest([high_point, counts]))
+
+
+def _changes(
+    sources: Snapshot, model: Step, reusable: Reusable, any_reusable: bool, passes: Passes
+) -> Changes:
+    """No record is hashed if nothing can be reused, or if another step has just hashed it."""
+    to_hash = set(model.inputs) if any_reusable else set()
+    borrowed = None
+    if (other := passes.scored_afresh) and to_hash.issuperset(other.inputs):
+        to_hash -= set(other.inputs)
+        borrowed = fingerprints.read_all(sources.connection, other)
+    listed = {}
+    for read in model.inputs:
+        asked = (read, read in to_hash)
+        list_source = partial(listing, sources, model, *asked)
+        listed[read.source] = passes.once((listing, model.subjects, *asked), list_source)
+    return find_changes(sources, model, reusable, listed, borrowed)

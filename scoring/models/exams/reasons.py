@@ -127,8 +127,8 @@ def _words(name: str) -> str:
 
 
 def _as_heading(words: str) -> str:
-    """`capitalize` would spoil "HbA1c"."""
-    return words[0].upper() + words[1:]
+    """`capitalize` would spoil "HbA1c", and any capital "eGFR"."""
+    return words if words[1:2].isupper() else words[0].upper() + words[1:]
 
 
 def _with_earlier_means(histories: Histories) -> pl.DataFrame:

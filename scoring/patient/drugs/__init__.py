@@ -3,12 +3,10 @@
 import polars as pl
 
 from scoring.contract.frames import Records
-from scoring.patient.diagnoses import codes_of, spelled
+from scoring.patient.diagnoses import spelled, standing
 from scoring.patient.drugs.classes import DRUG_CLASSES, DrugClass, classes_in, classify
 
 __all__ = ["DRUG_CLASSES", "DrugClass", "classes_in", "classify", "dated_drugs", "prescriptions"]
-
-_DRUG = ["system", "code", "name"]
 
 
 def dated_drugs(records: Records) -> pl.DataFrame:
@@ -25,22 +23,34 @@ def prescriptions(records: Records, drug_map: pl.DataFrame | None = None) -> pl.
 
     An NDC or a local code is readable only by its name, or through the site's `drug_map`.
     """
-    fills = codes_of(records["claims"], "drug", "patient_id", "start_date")
-    drugs = pl.concat(
-        [
-            fills.with_columns(source=pl.lit("claims")),
-            _listed(records["medications"]).with_columns(source=pl.lit("medications")),
-        ],
-        how="diagonal",
+    fills = (
+        standing(records["claims"])
+        .select("patient_id", "start_date", named="drug_system", written="drug_codes")
+        .explode("written", keep_nulls=False, empty_as_null=False)
+        .with_columns(source=pl.lit("claims"))
     )
-    distinct = drugs.select(_DRUG).unique().with_row_index("drug")
+    entries = records["medications"].select(
+        *("patient_id", "start_date", "end_date", "name"),
+        named="code_system",
+        written="code",
+        source=pl.lit("medications"),
+    )
+    drugs = pl.concat([fills, entries], how="diagonal").with_row_index("place")
+    # Each distinct drug is classified once, and its `place` lists the rows that have it.
+    distinct = drugs.group_by("named", "written", "name").agg("place").with_row_index("drug")
+    places = distinct["place"]
+    distinct = spelled(distinct.with_columns(pl.col("named").fill_null("")), "drug")
+    distinct = distinct.select("drug", "system", "code", "name")
     forms = pl.concat([distinct, *([] if drug_map is None else [_mapped(distinct, drug_map)])])
     is_readable = pl.col("system").is_in(["atc", "rxnorm"]) | pl.col("name").is_not_null()
     known = distinct.join(classify(forms)["drug", "drug_class"].unique(), on="drug", how="left")
     known = known.with_columns(
         readable=pl.col("drug").is_in(forms.filter(is_readable)["drug"].implode())
     )
-    return drugs.join(known, on=_DRUG, nulls_equal=True).select(
+    found = known.select("drug_class", "readable", place=places.gather(known["drug"]))
+    found = found.explode("place", empty_as_null=False)
+    theirs = drugs["patient_id", "start_date", "end_date", "source"][found["place"]]
+    return theirs.hstack(found).select(
         "patient_id", "start_date", "end_date", "drug_class", "source", "readable"
     )
 
@@ -53,19 +63,4 @@ def _mapped(drugs: pl.DataFrame, drug_map: pl.DataFrame) -> pl.DataFrame:
     entries = drug_map.filter(may_match).rename({"drug_system": "named", "drug_code": "written"})
     return drugs.join(spelled(entries, "drug"), on=["system", "code"]).select(
         "drug", system=pl.lit("atc"), code=pl.col("atc").str.to_uppercase(), name="name"
-    )
-
-
-def _listed(medications: pl.DataFrame) -> pl.DataFrame:
-    entries = medications.select(
-        "patient_id",
-        "start_date",
-        "end_date",
-        "name",
-        named=pl.col("code_system").fill_null(""),
-        written="code",
-    )
-    spellings = spelled(entries["named", "written"].unique(), "drug")
-    return entries.join(spellings, on=["named", "written"], nulls_equal=True).drop(
-        "named", "written"
     )

@@ -5,6 +5,7 @@ from nights import assert_equals_a_rebuild, assert_same, touched, views
 from support import ROOT
 from warehouse import PERSON
 
+from scoring.jobs.nightly import shrinkage
 from scoring.jobs.nightly.run import run
 from scoring.jobs.nightly.shrinkage import count_after_upgrade
 
@@ -133,3 +134,19 @@ def test_after_an_upgrade_a_roster_stops_the_wrong_settings_and_not_the_right(si
     assert "patients would come from ehr.patients, and not the site's own source" in done.stderr
     assert [done.unchanged for done in site.run().values()] == [0, 0, 0]
     assert_same(views(site), before)
+
+
+def test_a_large_source_is_guarded_by_a_sample_from_the_night_that_it_becomes_large(
+    scored, monkeypatch
+):
+    monkeypatch.setattr(shrinkage, "LARGE_SOURCE", 10)
+    monkeypatch.setattr(shrinkage, "SAMPLE_ONE_IN", 2)
+    scored.rows("CREATE TABLE whole AS TABLE ehr.claims")
+    scored.rows("UPDATE ehr.claims SET paid_amount = 'NaN'")
+    assert_stops(scored, "claims", "claims.paid_amount have vanished")
+
+    scored.rows("TRUNCATE ehr.claims; INSERT INTO ehr.claims TABLE whole")
+    scored.rows("UPDATE ehr.claims SET paid_amount = 1 WHERE patient_id = 'p'")
+    scored.run("claims")
+    scored.rows("UPDATE ehr.claims SET paid_amount = 'NaN'")
+    assert_stops(scored, "claims", "claims.paid_amount in a sample of the patients")

@@ -391,3 +391,10 @@ def test_other_rules_read_every_note_again(scored, monkeypatch):
     monkeypatch.setattr(type(model), "inputs", (changed,))
     scored.run("notes")
     assert scored.value("SELECT min(run_id) FROM reporting.note_scores") > last_run
+
+
+def test_after_one_models_full_run_the_record_is_updated_only_where_it_changed(scored):
+    scored.rows("UPDATE ehr.visits SET systolic_bp = 190 WHERE visit_id = 'v2'")
+    scored.rows("DELETE FROM ehr.coverage WHERE patient_id = 'demo-0000001'")
+    summary = run(scored.connection, scored.settings, ["exams"], RunOptions(full=True))
+    assert (summary.record.scored, summary.record.unchanged) == (2, 59)
