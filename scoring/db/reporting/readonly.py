@@ -17,7 +17,7 @@ from sqlalchemy.exc import DBAPIError
 from scoring.db.connection import driver
 from scoring.errors import NightroundsError
 
-ROWS_PER_PART = 2000
+ROWS_PER_PART = 5000
 _NUMBERS = {types[name].oid for name in ("int2", "int4", "int8", "float4", "float8", "numeric")}
 _BOOLEAN = types["bool"].oid
 _BOOLEANS = {"t": "true", "f": "false"}
@@ -90,7 +90,7 @@ def _frame(rows: list[tuple[Any, ...]], kinds: list[int]) -> pl.DataFrame:
 
 
 def _series(name: str, values: tuple[Any, ...], kind: int) -> pl.Series:
-    texts = list(map(_BOOLEANS.get, values)) if kind == _BOOLEAN else values
+    texts = list(map(_BOOLEANS.get, values)) if kind == _BOOLEAN else list(values)
     return pl.Series(name, texts, pl.String)
 
 
