@@ -1,7 +1,7 @@
 """Questions that `check` asks of the database. Each runs in the caller's transaction."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -18,10 +18,20 @@ _RIGHTS = {
     "create temporary tables": func.has_database_privilege(func.current_database(), "TEMP"),
 }
 
+# A hospital's records change every day, so a standby with no newer change may have been cut off.
+_STANDBY_LAG = timedelta(days=2)
+
 
 def lacking_grants(connection: Connection) -> list[str]:
     """What a run needs to do, and this role may not."""
     return [right for right, held in _RIGHTS.items() if not connection.scalar(select(held))]
+
+
+def days_behind(connection: Connection) -> int:
+    """For how long a standby has had no change, if that is so long that it may be cut off."""
+    is_standby, replayed = last_replayed(connection)
+    lag = datetime.now(UTC) - replayed if is_standby and replayed else timedelta()
+    return lag.days if lag > _STANDBY_LAG else 0
 
 
 def last_replayed(connection: Connection) -> tuple[bool, datetime | None]:

@@ -25,9 +25,6 @@ from scoring.settings import Settings
 
 __all__ = ["Finding", "check"]
 
-# A hospital's records change every day, so a standby with no newer change may have been cut off.
-_STANDBY_LAG = timedelta(days=2)
-
 
 def check(connection: Connection, settings: Settings, progress: Progress = silent) -> list[Finding]:
     try:
@@ -95,6 +92,7 @@ def _check_source_database(relations: Relations) -> Finding:
     try:
         with relations.source_connection() as theirs, theirs.begin():
             is_standby, replayed = inspection.last_replayed(theirs)
+            is_behind = inspection.days_behind(theirs)
     except NightroundsError as error:
         return Finding("problem", subject, str(error))
     if not is_standby:
@@ -103,7 +101,7 @@ def _check_source_database(relations: Relations) -> Finding:
         return Finding("ok", subject, "It is a standby, and has had no change since it started.")
     when = f"{replayed.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
     found = f"It is a standby, and its last change was made at {when}."
-    if datetime.now(UTC) - replayed > _STANDBY_LAG:
+    if is_behind:
         return Finding("warning", subject, found, "Check that it still follows its primary.")
     return Finding("ok", subject, found)
 

@@ -52,6 +52,8 @@ def _waiting(settings: Settings, step: Step, survey: Survey) -> dict[str, int]:
         for name, size in survey.sizes.items()
         if size.waiting
     }
+    if survey.days_behind:
+        remarks["days since the standby with the sources last had a change"] = survey.days_behind
     if isinstance(step, Model) and step.takes_site_outcomes:
         waiting = settings.outcomes.keys() - step.outcome_names
         if waiting:

@@ -9,6 +9,7 @@ from scoring.contract.model import Step
 from scoring.db.results import fingerprints
 from scoring.db.results.fingerprints import Reusable
 from scoring.db.sources.changes import Changes, find_changes, listing
+from scoring.db.sources.inspection import days_behind
 from scoring.db.sources.snapshot import Size, Snapshot
 from scoring.db.sources.units import require_units_of
 from scoring.jobs.nightly.shrinkage import count_input, guard, highest, recent_counts
@@ -26,6 +27,8 @@ class Survey:
     # How much is usable now, and the most that has been of late.
     counts: dict[str, int]
     high_point: dict[str, int]
+    # Of a standby that holds the sources, and may have been cut off.
+    days_behind: int
 
 
 class Passes:
@@ -93,7 +96,13 @@ def survey_sources(
     if not accept_loss:
         guard({subjects: changes.stored}, {subjects: changes.stored - changes.withdrawn})
     # What was not counted tonight is as it was.
-    return Survey(changes, sizes, last_counts | counts, highest([high_point, counts]))
+    return Survey(
+        changes,
+        sizes,
+        counts=last_counts | counts,
+        high_point=highest([high_point, counts]),
+        days_behind=days_behind(sources.source_connection),
+    )
 
 
 def _changes(

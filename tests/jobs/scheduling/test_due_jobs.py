@@ -28,3 +28,13 @@ def test_scheduled_training_waits_for_its_time_and_never_activates(busy):
 def test_a_scheduled_evaluation_skips_a_model_that_is_not_in_use(empty):
     for _ in range(2):
         assert do_job(empty.settings, Job("evaluate", "notes", "0 2 1 * *"), datetime.now(UTC)) == 0
+
+
+def test_models_that_are_due_together_run_together(scored):
+    scored.configure(schedule={"models": {"exams": "0 4 * * 0"}})
+    due, job = datetime.now(UTC), Job("run", "claims", scored.settings.schedule.run)
+    assert do_job(scored.settings, job, due) == 0
+    ran = scored.rows(
+        "SELECT model FROM nightrounds.runs WHERE started_at > %s ORDER BY run_id", due
+    )
+    assert ran == [("notes",), ("claims",), ("record",)]
