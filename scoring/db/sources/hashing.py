@@ -5,7 +5,7 @@ from functools import reduce
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Integer, Text, cast, func, literal_column
+from sqlalchemy import BigInteger, ColumnElement, Text, cast, func, literal_column
 
 from scoring.contract.inputs import Input
 from scoring.contract.sources import Column
@@ -40,17 +40,14 @@ def _cell_hash(column: Column, value: ColumnElement[Any], ours: bool) -> ColumnE
         return func.hash_record_extended(func.row(value), seed)
     if column.kind == "date":
         return func.hashint4extended(days_since_1970(value), seed)
-    if ours and column.kind == "number":
-        return func.hashfloat8extended(value, seed)
     if ours and column.kind == "codes":
-        return func.hash_array_extended(value, seed)
-    if ours and column.kind in ("flag", "integer"):
-        return func.hashint4extended(cast(value, Integer), seed)
-    if ours and column.kind == "money":
-        # Postgres hashes a numeric's -9 as it does 9.
-        value = cast(value, Text)
-    # A site's own collation may take two texts for the same.
-    return func.hashtextextended(value.collate("C"), seed)
+        # An empty array's hash ignores the seed, so the column is mixed in once more.
+        return func.hashint4extended(
+            func.hashtext(column.name), func.hash_array_extended(value, seed)
+        )
+    # As text, since Postgres hashes a numeric's -9 as it does 9. A site's own collation may take
+    # two texts for the same.
+    return func.hashtextextended(cast(value, Text).collate("C"), seed)
 
 
 def _seed(name: str) -> ColumnElement[int]:

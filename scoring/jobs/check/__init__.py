@@ -1,7 +1,7 @@
 """`check`: what stands between these records and their first scores. It changes nothing."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC
 
 from sqlalchemy import Connection
 
