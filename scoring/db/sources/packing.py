@@ -48,7 +48,7 @@ def read_packed(
     """`schema` types the `values`, one of which is the subject's `key`."""
     others = [name for name in values if name != key]
     texts = [func.coalesce(_as_text(values[name], schema[name]), _NULL) for name in others]
-    sent = pl.Schema({**_TOTALS, **dict.fromkeys(others, pl.String)})
+    sent = pl.Schema([*_TOTALS.items(), *((name, pl.String()) for name in others)])
 
     # If a value holds the usual separator, the records are read again with one that none can hold.
     for separator in (_BETWEEN, uuid4().hex):
