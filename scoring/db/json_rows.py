@@ -19,12 +19,20 @@ _ESCAPE = re.compile(rb"(\\(?:[\\bfnrt]|u00..))")
 
 
 def write_json_rows(
-    connection: Connection, table: TableClause, columns: Sequence[str], lines: bytes | bytearray
+    connection: Connection,
+    table: TableClause,
+    columns: Sequence[str],
+    lines: bytes | bytearray,
+    in_order: bool = False,
 ) -> int:
-    """Gives the number of rows. The lines are as msgspec writes them, with no array in a row."""
+    """Gives the number of rows. The lines are as msgspec writes them, with no array in a row.
+
+    A large index on the first column takes them twice as fast `in_order`.
+    """
     if not lines:
         return 0
-    text = bytes(memoryview(lines)[1:-2]).replace(b"]\n[", b"\n")
+    rows = bytes(memoryview(lines)[1:-2]).split(b"]\n[")
+    text = b"\n".join(sorted(rows) if in_order else rows)
     if b"\\" in text:
         parts = _ESCAPE.split(text)
         parts[1::2] = map(_in_csv, parts[1::2])

@@ -39,8 +39,6 @@ def named(connection: Connection, names: Sequence[str]) -> Sequence[sa.Row[Any]]
 
 def remove(connection: Connection, references: Sequence[str]) -> None:
     """With their aliases."""
-    if not references:
-        return
     theirs = fhir_resources.delete().where(_ENTRY.reference == sa.any_(array_of(references)))
     gone = theirs.returning(_ENTRY.reference, _ENTRY.aliases).cte("gone")
     connection.execute(

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from scoring.contract.sources import COVERAGE, PATIENTS, SOURCES, Source
 from scoring.db.arrays import array_of
+from scoring.db.fhir.indexes import Indexes
 from scoring.db.json_rows import write_json_rows
 from scoring.db.schema import fhir_aliases, fhir_resources, source_tables
 from scoring.db.sources import staging
@@ -21,8 +22,9 @@ _KEPT_IF_ABSENT = ("race", "clinic", "clinician")
 
 
 class Records:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, indexes: Indexes) -> None:
         self.connection = connection
+        self._indexes = indexes
         # How many rows were added, changed, unchanged and removed.
         self.counts: dict[Source, Counter[str]] = defaultdict(Counter)
         self._staged: dict[Source, staging.Staged] = {}
@@ -32,13 +34,18 @@ class Records:
     ) -> None:
         """Each line is a row as a JSON array."""
         table = source_tables[source.name]
-        copy = partial(write_json_rows, self.connection, table, columns, lines)
-        written = likely_new and staging.unless_a_key_is_taken(self.connection, copy)
+        written = None
+        if likely_new:
+            # Every view reads the patients, and none should have to wait for an import.
+            is_bare = source != PATIENTS and self._indexes.are_dropped(table)
+            copy = partial(write_json_rows, self.connection, table, columns, lines, not is_bare)
+            written = staging.unless_a_key_is_taken(self.connection, copy)
         self.counts[source].update(vars(written or self._upsert(source, columns, lines)))
 
     def _upsert(
         self, source: Source, columns: tuple[str, ...], lines: bytes | bytearray
     ) -> staging.Written:
+        self._indexes.need(source_tables[source.name])
         # One table serves every batch, since each new one would hold a lock until the commit.
         if source not in self._staged:
             name = f"fhir_{source.name}"
@@ -63,6 +70,7 @@ class Records:
         if not keys:
             return
         table = source_tables[source.name]
+        self._indexes.need(table)
         arrays = (
             array_of([str(part) for part in parts], str(table.c[name].type))
             for name, parts in zip(source.key, zip(*keys, strict=True), strict=True)

@@ -8,11 +8,17 @@ import msgspec
 from scoring.intake.fhir.texts import Piece, pieces_of
 
 BYTES_PER_PORTION = 10_000_000
+# FHIR is about this many times as large when it is unzipped.
+_UNZIPPED = 10
 
 
 class Portion(msgspec.Struct):
     pieces: list[Piece] = []
     size: int = 0
+
+
+def rough_size(paths: list[Path]) -> int:
+    return sum(one.stat().st_size * (_UNZIPPED if one.suffix == ".gz" else 1) for one in paths)
 
 
 def portions_of(paths: list[Path], progress: Callable[[float], None]) -> Iterator[Portion]:

@@ -40,8 +40,8 @@ def import_fhir(
     today = settings.today().isoformat()
     charset = options.encoding or "UTF-8"
     zone = settings.time_zone.key if settings.time_zone else None
-    loader = Loader(connection, Options(zone, today, charset))
-    loader.load(paths, partial(progress, "Reading FHIR"))
+    loader = Loader(connection, Options(zone, today, charset), paths)
+    loader.load(partial(progress, "Reading FHIR"))
     bulk.analyze(connection, fhir_resources, fhir_aliases)
 
     is_mixed = len({path.is_absolute() for path in paths}) > 1

@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from queue import SimpleQueue
-from threading import Lock
 
 from scoring.intake.fhir.batches import Names
 from scoring.intake.fhir.changes import Changes
@@ -18,8 +17,6 @@ from scoring.intake.fhir.readers import LocalReader, Reader
 from scoring.intake.fhir.reading import Options
 from scoring.jobs.fhir.worker import Worker
 
-# A smaller import is over before workers have earned the time that they take to start.
-BYTES_BEFORE_WORKERS = 50_000_000
 # Two read as fast as one connection can store.
 _READERS = 2
 # The others wait to be stored.
@@ -35,7 +32,10 @@ class _Task:
 
 
 class Pipeline:
-    """Portions are stored in their order. One that draws on another waits until that is stored."""
+    """Portions are stored in their order. One that draws on another waits until that is stored.
+
+    `fetch` is called from several threads, also while a portion is being stored.
+    """
 
     def __init__(
         self,
@@ -46,26 +46,24 @@ class Pipeline:
         self._options = options
         self._fetch = fetch
         self._store = store
-        self._connection_in_use = Lock()
         self._idle = SimpleQueue[Reader]()
         self._under_way = deque[_Task]()
         # Each task has two steps.
         self._threads = ThreadPoolExecutor(2 * _UNDER_WAY)
 
-    def run(self, portions: Iterable[Portion]) -> None:
-        for _ in range(_READERS):
-            self._idle.put(LocalReader(self._options))
-        size = 0
+    def run(self, portions: Iterable[Portion], in_workers: bool) -> None:
         with _hurrying(), ExitStack() as workers, self._threads:
+            for _ in range(_READERS):
+                if in_workers:
+                    self._idle.put(workers.enter_context(closing(Worker(self._options))))
+                else:
+                    self._idle.put(LocalReader(self._options))
             for portion in portions:
-                size += portion.size
                 if portion.size > _HUGE:
                     self._read_alone(portion)
                     continue
                 self._finish_all_but(_UNDER_WAY - 1)
                 reader = self._idle.get()
-                if size > BYTES_BEFORE_WORKERS and isinstance(reader, LocalReader):
-                    reader = workers.enter_context(closing(Worker(self._options)))
                 decoded = self._threads.submit(reader.decode, portion)
                 stored = self._threads.submit(self._carry_on, reader, decoded, [*self._under_way])
                 self._under_way.append(_Task(decoded, stored))
@@ -77,15 +75,12 @@ class Pipeline:
             for task in earlier:
                 if not task.stored.done() and names.may_draw_on(task.decoded.result()):
                     task.stored.result()
-            with self._connection_in_use:
-                entries = self._fetch(names)
-            changes = reader.convert(entries)
+            changes = reader.convert(self._fetch(names))
         finally:
             self._idle.put(reader)
         for task in earlier:
             task.stored.result()
-        with self._connection_in_use:
-            self._store(changes)
+        self._store(changes)
 
     def _read_alone(self, portion: Portion) -> None:
         self._finish_all_but(0)

@@ -39,6 +39,7 @@ class Worker:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pipesize=2**20,
             # A library's last words could quote a record.
             stderr=subprocess.DEVNULL,
             # Ctrl-C is for the parent. If that is killed, the worker ends with its input.

@@ -35,9 +35,10 @@ from support import refusal
 
 from scoring.errors import NightroundsError
 from scoring.intake.fhir import portions, texts
-from scoring.jobs.fhir import pipeline
+from scoring.jobs.fhir import loading, pipeline
 
 TABLES = ("patients", "coverage", "notes", "claims", "conditions", "medications", "observations")
+INDEXES = "SELECT indexdef FROM pg_indexes ORDER BY 1"
 OLD, NEW = {"updated": "2021-01-01"}, {"updated": "2022-01-01"}
 IN_E = {"encounter": ref("Encounter/e")}
 MRN = [{"system": "mrn", "value": "7"}]
@@ -157,16 +158,19 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         assert contents(empty) == expected, seed
 
 
-def test_workers_give_the_same_rows_and_place_a_fault(empty, send, monkeypatch):
+def test_a_large_import_gives_the_same_rows_and_indexes_and_places_a_fault(
+    empty, send, monkeypatch
+):
     resources = [one for versions in HISTORIES for one in versions]
     send(*resources)
-    expected = contents(empty)
+    expected, indexes = contents(empty), empty.rows(INDEXES)
     clear(empty)
-    monkeypatch.setattr(pipeline, "BYTES_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(loading, "LARGE_BYTES", 0)
     monkeypatch.setattr(texts, "BYTES_PER_PIECE", 1)
     monkeypatch.setattr(portions, "BYTES_PER_PORTION", 1000)
     send(*resources)
     assert contents(empty) == expected
+    assert empty.rows(INDEXES) == indexes
 
     monkeypatch.setattr(pipeline, "_READERS", 1)
     with pytest.raises(NightroundsError, match=rf"line {len(resources) + 1}: a date is not valid"):
