@@ -7,7 +7,7 @@ import msgspec
 
 from scoring.intake.fhir.texts import Piece, pieces_of
 
-BYTES_PER_PORTION = 10_000_000
+BYTES_PER_PORTION = 6_000_000
 # FHIR is about this many times as large when it is unzipped.
 _UNZIPPED = 10
 

@@ -24,6 +24,7 @@ class Remark(StrEnum):
     NO_DATE = "that have no date, and are not stored"
     NO_CODE = "that have no code, and are not stored"
     NO_VALUE = "that have no value, and are not stored"
+    NO_SETTING = "whose class and type are not known, so that none counts as a stay or a visit"
     ONLY_A_URL = "whose attachment is only a URL, which is never fetched"
     NOT_TEXT = "whose attachment is not text, HTML or RTF, and is not read"
     NO_TEXT = "that have no text, and are not stored"

@@ -20,9 +20,9 @@ from scoring.jobs.fhir.worker import Worker
 # Two read as fast as one connection can store.
 _READERS = 2
 # The others wait to be stored.
-_UNDER_WAY = _READERS + 2
+_UNDER_WAY = _READERS + 3
 # A portion with a huge bundle is read alone and in this process, so that memory holds it once.
-_HUGE = 40_000_000
+_HUGE = 25_000_000
 
 
 @dataclass(frozen=True)

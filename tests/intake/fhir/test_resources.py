@@ -154,6 +154,44 @@ def test_an_order_takes_the_setting_of_its_encounter_and_a_statement_does_not(re
     assert got.rows("medications", "setting") == [("inpatient",), (None,)]
 
 
+def test_an_orders_category_says_where_the_drug_is_taken(read):
+    at = ref("Encounter/stay")
+    got = read(
+        encounter("stay", "IMP"),
+        order("a", encounter=at, category=[status("community"), status("discharge")]),
+        order("b", encounter=at, category=[status("local")]),
+        order("c", category=[status("inpatient")]),
+    )
+    assert got.rows("medications", "setting") == [("outpatient",), ("inpatient",), ("inpatient",)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "types", "setting"),
+    [
+        ("Discharge", ["Emergency", "Inpatient", "Hospital Encounter"], "inpatient"),
+        ("Discharge", ["Emergency", "Hospital Encounter"], "emergency"),
+        ("Discharge", ["Hospital Outpatient Surgery"], "outpatient"),
+        ("Admission", ["Hospital Encounter"], "inpatient"),
+        ("Support OP Encounter", ["Office Visit"], "outpatient"),
+        ("Support OP Encounter", ["Refill"], "other"),
+        ("ambulatory", ["Inpatient follow-up"], "outpatient"),
+        ("Ward 7", [], "other"),
+    ],
+)
+def test_a_servers_own_class_of_encounter_is_read_or_counted(read, kind, types, setting):
+    elements = {"class": {"code": "6", "display": kind}, "type": [{"text": one} for one in types]}
+    got = read(encounter("e", "", **elements), observation("o", encounter=ref("Encounter/e")))
+    assert got.rows("observations", "setting") == [(setting,)]
+    assert got.remarks == ({"NO_SETTING": 1} if kind == "Ward 7" else {})
+
+
+def test_past_history_that_is_taken_in_a_stay_is_no_diagnosis_of_that_stay(read):
+    history = {"category": [status("medical-history")], "encounter": ref("Encounter/e")}
+    wrong = condition("b", verificationStatus={"text": "Entered in Error"})
+    got = read(encounter("e", "IMP"), condition("a", **history), wrong)
+    assert got.rows("conditions", "condition_id setting") == [("Condition/a", None)]
+
+
 def test_a_drug_may_be_referred_to_contained_or_mixed(read):
     def by_reference(id, name, **elements):
         return order(id, medicationCodeableConcept=None, medicationReference=ref(name), **elements)

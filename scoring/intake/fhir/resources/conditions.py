@@ -18,6 +18,8 @@ from scoring.intake.fhir.resources.base import Link, Resource
 from scoring.intake.fhir.rows import ConditionRow, row_id
 
 _SUSPECTED = {"unconfirmed", "provisional", "differential"}
+# US Core's two lists, and Epic's past medical history.
+_LISTS = {"problem-list-item", "health-concern", "medical-history"}
 _PAST = {"resolved", "inactive", "remission"}
 
 
@@ -57,7 +59,7 @@ class Condition(Resource):
             entry.code_system, entry.code = system, " ".join(codes)
         day = self._day(reading)
         # An entry of the problem list is about the patient, whichever visit it was made in.
-        is_problem = any("problem-list-item" in concept(one).codes for one in self.category)
+        is_problem = any(_LISTS & concept(one).codes for one in self.category)
         setting = None if is_problem else reading.setting(self.encounter)
         return [
             ConditionRow(row_id(entry.reference, n), patient, day, system, code, status, setting)
@@ -89,4 +91,4 @@ class Condition(Resource):
 
 def _codes(status: CodeableConcept) -> set[str]:
     read = concept(status)
-    return read.codes or ({read.text.lower()} if read.text else set())
+    return read.codes or ({read.text.lower().replace(" ", "-")} if read.text else set())

@@ -23,6 +23,12 @@ from scoring.intake.fhir.rows import MedicationRow
 _ENDED = ("stopped", "completed", "on-hold")
 # Suggestions, which nobody has ordered.
 _NOT_ORDERS = ("proposal", "option")
+# Where the drug is taken, by the order's category. One for home may be written during a stay.
+_SETTING_OF_CATEGORY = {
+    "discharge": "outpatient",
+    "community": "outpatient",
+    "inpatient": "inpatient",
+}
 
 
 class Repeat(Element):
@@ -103,6 +109,7 @@ class MedicationRequest(_Use):
     void_statuses = ("entered-in-error", "cancelled", "draft")
 
     intent: str = ""
+    category: tuple[CodeableConcept, ...] = ()
     do_not_perform: bool = False
     encounter: Reference | None = None
     authored_on: str = ""
@@ -121,8 +128,15 @@ class MedicationRequest(_Use):
         if rows := self._rows(reading, period, self.encounter):
             reading.entry.aliases = self._event(period.start)
             # A statement gets none, since one that is made in hospital lists the drugs from home.
-            rows[0].setting = reading.setting(self.encounter)
+            rows[0].setting = self._stated_setting() or reading.setting(self.encounter)
         return rows
+
+    def _stated_setting(self) -> str | None:
+        codes = {code for category in self.category for code in concept(category).codes}
+        for code, setting in _SETTING_OF_CATEGORY.items():
+            if code in codes:
+                return setting
+        return None
 
     def _period(self) -> Period:
         periods = []
