@@ -48,4 +48,4 @@ def _bits_of(names: Collection[str]) -> tuple[NDArray[np.uint64], NDArray[np.uin
     first = np.fromiter(map(hash, names), np.int64, len(names)).view(np.uint64)
     hashes = np.stack([first, first * np.uint64(_MIXER)])
     bits = [np.uint64(1) << (hashes >> shift & 63) for shift in (18, 24, 30, 36)]
-    return hashes >> (64 - _WORD_BITS), np.bitwise_or.reduce(bits)
+    return hashes >> np.uint64(64 - _WORD_BITS), np.bitwise_or.reduce(bits)
