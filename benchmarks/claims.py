@@ -9,6 +9,7 @@ run. That one trains on a population of the paper's size.
 import json
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import date
 from unittest.mock import patch
 
@@ -22,7 +23,7 @@ from scoring.contract.version import TrainingOptions
 from scoring.demo.people import true_risk
 from scoring.evaluation.metrics import Tally, estimate, tally
 from scoring.jobs.training.monitoring import as_of
-from scoring.jobs.training.rates import score_in_memory
+from scoring.jobs.training.rates import score_in_memory, with_rates
 from scoring.models.claims import MODEL, STROKE
 from scoring.models.claims.cohort.enrolment import Enrolment
 from scoring.models.claims.cohort.population import Population
@@ -67,11 +68,10 @@ def curve(data):
 
     def tested(onsets, with_starter, fold):
         chosen = people.remove(fold=fold)
-        if onsets is not None:
-            # A site with no onsets still has patients.
-            chosen = chosen.filter(
-                pl.col("label").cum_sum() <= onsets if onsets else ~pl.col("label")
-            )
+        if onsets:
+            chosen = chosen.filter(pl.col("label").cum_sum() <= onsets)
+        elif onsets == 0:
+            chosen = chosen.join(population.onsets[STROKE.name], "patient_id", "anti").head(3000)
         theirs = {
             name: rows.join(chosen, "patient_id", "semi") if "patient_id" in rows else rows
             for name, rows in records.items()
@@ -84,6 +84,7 @@ def curve(data):
                 # Or there would be nothing to compare with below 30 onsets.
                 stack.enter_context(patch.object(Study, "require_enough"))
             artifact = MODEL.train(theirs, options)
+        artifact = replace(artifact, card=with_rates(MODEL, artifact, theirs))
         test = judged.join(people.filter(fold=fold), "patient_id", "semi")
         scores = score_in_memory(MODEL, MODEL.load(artifact), at_entry, test["patient_id"])
         # A version gives no score far outside the ages that it saw. Those get its mean.

@@ -82,6 +82,8 @@ def fit(cohort: Cohort, config: Hyperparameters) -> Fitted:
     exams = cohort.exams.remove(fold=TEST_FOLD)
     typical = exams.filter("typical", "usable")
     bins = Bins.fit(typical, cohort.attributes)
+    if not config.one_hot:
+        bins = bins.evened()
     with_networks = [
         name
         for name in cohort.diseases

@@ -4,7 +4,7 @@ Say that the starter gives BMI's level an effect of 0.5, of which 0.9 is expecte
 `fit_linear` regresses onset on the terms, with the priors' logits as an offset. It learns a change
 in each prior's share, say 0.1, and a correction for each term, say 0.03 for BMI's level. Both are
 penalized, and the coefficient comes to (0.9 + 0.1) * 0.5 + 0.03 = 0.53. Last, each risk factor is
-held to its known direction.
+held to its known direction, and the intercept is set so that the mean risk is the true rate.
 
 With few onsets little moves but the intercept. With many, the data outweigh the priors.
 """
@@ -26,6 +26,7 @@ PRIOR_SHARE_PENALTY = 10
 FINDING_PENALTY = 3
 LATER_EXAM_PENALTY = 3
 SURROGATE_PENALTY = 1e-4
+_MOST_WELL_PER_ONSET = 10
 # Enough for a surrogate.
 _EXPLAINED_EXAMPLES = 20_000
 
@@ -77,6 +78,7 @@ def fit_linear(
     used = inputs.any(axis=0)
     learned_inputs = np.hstack([inputs @ effects, inputs[:, used]])
     learned_penalties = np.array([*(PRIOR_SHARE_PENALTY for _ in priors), *penalties[used]])
+    true_weights, weights = weights, _rebalanced(labels, weights)
     learned = fit_logistic(learned_inputs, labels, weights, learned_penalties, inputs @ expected)
     to_coefficients = np.hstack([effects, np.eye(len(penalties))[:, used]])
     coefficients = expected + to_coefficients @ learned
@@ -86,10 +88,15 @@ def fit_linear(
     hessian = scaled.T @ scaled + np.diag(learned_penalties)
     covariance = to_coefficients @ np.linalg.solve(hessian, to_coefficients.T)
     covariance[~used, ~used] += 1 / penalties[~used]
-    *held, later_effect, intercept = held_to_signs(
-        coefficients, covariance, _all_signs(terms, signs)
-    )
-    return Linear.of(np.array(held), intercept, later_effect)
+    held = held_to_signs(coefficients, covariance, _all_signs(terms, signs))
+    [shift] = fit_logistic(inputs[:, -1:], labels, true_weights, 0, offset=inputs @ held)
+    return Linear.of(held[:-2], intercept=held[-1] + shift, later_effect=held[-2])
+
+
+def _rebalanced(labels: Array, weights: Array) -> Array:
+    """Where onsets are rare, a plain fit suits the few at highest risk and ranks the rest worse."""
+    share = min(1, _MOST_WELL_PER_ONSET * weights[labels].sum() / weights[~labels].sum())
+    return np.where(labels, weights, share * weights)
 
 
 def fit_explainer(

@@ -30,7 +30,7 @@ KNOTS = (-0.7, 0.0, 0.7, 1.5)
 TERMS = {
     "level": 30,
     "change": 300,
-    **{f"hinge at {knot}": 25 for knot in KNOTS},
+    **{f"hinge at {knot}": 60 for knot in KNOTS},
     "level, with history": 40,
     "excess, with history": 40,
 }
