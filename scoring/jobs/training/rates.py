@@ -31,8 +31,9 @@ _SUBJECTS_AT_ONCE = 5000
 _CASES_TO_LOWER = 30
 # One may be a slip.
 _CASES_TO_RAISE = 2
-# So many diagnoses contradict a starter if it gives them less than this chance.
-_UNLIKELY = 0.025
+# Diagnoses contradict a starter that gives so many less than this chance. It is lenient, since
+# the level of another population is seldom right, and the move is shrunk.
+_UNLIKELY = 0.1
 
 
 def with_rates(model: Model, artifact: Artifact, records: Records) -> Card:
