@@ -49,3 +49,12 @@ def test_an_effect_against_its_sign_passes_to_the_input_that_goes_with_it():
 
     assert np.diff(of_waist).min() > -1e-6
     assert (of_bmi[30] - of_bmi[10]) / 2 == pytest.approx(1.5 - 0.6 * 0.9, abs=0.15)
+
+
+def test_a_rare_onset_keeps_its_true_rate():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(10_000, 1))
+    labels = random.random(len(values)) < expit(values[:, 0] - 5)
+    terms = terms_of(values)
+    logits = fitted(terms, labels, [], signs=[1])(terms, np.zeros(len(values), bool))
+    assert expit(logits).mean() == pytest.approx(labels.mean(), rel=0.001)
