@@ -98,7 +98,7 @@ def test_with_a_dozen_onsets_the_sites_model_keeps_all_that_the_starter_knows():
     ids = [str(place) for place in range(60)]
     ages = random.integers(25, 65, len(ids))
     bmi = random.normal(27, 4, len(ids))
-    proneness = ages + 2 * bmi + random.normal(0, 8, len(ids))
+    proneness = ages + 2 * bmi + random.normal(0, 16, len(ids))
     births = [date(2020 - age, 1, 1) for age in ages]
     patients = pl.DataFrame({"patient_id": ids, "birth_date": births, "sex": "male"})
     exams = pl.DataFrame({"patient_id": ids, "bmi": bmi, "weight_kg": 3 * bmi})
