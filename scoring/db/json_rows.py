@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import msgspec
+import numpy as np
 from sqlalchemy import Connection, TableClause
 
 from scoring.db.bulk import copy_in
@@ -25,19 +26,31 @@ def write_json_rows(
     lines: bytes | bytearray,
     in_order: bool = False,
 ) -> int:
-    """Gives the number of rows. The lines are as msgspec writes them, with no array in a row.
+    """Gives the number of rows. The lines are as msgspec writes them, and each begins with text.
 
     A large index on the first column takes them twice as fast `in_order`.
     """
     if not lines:
         return 0
-    rows = bytes(memoryview(lines)[1:-2]).split(b"]\n[")
-    text = b"\n".join(sorted(rows) if in_order else rows)
-    if b"\\" in text:
+    if in_order:
+        lines = b"".join(sorted(bytes(lines).splitlines(keepends=True)))
+    text = _without_brackets(lines)
+    if b"\\" in lines:
         parts = _ESCAPE.split(text)
         parts[1::2] = map(_in_csv, parts[1::2])
-        text = b"".join(parts)
+        text = memoryview(b"".join(parts))
     return copy_in(connection, table, columns, [text], _DIALECT, queued=False)
+
+
+def _without_brackets(lines: bytes | bytearray) -> memoryview:
+    """Between two rows they give way to a pair of quotes, which adds nothing to the text after it.
+
+    That is several times as fast as closing the gaps.
+    """
+    text = np.frombuffer(lines, np.uint8)[1:-2].copy()
+    ends = np.flatnonzero(text == ord("\n"))
+    text[ends - 1], text[ends], text[ends + 1] = b'\n""'
+    return text.data
 
 
 @cache

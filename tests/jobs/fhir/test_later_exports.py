@@ -33,6 +33,9 @@ from fhir_files import (
 )
 from support import refusal
 
+from scoring.db.connection import connect
+from scoring.db.fhir.indexes import Indexes
+from scoring.db.schema import source_tables
 from scoring.errors import NightroundsError
 from scoring.intake.fhir import portions, texts
 from scoring.jobs.fhir import loading, pipeline
@@ -175,6 +178,17 @@ def test_a_large_import_gives_the_same_rows_and_indexes_and_places_a_fault(
     monkeypatch.setattr(pipeline, "_READERS", 1)
     with pytest.raises(NightroundsError, match=rf"line {len(resources) + 1}: a date is not valid"):
         send(*resources, condition("c", onsetDateTime="soon"))
+
+
+def test_a_table_that_is_in_use_or_has_rows_keeps_its_indexes(empty, send):
+    send(condition("c"))
+    notes, claims, conditions = (source_tables[name] for name in ("notes", "claims", "conditions"))
+    loader = empty.connection
+    with connect(empty.settings) as reader, reader.begin(), loader.begin():
+        reader.execute(notes.select())
+        indexes = Indexes(loader, may_drop=True)
+        assert list(map(indexes.are_dropped, (notes, conditions, claims))) == [False, False, True]
+        indexes.need_all()
 
 
 def test_any_text_is_stored_as_it_is(empty, send):
