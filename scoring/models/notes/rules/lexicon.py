@@ -53,6 +53,8 @@ class Term(Entry, frozen=True):
     within: int = 30
     # Phrases of which none may stand anywhere in the note.
     unless_in_note: list[str] = Field(default_factory=list)
+    # Where those conditions fail, its phrases are read as the term just above it.
+    falls_back: bool = False
     # It counts only soon after another mention of its factor: "20 a day", after "smokes".
     continues: bool = False
     # It counts only at the start of a sentence, or after such words as "a" and "patient:".

@@ -15,6 +15,7 @@ import polars as pl
 
 from scoring.models.notes.rules.context.general import without_general_truths
 from scoring.models.notes.rules.context.handouts import without_handouts
+from scoring.models.notes.rules.context.passing import without_passing_mentions
 from scoring.models.notes.rules.context.pronouns import with_labelled_relatives, with_pronouns
 from scoring.models.notes.rules.context.qualifiers import Context
 from scoring.models.notes.rules.forms.answers import with_answers
@@ -61,6 +62,7 @@ class Rules:
         spans = without_handouts(spans, tokens)
         spans = with_answers(spans, tokens)
         spans = without_general_truths(spans, tokens)
+        spans = without_passing_mentions(spans, tokens)
         spans = _with_places(spans, tokens)
         spans = with_drinks(spans, tokens, self.numbers)
         spans = with_none_smoked(spans, tokens)

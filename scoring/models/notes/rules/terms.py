@@ -89,7 +89,7 @@ class Terms:
         if respell:
             ids = self.dictionary.respell(tokens.vocabulary, as_written, self.long_words)
         words = self.dictionary.rejoin(tokens, ids[tokens.form])
-        matches = self.matcher(tokens, words)
+        matches = self._fall_back(tokens, words, self.matcher(tokens, words))
 
         label = self.table["label"].to_numpy()[matches["entry"].to_numpy()]
         mentions = (
@@ -102,6 +102,12 @@ class Terms:
         respelled = (ids != as_written)[tokens.form]
         labelled = matches.with_columns(label=label, misspelt=overlaps(matches, respelled))
         return FoundTerms(words, labelled.filter(mentions), in_spans(matches, len(tokens)))
+
+    def _fall_back(self, tokens: Tokens, words: Array, matches: pl.DataFrame) -> pl.DataFrame:
+        entry = matches["entry"].to_numpy().copy()
+        rows = np.flatnonzero(self.table["falls_back"].to_numpy()[entry])
+        entry[rows] -= ~self._meet_conditions(tokens, words, matches[rows])
+        return matches.with_columns(entry=entry)
 
     def _meet_conditions(self, tokens: Tokens, words: Array, matches: pl.DataFrame) -> Array:
         entry = matches["entry"].to_numpy()

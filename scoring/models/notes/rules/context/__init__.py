@@ -6,6 +6,8 @@ the tokens ahead of it or behind it, up to a limit. A mention in that scope take
     qualifiers   the algorithm, with a worked example
     cues         finding the cues, and the nearest one whose scope holds a mention
     pronouns     a "he" or "she" who is not the patient
+    general      sentences that state a rule or a general truth
+    passing      diseases that are named in prose with none of the `ties` to the patient
     handouts     whole notes that speak only in general
     boundaries   the clauses, brackets and lists that end a scope
 

@@ -47,19 +47,24 @@ class Boundaries:
         starts_sentence = run_starts(tokens.sentence)
         clause = (starts_sentence | before(tokens.where(FORM == ","))).cumsum()
 
-        opened = latest(tokens.where(FORM == "("))
+        opening = tokens.where(FORM == "(")
+        opened = latest(opening)
         closed = latest(starts_sentence | before(tokens.where(FORM == ")")))
 
         separator = tokens.where(FORM.str.to_lowercase().is_in(patterns.LIST_SEPARATORS))
-        into_item = np.arange(len(tokens)) - latest(separator | starts_sentence)
+        item_start = latest(separator | starts_sentence)
+        # What an item has in brackets makes it no longer: "CHF (congestive heart failure) (HCC)".
+        outside = (opened < closed) | ~opening[opened]
+        counted = outside.cumsum()
+        into_item = counted - counted[item_start]
 
         word = tokens.where(FORM.str.contains(patterns.WORD_OR_NUMBER))
         ends_phrase = ~after(word & ~starts_sentence)
         return cls(
             stretches=np.stack([clause, tokens.sentence, tokens.note]),
-            bracket=np.where(opened >= closed, opened, _NO_BRACKET),
+            bracket=np.where(outside, _NO_BRACKET, opened),
             into_item=into_item,
-            prose_items=(into_item == _PROSE_ITEM).cumsum(),
+            prose_items=(outside & (into_item == _PROSE_ITEM)).cumsum(),
             ends_prompt=tokens.where(FORM.is_in(PROMPT_ENDS)),
             ends_phrase=ends_phrase,
             personal=tokens.sentence[

@@ -22,6 +22,7 @@ FACTORS: tuple[str, ...] = get_args(Factor)
 # A cue that falls short, or speaks of another factor, hands on to the next nearest.
 _CUES_TRIED = 6
 _NO_CUE = -1
+_SENTENCE = STRETCHES.index("sentence")
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,10 @@ class CuesBehind(Cues):
         return [nearest + skipped for skipped in range(_CUES_TRIED)]
 
     def _in_scope(self, cue: Matches, targets: Targets, boundaries: Boundaries) -> Array:
-        follows = (targets.last < cue.last) & (cue.first < targets.heading_below)
+        # A mention that opens a sentence may make one label with its cue: "CHF patients:".
+        opens = ~boundaries.together(_SENTENCE, targets.first - 1, targets.first)
+        heading_below = targets.heading_below + (self.joined[cue.entry] & opens)
+        follows = (targets.last < cue.last) & (cue.first < heading_below)
         near_enough = cue.first - targets.last <= self.reach[cue.entry]
         together = boundaries.together(self.within[cue.entry], cue.first, targets.first)
         return np.asarray(follows & near_enough & together)

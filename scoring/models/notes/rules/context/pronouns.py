@@ -25,11 +25,16 @@ _DEAD = rf"(?P<relative>{_MEN}|{_WOMEN})\b.{{0,20}}(?:died|deceased|passed)"
 _EARLIER_SUBJECTS = {
     word: re.compile(rf"(?i)(?:^|: *)(?:{person})\b(?!.*\b(?:patient|pt)\b)")
     for word, person in {
-        "he": rf"her (?:\w+ )?(?P<relative>{_MEN})|(?:her )?husband",
-        "she": rf"his (?:\w+ )?(?P<relative>{_WOMEN})|(?:his )?wife",
+        "he": rf"(?:.* )?her (?:\w+ )?(?P<relative>{_MEN})|(?:her )?husband",
+        "she": rf"(?:.* )?his (?:\w+ )?(?P<relative>{_WOMEN})|(?:his )?wife",
         "both": r".*\b(?P<relative>parents|brothers|sisters|uncles|aunts|grandparents)",
         "cause": rf"(?:his |her )?{_DEAD}",
     }.items()
+}
+# Whatever the patient's sex, the past tense goes on about the dead: "Dad died. He had CHF".
+_JUST_DIED = {
+    word: re.compile(rf"(?i)\b(?P<relative>{people})\b.{{0,20}}(?:died|deceased|passed)[^,]*$")
+    for word, people in {"he": _MEN, "she": _WOMEN}.items()
 }
 # An informant's "he" is the patient's own.
 _REPORTS = re.compile(
@@ -85,6 +90,8 @@ def _person(own: str, earlier: str) -> str | None:
     word, _, rest = re.sub(r"\W+", " ", own.lower()).partition(" ")
     pattern = _EARLIER_SUBJECTS.get(word)
     found = pattern and pattern.search(earlier)
+    if not found and word in _JUST_DIED and rest.startswith(("had ", "also had ")):
+        found = _JUST_DIED[word].search(earlier)
     if not found or _REPORTS.search(f"{earlier} {rest}") or _SOMEONE_ELSE.search(rest):
         return None
     return "relative" if found["relative"] else "other"

@@ -28,16 +28,24 @@ _LABEL_END = re.compile(
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _END_OF_ITEM = re.compile(r"[.;:。；：|\t]| {3}")
+# Neither is a new item: "☐ I0400. Coronary disease (e.g., angina)".
+_ITEM_CODE = re.compile(r"^[A-Za-z]?[\d.]*[.:)] ")
+_EXAMPLES = re.compile(r"\([^()]*\)?")
 _END_OF_OPTION = re.compile(r"\n|\s{2}|[|\t]")
 # So many characters may stand between a box and its mention.
-_MAX_ITEM = 50
+_MAX_ITEM = 60
 _NEAR = 400
 
 
 def box_answer(place: Place) -> Answer | None:
     before = _split(place, place.before)
     after = _split(place, place.after)
-    return _options_before(before) or _options_after(place, before) or _own_box(before, after)
+    return (
+        _options_before(before)
+        or _options_after(place, before)
+        or _options_ending_line(before, after)
+        or _own_box(before, after)
+    )
 
 
 def _split(place: Place, text: str) -> list[str]:
@@ -68,6 +76,16 @@ def _options_after(place: Place, before: list[str]) -> Answer | None:
     if has_own_box and "\n" in label_end[0]:
         return None
     return _chosen(boxes, texts)
+
+
+def _options_ending_line(before: list[str], after: list[str]) -> Answer | None:
+    """They answer for a label of any length: "Diabetes or blood sugar problems  Yes ☐ No ☑"."""
+    lead, *parts = after
+    boxes, texts = parts[::2], parts[1::2]
+    label, _, last_word = lead.rstrip().rpartition(" ")
+    if len(before) > 1 or len(boxes) < 2 or _END_OF_ITEM.search(label.rstrip(" \t:|.")):
+        return None
+    return _chosen(boxes, [last_word, *texts] if meaning(last_word) else texts)
 
 
 def _options_before(before: list[str]) -> Answer | None:
@@ -112,7 +130,8 @@ def _own_box(before: list[str], after: list[str]) -> Answer | None:
     if follows:
         between, box = after[0].rstrip(" \t:：|.…"), after[1]
     elif len(before) > 1:
-        between, box = before[-1].lstrip(" \t|"), before[-2]
+        between, box = _ITEM_CODE.sub("", before[-1].lstrip(" \t|")), before[-2]
+        between = _EXAMPLES.sub("", between)
     else:
         return None
     if len(between) > _MAX_ITEM or _END_OF_ITEM.search(between):

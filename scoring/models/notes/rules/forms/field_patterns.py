@@ -14,7 +14,7 @@ _HAN = r"[\u4e00-\u9fff]"
 # as in "PMH: HTN Allergies: none".
 _NEUTRAL = one_of(
     r"history|hx|status|use|usage|user|abuse|habits?|mellitus|type|i+|diagnosis|diagnosed|dx",
-    r"disease|disorder|syndrome|present|current(?:ly)?|ever|now|prior|previous|past|last|in|the|of",
+    r"heart|artery|disease|disorder|syndrome|present|current(?:ly)?|ever|now|prior|previous|past|last|in|the|of",
     r"within|\d+|days?|weeks?|months?|years?|before|age|family|relatives?|tobacco|products|per",
     r"consumption|intake|y/n|yes/no|packs?|cigarettes|drinks",
     r"on insulin|requiring insulin|flag|ind|yn|detected|seen|burden|suspected|uncontrolled",
@@ -27,7 +27,7 @@ _PART_OF_LABEL = one_of(
     rf"[ _](?i:{_NEUTRAL})\b",
     # "Stroke/TIA", and "stroke or heart attack".
     r"(?: ?/ ?|,? (?:or|and/or) )[\w'-]++(?: [a-z][\w'-]*+){0,3}",
-    rf"[病症]?(?:家族)?史|情况|状况|与否|嗜好|[/、或]{_HAN}{{1,8}}+",
+    rf"[病症]?(?:家族)?史|情况|状况|与否|嗜好|(?:[/、或]|和[(（/]或[)）]?){_HAN}{{1,8}}+",
 )
 _QUOTES = r"[\"'*]{0,2}"
 LABEL_TAIL = rf"{_PART_OF_LABEL}{{0,6}}?{_QUOTES}"
@@ -76,10 +76,13 @@ FILLED = tuple(
 )
 # A line that is one field, with any words in its label: "Heart attack, angina or bypass: no".
 START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
+_CAPITALISED = " (?!Allerg|Med|Surg|Tobacco|Smok|Alcohol|Drug|Complications)[A-Z](?=[a-z])"
 ANY_LABEL = re.compile(
-    rf"(?P<rest>(?: [A-Z]{{2,}}|[^A-Z:.;|\t]){{1,70}}?)(?::|\.{{3,}}+|\t|  )[ \t]*+"
+    rf"(?P<rest>(?: [A-Z]{{2,}}|{_CAPITALISED}|[^A-Z:.;|\t]){{1,70}}?)"
+    r"(?::|\.{3,}+|\t|  | \|)[ \t]*+"
     rf"{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
 )
+DOES_NOT_APPLY = re.compile("(?i)not (?:applicable|indicated|needed|required|eligible)|n/a")
 SAME_DISEASE = re.compile(r"\bor\b|^, (?:uncontrolled|type|any)")
 # "No   Diabetes", to be matched with what stands before the mention.
 ANSWER_FIRST = re.compile(

@@ -45,10 +45,12 @@ def _answer_after(place: Place, after: str) -> Answer | None:
     if patterns.PREVENTION_TITLE.match(after):
         return "blank"
     found = patterns.ANY_LABEL.match(after)
-    if found and found["no"] and patterns.START_OF_LABEL.fullmatch(place.before):
+    if not found or not patterns.START_OF_LABEL.fullmatch(place.before):
+        return None
+    if found["no"]:
         # In "Diabetes foot ulcers: none", it is something else that the patient lacks.
         return "no" if patterns.SAME_DISEASE.search(found["rest"]) else "blank"
-    return None
+    return "blank" if patterns.DOES_NOT_APPLY.match(found["blank"] or "") else None
 
 
 def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:

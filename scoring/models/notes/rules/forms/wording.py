@@ -34,12 +34,13 @@ _HABIT = r"(?: (?:cigarette |tobacco )?(?:smok(?:er|ed|ing)|use[dr]?|drinker))?"
 _NOT_TAKEN = one_of(
     "on file|asked|assessed|recorded|documented|answered|reviewed|obtained|done|specified|sure",
     "available|known|screened|evaluated|entered|stated|applicable|indicated",
+    "performed|needed|required|eligible",
 )
 _WORDINGS: dict[Answer, str] = {
     "blank": one_of(
         rf"(?:not|never) {_NOT_TAKEN}|no (?:data|answer|response|information)(?: \w+){{0,2}}",
         r"(?:patient |pt )?(?:decline[ds]|refused|unable)(?: to \w+)?|(?:do not|don'?t) know",
-        r"unk(?:nown)?(?: if ever smoked)?|n/a|unsure|unobtainable|unanswered|deferred|tbd|null",
+        r"does not apply|unk(?:nown)?(?: if ever smoked)?|n/a|unsure|unobtainable|unanswered|deferred|tbd|null",
         r"不详|不清楚|未知|未(?:填写?|询问|记录|评估|查|提供)",
         # The grade of a screening, which does not say what was answered.
         r"(?:low|medium|high) risk",
@@ -51,7 +52,7 @@ _WORDINGS: dict[Answer, str] = {
     "no": one_of(
         r"(?:no|neg(?:ative)?)(?: known| prior)? (?:history|hx)",
         rf"(?:never|no|non-?(?:smoker|drinker)){_HABIT}",
-        r"none(?: (?:known|reported|noted|ever|significant|seen))?",
+        r"none(?: (?:known|ever|significant|seen|found|present|[a-z]+ed))?",
         r"not (?:present|currently|at all|seen|detected|identified|found|met)",
         r"negative|neg|nil|nope|(?:patient |pt )?denie[sd](?: all| both| any)?|false|absent|n",
         # The choice that is circled.
