@@ -3,7 +3,7 @@
     python benchmarks/notes_starter.py DATA_FOLDER
 
 It rewrites scoring/models/notes/detector/starter.json from the model-written notes in styles/,
-less the set-aside notes in EMR layouts. The folder holds mtsamples and cmb-clin.
+less those whose file is named as set aside. The folder holds mtsamples and cmb-clin.
 """
 
 from pathlib import Path
@@ -22,7 +22,7 @@ from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.rules.pipeline import Rules
 
 STYLES = Path(__file__).parent / "styles"
-SET_ASIDE = STYLES / "emr_layouts_set_aside.jsonl"
+SET_ASIDE = sorted(STYLES.glob("*_set_aside.jsonl"))
 # Some findings are rare in so few notes, so each weight is drawn to a guess, with a deviation of 1.
 GUESS = StarterDetector(blank=-4, confirmed=1.5, suspected=-3, vague=-2, drug=-3)
 
@@ -61,14 +61,14 @@ def judge(name, notes, starter, rules):
 
 def main(data):
     rules = Rules(Lexicon.shipped())
-    paths = [path for path in sorted(STYLES.glob("*.jsonl")) if path != SET_ASIDE]
+    paths = [path for path in sorted(STYLES.glob("*.jsonl")) if path not in SET_ASIDE]
     starter = fit(pl.concat(map(written, paths)), rules)
     Path(module.__file__).with_suffix(".json").write_text(starter.model_dump_json(indent=2) + "\n")
     tests = {
         name: pl.read_csv(next((data / name).glob("notes.csv*"))).drop_nulls("cvd")
         for name in ("mtsamples", "cmb-clin")
     }
-    tests["EMR layouts, set aside"] = written(SET_ASIDE)
+    tests |= {path.stem.replace("_", " "): written(path) for path in SET_ASIDE}
     show(f"The starter: {starter}", [judge(*test, starter, rules) for test in tests.items()])
 
 

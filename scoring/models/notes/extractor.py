@@ -39,6 +39,8 @@ class Taught(BaseModel, frozen=True):
     phrases: list[TaughtPhrase] = []
     # The words of the added mentions that no phrase finds, since their context decides.
     words: list[int] = []
+    # Only corrections give the tagger reason to refuse an exact match. With none, it is not asked.
+    doubts_matches: bool = True
 
 
 class Extractor(nn.Module):
@@ -70,8 +72,11 @@ class Extractor(nn.Module):
         found = self.find_terms(tokens)
         inputs = TaggerInput.of(tokens, found.matches)
         taught = among_words(tokens, self.taught.words)
-        windows = windows_around(tokens, taught | in_spans(found.matches, len(tokens)))
-        spans = self._accepted(self.tagger.spans(inputs, windows), found.matches, taught)
+        doubted = pl.col("misspelt") | self.taught.doubts_matches
+        matches = found.matches.filter(doubted)
+        windows = windows_around(tokens, taught | in_spans(matches, len(tokens)))
+        accepted = self._accepted(self.tagger.spans(inputs, windows), matches, taught)
+        spans = pl.concat([accepted, found.matches.remove(doubted)[accepted.columns]]).sort("first")
         return inputs, self.rules.describe(tokens, found, spans)
 
     def _accepted(self, tagged: pl.DataFrame, matches: pl.DataFrame, taught: Array) -> pl.DataFrame:
@@ -83,4 +88,4 @@ class Extractor(nn.Module):
         confirmed = matches.filter(overlapping(matches, tagged, by="label")["first"].is_not_null())
         confirmed = confirmed.filter(~overlaps(confirmed, in_spans(learned, len(taught))))
         columns = ["entry", "first", "last"]
-        return pl.concat([confirmed[columns], learned[columns]]).sort("first")
+        return pl.concat([confirmed[columns], learned[columns]])

@@ -46,7 +46,7 @@ def train_extractor(
 
 def _taught(corrections: Corrections, rules: Rules) -> Taught:
     if corrections.notes.is_empty():
-        return Taught()
+        return Taught(doubts_matches=False)
     tokens = corrections.tokens
     phrases = learn_phrases(corrections, rules)
     found = with_taught(rules.terms(tokens), tokens, rules.terms, phrases)

@@ -24,7 +24,7 @@ from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import FORM, Tokens
 
 _ABBREVIATION = r"^[A-Z]{2,5}$"
-_WORDS = r"([A-Za-z][A-Za-z' -]{5,80})"
+_WORDS = r"([A-Za-z][A-Za-z' \xad-]{5,80})"
 _LONG_FORM_BEFORE = re.compile(rf"{_WORDS}(?: (?:type )?\d)? ?[(（]$")
 _ENDS_BRACKET = re.compile(r"[- ]?\d?[)）,;]")
 _LONG_FORM_AFTER = re.compile(rf"\d? ?(?:[(（]{_WORDS}[)）]|(?:=|stands for|means) ?{_WORDS})")

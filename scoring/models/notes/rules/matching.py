@@ -9,8 +9,9 @@
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -50,7 +51,7 @@ class Dictionary:
         self.ids = dict.fromkeys((ANY_NUMBER, *lexicon.numbers), _NUMBER_WORD)
         self.ids[SOFT_HYPHEN] = _REST_OF_WORD
 
-    def add(self, entries: Sequence[list[str]]) -> list[tuple[int, list[int]]]:
+    def add(self, entries: Sequence[list[str]]) -> Iterator[tuple[int, list[int]]]:
         """Every phrase of some entries, as its entry's position and its words' numbers."""
         phrases: list[str] = []
         entry_of_phrase: list[int] = []
@@ -60,9 +61,11 @@ class Dictionary:
             entry_of_phrase += [entry] * len(spelled_out)
         tokens = tokenize_phrases(pl.Series(phrases, dtype=pl.String))
         ids = [self.ids.setdefault(form, len(self.ids) + 1) for form in tokens.vocabulary]
-        words = pl.DataFrame({"phrase": tokens.note, "word": np.array(ids)[tokens.form]})
-        by_phrase = words.group_by("phrase", maintain_order=True).agg("word")
-        return [(entry_of_phrase[phrase], numbers) for phrase, numbers in by_phrase.iter_rows()]
+        words = np.array(ids)[tokens.form].tolist()
+        starts = tokens.note.searchsorted(np.arange(len(phrases) + 1)).tolist()
+        return zip(
+            entry_of_phrase, (words[start:end] for start, end in pairwise(starts)), strict=True
+        )
 
     @cached_property
     def lower_case(self) -> Array:
@@ -98,17 +101,25 @@ class Dictionary:
         # A typo may have dropped a letter.
         long_enough = vocabulary.str.len_chars().to_numpy() >= ONE_TYPO_FROM - 1
         unknown = np.flatnonzero((ids == _UNKNOWN_WORD) & long_enough)
-        written = vocabulary.gather(unknown).str.to_lowercase().to_list()
-        # Optimal string alignment counts two swapped letters as one edit.
-        edits = cdist(written, targets, scorer=OSA.distance, score_cutoff=2, dtype=np.uint8)
-        allowed = np.array([2 if len(target) >= TWO_TYPOS_FROM else 1 for target in targets])
+        written = pl.DataFrame(
+            {"row": unknown, "word": vocabulary.gather(unknown).str.to_lowercase()}
+        )
         respelled = ids.copy()
-        for row in np.flatnonzero((edits <= allowed).any(1)):
-            nearest = targets[edits[row].argmin()]
-            # People seldom mistype the first letter, and "dysphagia" is not "aphagia".
-            if nearest[0] == written[row][0]:
-                respelled[unknown[row]] = self.ids[nearest]
+        # People seldom mistype the first letter, and "dysphagia" is not "aphagia".
+        for (initial,), alike in written.group_by(pl.col("word").str.head(1)):
+            if near := [target for target in targets if target[0] == initial]:
+                for row, target in _typos(alike["word"].to_list(), near):
+                    respelled[alike["row"][row]] = self.ids[target]
         return respelled
+
+
+def _typos(words: list[str], targets: list[str]) -> list[tuple[int, str]]:
+    """The position of each word that is a typo away from a target, and that target."""
+    # Optimal string alignment counts two swapped letters as one edit.
+    edits = cdist(words, targets, scorer=OSA.distance, score_cutoff=2, dtype=np.uint8)
+    allowed = np.array([2 if len(target) >= TWO_TYPOS_FROM else 1 for target in targets])
+    rows = np.flatnonzero((edits <= allowed).any(1)).tolist()
+    return [(row, targets[edits[row].argmin()]) for row in rows]
 
 
 class Matcher:
@@ -169,12 +180,16 @@ class Matcher:
 
     def _starts(self, words: Array, among: Array | None) -> Array:
         """The tokens with which some phrase begins."""
+        if among is None:
+            return np.flatnonzero(self._begins.take(words))
+        return np.asarray(among[self._begins.take(words.take(among))])
+
+    @cached_property
+    def _begins(self) -> Array:
+        """By each word's number, whether some phrase begins with it."""
         lower_case = self.dictionary.lower_case
         begins = np.isin(np.arange(len(lower_case)), self.first_words)
-        begins |= begins[lower_case]
-        if among is None:
-            return np.flatnonzero(begins[words])
-        return np.asarray(among[begins[words[among]]])
+        return np.asarray(begins | begins[lower_case])
 
 
 def without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:

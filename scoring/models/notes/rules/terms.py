@@ -11,7 +11,7 @@ from scoring.models.notes.rules.abbreviations import Abbreviations
 from scoring.models.notes.rules.lexicon import Term
 from scoring.models.notes.rules.matching import ONE_TYPO_FROM, Dictionary, Matcher
 from scoring.models.notes.text.arrays import before, run_starts
-from scoring.models.notes.text.spans import covered, edges, in_spans, overlaps
+from scoring.models.notes.text.spans import edges, in_spans, overlaps
 from scoring.models.notes.text.tokens import FORM, Tokens
 
 # The label of a term that only looks like a mention.
@@ -123,7 +123,7 @@ class Terms:
                     tokens.note.searchsorted(notes),
                     tokens.note.searchsorted(notes, "right") - 1,
                 )
-                among = np.flatnonzero(covered(low, high, len(tokens)))
+                among = tokens.in_notes(notes)
             else:
                 low, high = tokens.around(matches[rows], condition.within)
                 among = tokens.in_sentences(first[rows])

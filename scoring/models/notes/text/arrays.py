@@ -29,7 +29,24 @@ def run_starts(numbers: Array) -> Array:
     >>> run_starts(np.array([0, 0, 1])).tolist()
     [True, False, True]
     """
-    return np.asarray(np.diff(numbers, prepend=-1) != 0)
+    return np.append(np.ones(len(numbers[:1]), bool), numbers[1:] != numbers[:-1])
+
+
+def in_runs(numbers: Array, chosen: Array) -> Array:
+    """The tokens of some sentences or notes, given each token's number.
+
+    >>> in_runs(np.array([0, 0, 1, 2, 2]), chosen=np.array([2, 0, 2])).tolist()
+    [0, 1, 3, 4]
+    """
+    chosen = np.unique(chosen)
+    first = numbers.searchsorted(chosen)
+    return stretches(first, numbers.searchsorted(chosen, "right") - first)
+
+
+def stretches(first: Array, lengths: Array) -> Array:
+    """The tokens of some stretches, one after the other."""
+    shifts = np.repeat(first - lengths.cumsum() + lengths, lengths)
+    return np.asarray(shifts + np.arange(len(shifts)))
 
 
 def latest(marks: Array) -> Array:
@@ -38,8 +55,8 @@ def latest(marks: Array) -> Array:
     >>> latest(np.array([False, True, False, True])).tolist()
     [0, 1, 1, 3]
     """
-    positions = np.where(marks, np.arange(len(marks)), 0)
-    return np.asarray(np.maximum.accumulate(positions))
+    marked = np.append(0, np.flatnonzero(marks))
+    return np.asarray(np.repeat(marked, np.diff(marked, append=len(marks))))
 
 
 def in_batch(note: Array, offset: Array) -> Array:

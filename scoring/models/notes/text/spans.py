@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from scoring.evaluation.logistic import Array
+from scoring.models.notes.text.arrays import stretches
 
 
 def edges(spans: pl.DataFrame) -> tuple[Array, Array]:
@@ -16,10 +17,9 @@ def covered(first: Array, last: Array, token_count: int) -> Array:
     >>> covered(np.array([1]), np.array([2]), token_count=4).tolist()
     [False, True, True, False]
     """
-    opening = np.bincount(first, minlength=token_count + 1)
-    closing = np.bincount(last + 1, minlength=token_count + 1)
-    open_spans = (opening - closing)[:-1].cumsum()
-    return np.asarray(open_spans > 0)
+    marks = np.zeros(token_count, dtype=bool)
+    marks[stretches(first, last - first + 1)] = True
+    return marks
 
 
 def in_spans(spans: pl.DataFrame, token_count: int) -> Array:
@@ -30,8 +30,8 @@ def in_spans(spans: pl.DataFrame, token_count: int) -> Array:
 def overlaps(spans: pl.DataFrame, marks: Array) -> Array:
     """Which spans hold a marked token."""
     first, last = edges(spans)
-    marks_before = np.concatenate([[0], marks.cumsum()])
-    return np.asarray(marks_before[last + 1] > marks_before[first])
+    marked = np.flatnonzero(marks)
+    return np.asarray(marked.searchsorted(last, "right") > marked.searchsorted(first))
 
 
 def overlapping(spans: pl.DataFrame, others: pl.DataFrame, by: str) -> pl.DataFrame:

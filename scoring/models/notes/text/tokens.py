@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from scoring.evaluation.logistic import Array
-from scoring.models.notes.text.arrays import in_batch
+from scoring.models.notes.text.arrays import in_batch, in_runs
 from scoring.models.notes.text.spans import edges
 
 # What `Tokens.where` asks about.
@@ -44,7 +44,7 @@ class Tokens:
     def where(self, condition: pl.Expr) -> Array:
         """Which tokens meet a condition on FORM. It is worked out once for each distinct form."""
         by_form = self.vocabulary.to_frame().select(condition).to_series().to_numpy()
-        return np.asarray(by_form[self.form])
+        return np.asarray(by_form.take(self.form))
 
     def forms(self) -> pl.Series:
         return self.vocabulary.gather(self.form)
@@ -63,12 +63,10 @@ class Tokens:
     def in_sentences(self, positions: Array, and_next: bool = False) -> Array:
         """The tokens of the sentences that hold these positions and, if asked, of the next ones."""
         chosen = self.sentence[positions]
-        chosen = np.unique(np.append(chosen, chosen + 1) if and_next else chosen)
-        first = self.sentence.searchsorted(chosen)
-        lengths = self.sentence.searchsorted(chosen, "right") - first
-        return np.asarray(
-            np.repeat(first - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-        )
+        return in_runs(self.sentence, np.append(chosen, chosen + 1) if and_next else chosen)
+
+    def in_notes(self, notes: Array) -> Array:
+        return in_runs(self.note, notes)
 
     def ending_by(self, notes: Array, plain_offsets: Array) -> Array:
         """The last token that starts before each offset in the plain text."""

@@ -3,11 +3,13 @@
 Each stands under a line of `===` and all that it must state, as factor:status.
 """
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 from note_formats import statuses
+from support import ROOT
 
 FILES = sorted(Path(__file__).with_name("layouts").glob("*.txt"))
 NAMED = Path(__file__).with_name("mere_names.txt")
@@ -40,3 +42,18 @@ def test_a_disease_that_is_only_named_is_not_the_patients():
         if {factor for factor in found if found[factor] == "present"} != set(present.split())
     ]
     assert wrong == []
+
+
+def test_whole_notes_have_no_more_misses_or_false_alarms_than_are_known():
+    """What keeps out the diseases that are only named must not keep out the patient's own."""
+    lines = (ROOT / "benchmarks/styles/whole_notes_read.jsonl").read_text("utf-8").splitlines()
+    notes = [json.loads(line) for line in lines]
+    found = statuses([note["text"] for note in notes])
+    stated = {(at, "cvd") for at, note in enumerate(notes) if note["cvd"]}
+    stated |= present_in(note["factors"] for note in notes)
+    assert len(stated - present_in(found)) <= 3
+    assert len(present_in(found) - stated) <= 12
+
+
+def present_in(notes):
+    return {(at, name) for at, note in enumerate(notes) for name in note if note[name] == "present"}

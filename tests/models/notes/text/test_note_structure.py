@@ -33,7 +33,8 @@ CHINESE = [
 ]
 WHOLE_NOTES = [
     text
-    for line in (ROOT / "benchmarks/styles/emr_layouts_read.jsonl").read_text("utf-8").splitlines()
+    for file in sorted((ROOT / "benchmarks/styles").glob("*_read.jsonl"))
+    for line in file.read_text("utf-8").splitlines()
     if not any(sign in (text := json.loads(line)["text"]) for sign in ("</", "\\", "_x0", "\r"))
     and "\n" in text
 ]
@@ -56,10 +57,18 @@ def test_wrapping_a_note_and_saving_it_in_any_format_changes_no_factor(cases):
 
 
 def test_whole_notes_say_the_same_in_every_format():
-    expected = statuses(WHOLE_NOTES)
+    notes = WHOLE_NOTES[:50]
+    expected = statuses(notes)
     assert sum(map(len, expected)) > 150
-    saved = [save(text) for save in FORMATS.values() for text in WHOLE_NOTES]
+    saved = [save(text) for save in FORMATS.values() for text in notes]
     assert statuses(saved) == expected * len(FORMATS)
+
+
+@settings(max_examples=4)
+@given(st.randoms(use_true_random=True))
+def test_whole_notes_say_the_same_when_wrapped_at_any_usual_width(random):
+    saved = [wrapped(text, random.randint(60, 132)) for text in WHOLE_NOTES]
+    assert statuses(saved) == statuses(WHOLE_NOTES)
 
 
 @pytest.mark.parametrize(

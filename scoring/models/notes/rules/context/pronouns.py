@@ -15,7 +15,7 @@ import polars as pl
 from scoring.models.notes.rules.columns import with_columns_at
 from scoring.models.notes.rules.patterns import KIN
 from scoring.models.notes.text.arrays import before
-from scoring.models.notes.text.tokens import FORM, Tokens
+from scoring.models.notes.text.tokens import BLANK_LINE, FORM, Tokens
 
 _MEN = "(?:grand)?father|dad|brother|son|uncle"
 _WOMEN = "(?:grand)?mother|mom|mum|sister|daughter|aunt"
@@ -57,7 +57,7 @@ def with_pronouns(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
     opening = tokens.sentence.searchsorted(sentence)
     points_back = tokens.where(FORM.str.to_lowercase().is_in(list(_EARLIER_SUBJECTS)))[opening]
     rows = np.flatnonzero(
-        points_back & (tokens.breaks[opening] == 0) & spans["subject"].is_null().to_numpy()
+        points_back & (tokens.breaks[opening] < BLANK_LINE) & spans["subject"].is_null().to_numpy()
     )
     start = opening[rows]
     earlier_start = np.maximum(

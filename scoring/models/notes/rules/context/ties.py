@@ -8,8 +8,9 @@ def _word(*options: str) -> str:
     return rf"(?-u:\b){one_of(*options)}(?-u:\b)"
 
 
-_IN_CHINESE = (
-    "[史予因伴见]|[^每]年|[^表]示|既往|患者|患儿|病人|诊断|术后|合并|查体|目前|入院|确诊|控制|用药"
+_IN_CHINESE = one_of(
+    "[史予因伴见]|[^每]年|[^表]示|既往|患者|患儿|病人",
+    "诊断|术后|合并|查体|目前|入院|确诊|控制|用药",
 )
 
 # Anywhere before the mention in its sentence.
@@ -21,8 +22,8 @@ BEFORE = one_of(
         "show(?:ed|s|ing)|reveal(?:ed|s|ing)|demonstrate[sd]|noted|seen|found|confirmed",
         "consistent with|evidence|significant|positive|diagnos(?:ed|is|es)|dx|indications?",
         "(?:re)?admitted|present(?:ed|s)|developed|underwent|treat(?:ed)?|continues?|refills?",
-        "due to|secondary to|because of|(?:complicated|limited) by|c/b|despite",
-        "comorbid(?:ities)?|problems|(?:chronic|medical|other) conditions|risk factors|exacerbation",
+        "due to|secondary to|because of|(?:complicated|limited) by|c/b|despite|exacerbation",
+        "comorbid(?:ities)?|problems|(?:chronic|medical|other) conditions|risk factors",
         "(?:setting|context|cause|source|a?etiology|effects|result) (?:of|for)|background|notable",
         r"follow(?:ed|.?up)|f/u|(?:management|control) of|plan for|\d+ ?mg|taking|takes|at goal",
     ),

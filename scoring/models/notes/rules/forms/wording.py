@@ -40,7 +40,8 @@ _WORDINGS: dict[Answer, str] = {
     "blank": one_of(
         rf"(?:not|never) {_NOT_TAKEN}|no (?:data|answer|response|information)(?: \w+){{0,2}}",
         r"(?:patient |pt )?(?:decline[ds]|refused|unable)(?: to \w+)?|(?:do not|don'?t) know",
-        r"does not apply|unk(?:nown)?(?: if ever smoked)?|n/a|unsure|unobtainable|unanswered|deferred|tbd|null",
+        r"does not apply",
+        r"unk(?:nown)?(?: if ever smoked)?|n/a|unsure|unobtainable|unanswered|deferred|tbd|null",
         r"不详|不清楚|未知|未(?:填写?|询问|记录|评估|查|提供)",
         # The grade of a screening, which does not say what was answered.
         r"(?:low|medium|high) risk",

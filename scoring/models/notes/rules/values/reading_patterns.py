@@ -58,7 +58,7 @@ EJECTION = re.compile(
 )
 _NO_OTHER_FINDING = r"(?!(?:with|and|but|no|mild|normal|patent) )"
 PERCENT_BEFORE = re.compile(
-    rf"(?i){_BELOW}(?<![\d.]){_PERCENT} ?(?:[%％]|percent) ?的?"
+    rf"(?i){_BELOW}(?<![\d.]){_PERCENT} ?(?:[%％]|percent)[)）]? ?的?"
     rf"(?:{_NO_OTHER_FINDING}[a-z-]+ ){{0,4}}$"
 )
 _DEGREE = r"[>≥率]|程度|最重|estimated|greater than|prox(?:imal)?|mid|distal|ostial|[近中远]段"

@@ -9,6 +9,7 @@ r"""HTML, read by lxml and laid out as a browser would: blocks on lines, cells b
 import html
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 import polars as pl
 from lxml import etree
@@ -35,7 +36,8 @@ _ENTITY = r"&(?:[a-zA-Z]{2,8}\d{0,2}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});"
 _ESCAPED_TAG = r"(?i)&(?:amp;)?lt;(?:br ?/?|/(?:p|div|b|li|td|span|html))&(?:amp;)?gt;"
 
 _TAG = rf"</?[a-zA-Z][\w:]{{0,30}}{ATTRIBUTES}>|<!--(?s:.*?)(?:-->|$)|<[!?][^<>]*>"
-_MARKUP = re.compile(rf"((?:(?:{_TAG}|\r?\n)[ \t]*)+)")
+# The first character is looked for alone, which is many times faster.
+_MARKUP = re.compile(rf"(?=[<\r\n])((?:(?:{_TAG}|\r?\n)[ \t]*)+)")
 _ENTITIES = re.compile(rf"(?:&amp;(?=#?\w{{2,8}};)#?\w+;|{_ENTITY})")
 _INVISIBLE = re.compile(r"display: ?none|visibility: ?hidden|line-through")
 _LINE_BREAKS = re.compile(r"\s*\n\s*")
@@ -59,7 +61,12 @@ def unescape(texts: pl.Series) -> Edits:
 
 
 def _entity_edits(text: str) -> list[Edit]:
-    return replacing(_ENTITIES, text, lambda found: html.unescape(html.unescape(found[0])))
+    return replacing(_ENTITIES, text, lambda found: _character(found[0]))
+
+
+@lru_cache(maxsize=256)
+def _character(entity: str) -> str:
+    return html.unescape(html.unescape(entity))
 
 
 def _render(skeleton: str) -> str:

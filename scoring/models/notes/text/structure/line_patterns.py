@@ -3,7 +3,7 @@
 from scoring.models.notes.text.patterns import one_of
 
 _SMALL_WORD = one_of(
-    "an|the|and|or|nor|of|for|to|in|on|with|without|by|from|his|her|their|any|has|had|have|is|was",
+    "an|at|the|and|or|nor|of|for|to|in|on|with|without|by|from|his|her|their|any|has|had|have|is|was",
     "are|were|does|did|that|who|but|include|includes|including|denies|known|prior|h/o|s/p|r/o|w/",
 )
 _ITEM = one_of(
@@ -12,25 +12,46 @@ _ITEM = one_of(
 )
 _LABEL = one_of(
     r"[A-Z][A-Za-z\d/&'()-]*(?: [A-Za-z\d/&'()-]+){0,3} ?[:?](?:\s|$)",
-    r"[a-z/]+(?: [a-z]+)?:",
+    r"(?:[MP]at\. )?[a-z/]+(?: [a-z]+)?:",
     r"[\p{Han} ]{2,8}[:：]",
 )
+_FIRST_OF_NAME = one_of(
+    "high|blood|heart|sleep|kidney|renal|family|chronic|atrial|myocardial|coronary|artery",
+    "congestive|obstructive|peripheral|aortic|transient|ischemic|not|no known|type|stage|class",
+)
+_LAST_WORDS = one_of(
+    r"\S+(?: \S+)?(?:[.)]|\? +\w+)|\d [a-z]+|Center|Clinic|Unit",
+    # A few characters that end no heading.
+    r"\p{Han}{0,2}[\p{Han}--[史查断诉划理嘱况]]",
+)
+_BOX = r"[☐□☑☒■○●√✓]|\[.?\]|\([ xX]\)"
+_SECTION = "History|Hx|List|Exam|Plan|Signs|Systems|Medications|Problems|Index|Score|Screening"
 
 LOOKS = {
     # These start a line of their own.
     "item": f"^{_ITEM}",
     "label": f"^{_LABEL}",
     "capitals": r"^[A-Z][A-Z/& ]{4,}$",
+    "title": rf"^(?:[A-Z][a-z]+ ){{1,3}}(?:{_SECTION})$",
+    "field": r"^[A-Z][^:.]{2,60}(?::|\.{3}) *\S{1,5}$",
     "tabular": r"[\t|]|   |\.{4}",
     # These hardly do.
     "lower_case": r"^[a-z](?:[^A-Z]|$)",
-    "opens_with_punctuation": r"^[,，。、；）]",
+    "opens_with_punctuation": r"^(?:[,，。、；）]|= [a-z])",
+    "last_words": f"^{_LAST_WORDS}$",
+    "only_answers": rf"^(?:(?:{_BOX}|Yes|No|YES|NO|[YN012]|[是否有无]) *)+$",
+    "answers_header": r"^(?i:yes +no|no +yes|y +n|是 +否|有 +无)$",
     # No line is meant to end so, though "denies" after a colon is an answer.
     "unfinished": rf"(?:[,、，(（/&]|(?:^|[^:?| ] +)(?:a|(?i:{_SMALL_WORD}))|否认|[及和或与伴的])$",
+    # Nor so, if it is full: amid a name, a list or a bracket, or with a box before its word.
+    "cut_phrase": rf"(?i)(?:\b{_FIRST_OF_NAME}|,|\([a-z][^()]*)$",
+    "cut_box": rf"^(?:{_BOX}).*(?:{_BOX})$",
+    "opens_question": r"(?:^|[.:] )(?:Do|Does|Did|Have|Has|Is|Are|Any) [^.?]*$",
     "hyphenated": r"[A-Za-z\d]-$",
     # The first words of a heading: "... none. FAMILY".
     "cut_heading": r"[.,] *[A-Z][A-Za-z]*(?: [A-Z][A-Za-z]*){0,2}$",
     "closed": r"[.!?:;。！？：；]$",
+    "ends_sentence": r"[.!?。！？]$",
     "stop": r"\.(?: |$)|[。；？]",
     "punctuated": r"[,，。、；]|\.(?: |$)",
     "capitalised": r"^[^A-Za-z]*[A-Z]",

@@ -21,7 +21,7 @@ _BYTE = r"\\'[0-9a-fA-F]{2}"
 _UNICODE = rf"\\u-?\d{{1,5}}(?!\d)(?: ?[\r\n]*(?:(?:{_BYTE}){{1,2}}|\?\??)| |[^\\{{}}])?"
 _CONTROL = r"\\(?!u-?\d{1,5}(?!\d))[a-zA-Z]{1,32}(?:-?\d{1,10})? ?|\\[^a-zA-Z']|[{}\r\n]"
 # An escaped character is a piece of its own, so that it gets its own offsets.
-_MARKUP = re.compile(rf"({_UNICODE}|(?:{_BYTE})+|(?:{_CONTROL})+)")
+_MARKUP = re.compile(rf"(?=[\\{{}}\r\n])({_UNICODE}|(?:{_BYTE})+|(?:{_CONTROL})+)")
 
 # What is changed in a skeleton before the library reads it.
 _PREPARATIONS = (

@@ -22,8 +22,8 @@ _SECOND_ITEM = (
     r"[^\s,] *(?:[(（#]2\b|②)|[^\s,(] +2[.)] |[^\d\s(（] *2[)）、]|\p{Han}[，；。 ]*2\.\p{Han}"
 )
 _ITEM_NUMBER = re.compile(
-    r"(?P<bracketed>[(（]\d\d?[)）])|(?P<hash>#\d\d?(?!\d))|(?P<circled>[①-⑨])"
-    r"|(?<![A-Za-z\d.,/(（-])(?:(?P<closed>\d\d?[)）、])|(?P<dotted>\d\d?\.(?=[ \u4e00-\u9fff])))"
+    r"(?=[(（#\d①-⑨])(?:(?P<bracketed>[(（]\d\d?[)）])|(?P<hash>#\d\d?(?!\d))|(?P<circled>[①-⑨])"
+    r"|(?<![A-Za-z\d.,/(（-])(?:(?P<closed>\d\d?[)）、])|(?P<dotted>\d\d?\.(?=[ \u4e00-\u9fff]))))"
 )
 _DIGITS = re.compile(r"\d+")
 

@@ -88,26 +88,31 @@ def _judged(lines: pl.LazyFrame) -> pl.LazyFrame:
         may_join=pl.col("followed") & ~_next("item") & ~_next("tabular"),
     )
     lines = lines.with_columns(locally_full=_fills(_most_nearby(_WIDTH), _most_nearby(_LENGTH)))
-    lines = lines.with_columns(evident=pl.col("may_join") & _runs_on())
+    lines = lines.with_columns(
+        evident=pl.col("may_join") & _runs_on(),
+        cut=pl.col("followed") & _fills(*_most_in_note(pl.lit(True))) & _leaves_a_remainder(),
+    )
 
     measures_page = pl.col("evident") & pl.col("locally_full")
-    width, length = (
-        pl.when(measures_page).then(size).max().over("note") for size in (_WIDTH, _LENGTH)
-    )
-    fills_page = _fills(width, length) & ((width + _PAGE_SLACK >= _WIDTH) | (length == _LENGTH))
+    width, length = _most_in_note(measures_page)
+    lines = lines.with_columns(on_page=(width + _PAGE_SLACK >= _WIDTH) | (length == _LENGTH))
+    fills_page = pl.col("on_page") & _fills(*_most_in_note(pl.col("on_page")))
     # After a stop, one full line may be chance.
     surely_wrapped = measures_page.sum().over("note") > 1
-    ends_part = pl.col("tabular") | _next("capitals") | (_next("label") & ~pl.col("cut_heading"))
+    ends_part = pl.col("tabular") | _next("capitals") | _next("title")
+    ends_part |= (_next("label") & ~pl.col("cut_heading")) | (pl.col("field") & _next("field"))
     by_width = fills_page & ~ends_part & (surely_wrapped | ~pl.col("closed"))
     # Text that was wrapped twice has a short line after each full one.
     remnant = pl.col("evident").shift() & ~pl.col("closed") & _next("lower_case")
     remnant &= _next("stop") | _next("locally_full")
 
     return lines.with_columns(
-        joined=pl.col("evident") | (pl.col("may_join") & (by_width | remnant)),
+        joined=pl.col("evident") | pl.col("cut") | (pl.col("may_join") & (by_width | remnant)),
         end=pl.col("end") - pl.col("hyphenated"),
         glue=pl.when("hyphenated")
         .then(pl.lit(SOFT_HYPHEN))
+        .when(pl.col("cut") & _next("only_answers"))
+        .then(pl.lit("  "))
         .when("in_chinese")
         .then(pl.lit(""))
         .otherwise(pl.lit(" ")),
@@ -136,6 +141,31 @@ def _runs_on() -> pl.Expr:
         | (pl.col("hyphenated") & _next("lower_case"))
         | _next("opens_with_punctuation")
     )
+
+
+def _leaves_a_remainder() -> pl.Expr:
+    """Whether the next line is the rest of a full one, though it may look like a row or a label."""
+    tabular, chinese = pl.col("tabular"), pl.col("chinese")
+    answers = _next("only_answers") & ~_next("answers_header") & ~pl.col("only_answers")
+
+    words = _next("lower_case") & pl.col("capitalised") & ~pl.col("ends_sentence")
+    words &= (2 * _next("width") < _WIDTH) | ~(tabular | pl.col("label"))
+
+    is_long = pl.when(chinese).then(_LENGTH >= _MIN_WIDTH).otherwise(_WIDTH >= _LONG_LINE)
+    last_words = _next("last_words") & is_long & ~pl.col("closed")
+    # Chinese is cut at any character, so two longest lines are no chance.
+    is_longest = _LENGTH.max().over("note") == _LENGTH
+    twin = chinese & is_long & is_longest & (is_longest.sum().over("note") > 1)
+    phrase = (pl.col("cut_phrase") | last_words | twin) & ~(tabular & _next("tabular"))
+    # "QT? No" looks like a label.
+    phrase &= ~_next("label") | (last_words & pl.col("opens_question"))
+    return answers | ((words | phrase | pl.col("cut_box")) & ~_next("item"))
+
+
+def _most_in_note(among: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """The greatest width and length of some lines."""
+    width, length = (pl.when(among).then(size).max().over("note") for size in (_WIDTH, _LENGTH))
+    return width, length
 
 
 def _fills(width: pl.Expr, length: pl.Expr) -> pl.Expr:
