@@ -22,7 +22,7 @@ _READERS = 2
 # The others wait to be stored.
 _UNDER_WAY = _READERS + 3
 # A portion with a huge bundle is read alone and in this process, so that memory holds it once.
-_HUGE = 25_000_000
+_HUGE = 40_000_000
 
 
 @dataclass(frozen=True)

@@ -153,7 +153,7 @@ def test_any_order_and_any_split_gives_what_the_last_versions_give(empty, send, 
         resources = [one for versions in HISTORIES for one in versions]
         chance.shuffle(resources)
         monkeypatch.setattr(texts, "BYTES_PER_PIECE", 1)
-        monkeypatch.setattr(portions, "BYTES_PER_PORTION", chance.choice([1000, 1_000_000]))
+        monkeypatch.setattr(portions, "BYTES_PER_PORTION", chance.choice([300, 1_000_000]))
         clear(empty)
         imports = chance.randint(1, 4)
         for first in range(imports):
@@ -170,7 +170,7 @@ def test_a_large_import_gives_the_same_rows_and_indexes_and_places_a_fault(
     clear(empty)
     monkeypatch.setattr(loading, "LARGE_BYTES", 0)
     monkeypatch.setattr(texts, "BYTES_PER_PIECE", 1)
-    monkeypatch.setattr(portions, "BYTES_PER_PORTION", 1000)
+    monkeypatch.setattr(portions, "BYTES_PER_PORTION", 500)
     send(*resources)
     assert contents(empty) == expected
     assert empty.rows(INDEXES) == indexes
