@@ -1,19 +1,25 @@
 """A population of the paper's size, a tenth of it, and the views with a year of history.
 
-    python benchmarks/scale.py [sizes] [import] [--patients N]
+    python benchmarks/scale.py [sizes] [memory] [import] [--patients N] [--home FOLDER]
 
 All of it is synthetic. At the default size it needs about 40 GB of disk.
+
+`memory` measures the commands that read a whole site, at one size. With --home it uses the hospital
+in that NIGHTROUNDS_HOME, and loads one there first if there is none. --only names some commands.
 """
 
 import statistics
+import sys
+import tempfile
 import time
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 from unittest.mock import patch
 
 import polars as pl
 import psycopg
-from harness import LAST_DAY, chosen, hospital_parser, new_site, show, versions_in
+from harness import LAST_DAY, Site, chosen, hospital_parser, new_site, show, versions_in
 from speed import CHANGE_ONE_IN_100
 
 from scoring.demo.hospital import generate
@@ -27,8 +33,8 @@ PATIENT_VIEWS = """
 SELECT table_name FROM information_schema.columns
 WHERE table_schema = 'reporting' AND column_name = 'patient_id' ORDER BY 1
 """
-CLAIMS_VERSIONS = """
-SELECT model_version FROM nightrounds.model_versions WHERE model = 'claims' ORDER BY 1
+VERSIONS = """
+SELECT model_version FROM nightrounds.model_versions WHERE model = '{}' ORDER BY trained_at
 """
 BUSY_PATIENT = """
 INSERT INTO ehr.claims
@@ -62,12 +68,25 @@ COMMANDS = (
     "extract note.txt",
     "status",
 )
+# In an order in which each has what it needs.
+READING_THE_SITE = (
+    "check",
+    *(f"train {name} --activate" for name in MODELS),
+    *(f"recalibrate {name}" for name in ("exams", "claims")),
+    *(f"evaluate {{{name}}}" for name in MODELS),
+    *(f"models compare {{old_{name}}} {{{name}}}" for name in ("exams", "claims")),
+    *(f"evaluate {name}" for name in MODELS),
+    "run notes",
+    "evaluate --past-scores",
+    "report",
+    "corrections export {folder}",
+)
 
 
 def commands(site, title):
     (site.home / "note.txt").write_text("A 61-year-old smoker with hypertension. Denies diabetes.")
     rows = [site(*line.split()).row(line) for line in COMMANDS]
-    old, new = site.query(CLAIMS_VERSIONS).to_series()
+    old, new = site.query(VERSIONS.format("claims")).to_series()
     for line in (f"evaluate {new}", f"models compare {old} {new}"):
         rows.append(site(*line.split()).row(line))
     show(title, rows)
@@ -155,6 +174,31 @@ def sizes(options):
                     views(site, patients)
 
 
+def memory(options):
+    with nullcontext(Site(Path(options.home).resolve())) if options.home else new_site() as site:
+        site.home.mkdir(parents=True, exist_ok=True)
+        site("migrate")
+        if not site.query("SELECT count(*) FROM ehr.patients").item():
+            print(site.load_whole_record(options.patients, last_day=date.today()))
+        patients = site.query("SELECT count(*) FROM ehr.patients").item()
+        rows = []
+        for line in READING_THE_SITE:
+            if not options.only or line.startswith(tuple(options.only)):
+                # The last two versions, or the only one twice.
+                latest = {
+                    name: site.query(VERSIONS.format(name)).to_series().tail(2) for name in MODELS
+                }
+                with tempfile.TemporaryDirectory() as folder:
+                    command = line.format(
+                        **{name: "".join(names.tail(1)) for name, names in latest.items()},
+                        **{f"old_{name}": "".join(names.head(1)) for name, names in latest.items()},
+                        folder=folder,
+                    )
+                    rows.append(site(*command.split()).row(command.replace(folder, "FOLDER")))
+                print(rows[-1], file=sys.stderr)
+        show(f"{patients:,} patients", rows)
+
+
 def large_import(options):
     """5 GB at the default size."""
     [part] = generate(20_000, 0, LAST_DAY)
@@ -170,6 +214,8 @@ def large_import(options):
 
 if __name__ == "__main__":
     parser = hospital_parser(__doc__, patients=840_000)
-    given, wanted = chosen(parser, {"sizes": sizes, "import": large_import})
+    parser.add_argument("--home", help="for memory: a folder that keeps the hospital between runs")
+    parser.add_argument("--only", nargs="+", help="for memory: how the commands to measure begin")
+    given, wanted = chosen(parser, {"sizes": sizes, "memory": memory, "import": large_import})
     for part in wanted:
         part(given)

@@ -4,12 +4,15 @@ Its patients are dealt into batches at random, so each batch is like the whole s
 and weights can be worked out within a batch, and the rows that come of that can be put together.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import polars as pl
 
 from scoring.contract.frames import Records
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,20 @@ def batches_of(records: Records, start: int = 0) -> Iterator[Records]:
     if isinstance(records, Batches):
         return map(records.batch, range(start, records.count))
     return iter([records][start:])
+
+
+def until_enough(parts: Iterable[Part], size: Callable[[Part], int], enough: float) -> list[Part]:
+    """What comes of one batch after another, until the sizes add up. The rest are never read.
+
+    >>> until_enough(["ab", "cd", "ef"], len, enough=3)
+    ['ab', 'cd']
+    """
+    taken = []
+    for part in parts:
+        taken.append(part)
+        if sum(map(size, taken)) >= enough:
+            break
+    return taken
 
 
 def count_batches(records: Records) -> int:

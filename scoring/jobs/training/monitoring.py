@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 from sqlalchemy import Connection
 
-from scoring.contract.batches import batches_of, detached, each_changed
+from scoring.contract.batches import batches_of, detached, each_changed, until_enough
 from scoring.contract.frames import Records
 from scoring.contract.model import Model, Scorer
 from scoring.contract.sources import SOURCES, STATEMENTS
@@ -71,11 +71,7 @@ def backtest(model: Model, records: Records, card: Card, day: date) -> pl.DataFr
 
 def enough_of(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The scores with known outcomes of one batch after another, until there are enough."""
-    parts = []
-    for known in batches:
-        parts.append(detached(known))
-        if sum(part.height for part in parts) >= _ENOUGH_SCORES:
-            break
+    parts = until_enough(map(detached, batches), len, _ENOUGH_SCORES)
     return pl.concat([part for part in parts if part.height] or [_NONE_KNOWN])
 
 

@@ -128,6 +128,7 @@ def _train_outcome(
         found.offers.append(_offer(risks, options))
     if is_trained:
         training, test = dataset.split()
+        del dataset
         fitted = fit(outcome, options, training, study.hyperparameters, starter)
         probabilities = fitted.predictor(test.matrix)
         tested = test.examples.with_columns(probability=pl.Series(probabilities))

@@ -16,7 +16,7 @@ is blended with the starter itself. The paper's method has the Q-networks alone.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -102,7 +102,10 @@ def fit(cohort: Cohort, config: Hyperparameters) -> Fitted:
         )
         pretrain(network.encoder, bins.positions(typical), diagnoses, config.restored_share, steps)
 
-    diseases = {name: _fit_disease(name, cohort, bins, network, config) for name in cohort.diseases}
+    training = replace(cohort, exams=exams)
+    diseases = {
+        name: _fit_disease(name, training, bins, network, config) for name in cohort.diseases
+    }
     labelled = pl.any_horizontal(pl.col(f"{name}_label").is_not_null() for name in cohort.diseases)
     # The starters know the ages of those who have not been followed yet.
     on_starters = all(fitted.disease.blend.starter for fitted in diseases.values())
@@ -119,7 +122,8 @@ def fit(cohort: Cohort, config: Hyperparameters) -> Fitted:
 def _fit_disease(
     name: str, cohort: Cohort, bins: Bins, network: Network, config: Hyperparameters
 ) -> FittedDisease:
-    training = cohort.exams.remove(fold=TEST_FOLD)
+    """The cohort has the training folds alone."""
+    training = cohort.exams
     typical = training.filter("typical", "usable")
     scale = Scale.fit(bins.positions(typical.remove(pl.col(f"{name}_now"))))
     start = WarmStart(name, cohort, training) if name in cohort.starters.models() else None
@@ -131,7 +135,11 @@ def _fit_disease(
     examples = examples_of(exams, name)
     histories = Histories(exams, tensor_of(examples["row"]), cohort.entries)
     positions = bins.positions(exams)
-    terms = terms_of(scale(positions), histories)
+    values = scale(positions)
+    # They are worked out in single precision, so nothing is lost.
+    terms = np.concatenate(
+        [terms_of(values[own], part).astype(np.float32) for _, part, own in histories.in_parts()]
+    )
     is_later = histories.is_later
     labels = examples["label"].to_numpy()
     weights = _weights_of(examples)

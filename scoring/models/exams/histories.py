@@ -1,7 +1,7 @@
 """An exam together with the patient's earlier ones, and the findings at it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -24,6 +24,7 @@ class Finding(NamedTuple):
     value: pl.Expr
 
 
+_CHOSEN_AT_ONCE = 5000
 _ROUGH_DEVIATIONS = {"systolic_bp": 15, "diastolic_bp": 9}
 # How far the higher of the two pressures is past its diagnostic limit, in standard deviations.
 _PAST_LIMIT = pl.max_horizontal(
@@ -85,6 +86,14 @@ class Histories:
     @cached_property
     def rows(self) -> pl.DataFrame:
         return self.exams[self.chosen.numpy()]
+
+    def in_parts(self) -> Iterator[tuple[slice, Self, slice]]:
+        """To bound memory: some of the chosen, their histories, and the exams that those hold."""
+        for at in range(0, len(self.chosen), _CHOSEN_AT_ONCE):
+            rows = slice(at, at + _CHOSEN_AT_ONCE)
+            exams = slice(int(self.first[rows].min()), int(self.chosen[rows].max()) + 1)
+            part = replace(self, exams=self.exams[exams], chosen=self.chosen[rows] - exams.start)
+            yield rows, part, exams
 
     def findings(self) -> Tensor:
         """[chosen, finding]"""

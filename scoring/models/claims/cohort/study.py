@@ -1,10 +1,12 @@
 """The datasets of a whole site, drawn from one batch of its patients at a time."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
-from scoring.contract.batches import batches_of, count_batches
+from scoring.contract.batches import batches_of, count_batches, until_enough
 from scoring.contract.frames import Records
 from scoring.contract.outcomes import Outcome
 from scoring.contract.version import TrainingOptions
@@ -21,7 +23,11 @@ Draw = Callable[[Population], Mapping[str, pl.DataFrame]]
 class Study:
     """The first batch settles the timeline and the washouts, so that every batch has the same."""
 
-    def __init__(self, records: Records, options: TrainingOptions) -> None:
+    def __init__(
+        self, records: Records, options: TrainingOptions, most_examples: float = math.inf
+    ) -> None:
+        """Once it has `most_examples`, it reads no further batch."""
+        self._most_examples = most_examples
         self._records = records
         self._batches = count_batches(records)
         first = Population.of(next(batches_of(records)), options, share=1 / self._batches)
@@ -42,16 +48,29 @@ class Study:
             named = draw(population).items()
             return {name: population.dataset(rows, look_back_days) for name, rows in named}
 
-        parts = [drawn(self._first or self._population(next(batches_of(self._records))))]
-        if self._batches == 1:
+        def count_examples(part: dict[str, Dataset]) -> int:
+            return sum(one.examples.height for one in part.values())
+
+        parts = until_enough(map(drawn, self._populations()), count_examples, self._most_examples)
+        if len(parts) == 1:
             return parts[0]
-        self._first = None
-        parts += map(drawn, map(self._population, batches_of(self._records, start=1)))
         return {name: Dataset.stacked([part.pop(name) for part in parts]) for name in [*parts[0]]}
 
-    def _population(self, batch: Records) -> Population:
-        share = 1 / self._batches
-        return Population.of(batch, self.options, share, self.timeline, self.washouts)
+    def _populations(self) -> Iterator[Population]:
+        """A small site's one population is kept. A large site's are made anew for each pass."""
+        is_first_kept = self._first is not None
+        if self._first:
+            yield self._first
+        if self._batches > 1:
+            self._first = None
+        like_the_first = partial(
+            Population.of,
+            options=self.options,
+            share=1 / self._batches,
+            timeline=self.timeline,
+            washouts=self.washouts,
+        )
+        yield from map(like_the_first, batches_of(self._records, start=int(is_first_kept)))
 
     def require_enough(
         self, outcome: Outcome, examples: pl.DataFrame, periods: Sequence[Enrolment], years: int

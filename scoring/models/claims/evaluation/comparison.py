@@ -29,6 +29,8 @@ from scoring.models.common.seeding import seeded
 
 # The paper follows its categories for this many years.
 LONGEST_HORIZON = 8
+# At a large site, more would only narrow intervals that are narrow already.
+MOST_EXAMPLES = 200_000
 
 # What an example is for. Every fit uses the "training" examples. The "judged" ones are those of a
 # day that the user names, and the "longer" ones are earlier, and are followed for more years.
@@ -38,7 +40,7 @@ _USE = pl.col("use")
 def evaluate(
     records: Records, options: TrainingOptions, wanted: EvaluationOptions, progress: Progress
 ) -> list[Table]:
-    study = Study(records, options)
+    study = Study(records, options, MOST_EXAMPLES)
     last_known = study.timeline.enrolment().last
     if wanted.index_date and wanted.index_date > last_known:
         raise NightroundsError(f"Outcomes are known only for index dates up to {last_known}.")

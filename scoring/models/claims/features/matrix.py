@@ -1,14 +1,17 @@
 """A sparse matrix whose columns are features."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, hstack, safely_cast_index_arrays, vstack
 
 from scoring.evaluation.logistic import Array
 from scoring.models.claims.features.definitions import ClaimsWith, Feature, Utilization
+
+_ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,11 @@ class FeatureMatrix:
         """Other examples, with every feature that any of them has."""
         # The order settles ties in feature selection, so the trained weights depend on it.
         features = sorted({feature for part in parts for feature in part.features}, key=str)
-        return cls(features, vstack([part.select(features).values for part in parts], format="csr"))
+        values = [part.select(features).values for part in parts]
+        # Left alone, scipy may give each value an index of twice its size.
+        for one in values:
+            one.indices, one.indptr = safely_cast_index_arrays(one, np.int32)
+        return cls(features, vstack(values, format="csr"))
 
     @cached_property
     def _column_of(self) -> dict[Feature, int]:
@@ -62,6 +69,12 @@ class FeatureMatrix:
 
     def rows(self, chosen: Array | slice) -> "FeatureMatrix":
         return FeatureMatrix(self.features, self.values[chosen])
+
+    def changed(self, change: Callable[["FeatureMatrix"], "FeatureMatrix"]) -> "FeatureMatrix":
+        """Some rows at a time, so that the copies made on the way are small."""
+        starts = range(0, max(self.values.shape[0], 1), _ROWS_AT_ONCE)
+        parts = [change(self.rows(slice(at, at + _ROWS_AT_ONCE))).values for at in starts]
+        return FeatureMatrix(self.features, vstack(parts, format="csr"))
 
     def with_logarithms(self) -> "FeatureMatrix":
         """log(1 + x) of each count and cost. The rest stay as they are."""

@@ -21,8 +21,12 @@ def within_ranges(matrix: FeatureMatrix, ranges: dict[str, Range]) -> FeatureMat
     if not ranged:
         return matrix
     low, typical, high = np.array([list(dict(ranges[str(one)]).values()) for one in ranged]).T
-    values = matrix.select(ranged).values.toarray()
-    filled = np.where(values > 0, values.clip(low, high), typical)
-    others = matrix.select([feature for feature in matrix.features if feature not in ranged])
-    both = FeatureMatrix.side_by_side([FeatureMatrix(ranged, csr_array(filled)), others])
-    return both.select(matrix.features)
+    others = [feature for feature in matrix.features if feature not in ranged]
+
+    def within(part: FeatureMatrix) -> FeatureMatrix:
+        values = part.select(ranged).values.toarray()
+        filled = csr_array(np.where(values > 0, values.clip(low, high), typical))
+        both = FeatureMatrix.side_by_side([FeatureMatrix(ranged, filled), part.select(others)])
+        return both.select(part.features)
+
+    return matrix.changed(within)

@@ -59,6 +59,7 @@ def train_ensemble(
         strongest = most_correlated(
             values, labels[training], weights[training], len(member.columns)
         )
+        del values
         selected = candidates[strongest]
 
         offset = np.zeros(examples.height)
@@ -78,6 +79,7 @@ def train_ensemble(
         parts.network[is_validation] = _fit_member(
             member, dense, offset, examples, is_validation, hyperparameters
         )
+        del dense
     of_known = np.isin(np.arange(len(effects)), known)
     return Ensemble(network, means, effects * of_known, effects * ~of_known, parts)
 

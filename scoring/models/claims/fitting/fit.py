@@ -61,10 +61,14 @@ def fit(
 ) -> Fitted:
     """The dataset holds training patients alone, in the training folds."""
     ages = AgeRange.of(training.examples)
-    common = common_features(training)
-    ranges = ranges_of(common, training.examples["weight"].to_numpy(), ages)
-    plain = within_ranges(winsorized(common, training.patient_numbers()), ranges)
-    inputs = plain.with_logarithms() if hyperparameters.logarithms else plain
+    # Each step replaces the matrix, of which a large site has room for few copies.
+    inputs = common_features(training)
+    ranges = ranges_of(inputs, training.examples["weight"].to_numpy(), ages)
+    inputs = winsorized(inputs, training.patient_numbers())
+    inputs = within_ranges(inputs, ranges)
+    most_claims_a_year = inputs.column(CLAIMS_IN_A_YEAR).max()
+    if hyperparameters.logarithms:
+        inputs = inputs.with_logarithms()
 
     held = is_cardiovascular(options.codes_of(outcome))
     known = [feature for feature in inputs.features if is_known(feature)]
@@ -95,7 +99,7 @@ def fit(
         words=[(concept, describe(concept)) for concept in diagnoses_and_drugs(inputs.features)],
         families=common_families(training),
         ages=ages,
-        most_claims_a_year=plain.column(CLAIMS_IN_A_YEAR).max(),
+        most_claims_a_year=most_claims_a_year,
         ranges=ranges,
         linear=linear,
         network_share=share,

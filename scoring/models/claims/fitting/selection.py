@@ -21,8 +21,10 @@ _LEAST_VARIANCE = 1e-9
 def common_features(dataset: Dataset) -> FeatureMatrix:
     """The columns that are above zero for enough patients."""
     patients = dataset.patient_numbers()
-    examples = np.arange(len(patients))
-    examples_of_patient = csr_array((np.ones(len(examples), np.float32), (patients, examples)))
+    examples = np.arange(len(patients), dtype=np.int32)
+    examples_of_patient = csr_array(
+        (np.ones(len(examples), np.float32), (patients.astype(np.int32), examples))
+    )
     sums_by_patient = examples_of_patient @ dataset.matrix.values
     needed = np.where(dataset.matrix.are_of(Reading), MIN_PATIENTS_MEASURED, MIN_PATIENTS)
     common = np.flatnonzero((sums_by_patient > 0).sum(0) >= needed)

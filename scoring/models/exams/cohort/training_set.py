@@ -1,11 +1,12 @@
 """The exams that training and evaluation work on."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from scoring.contract.batches import batches_of, count_batches, detached
+from scoring.contract.batches import batches_of, count_batches, detached, until_enough
 from scoring.contract.frames import Records
 from scoring.contract.version import TrainingOptions
 from scoring.models.exams import DISEASES
@@ -28,8 +29,9 @@ class TrainingSet(NamedTuple):
         options: TrainingOptions,
         starters: Starters,
         random: np.random.Generator,
+        most_exams: float = math.inf,
     ) -> "TrainingSet":
-        """Of the whole site, from one batch of its patients at a time."""
+        """Of the whole site, from one batch of its patients at a time, up to `most_exams`."""
         batches = count_batches(records)
 
         def drawn(batch: Records) -> "TrainingSet":
@@ -37,7 +39,8 @@ class TrainingSet(NamedTuple):
             exams = training_exams(followed, batch, starters, random, batches)
             return cls(detached(exams), {name: followed.in_words(name) for name in DISEASES})
 
-        first, *others = map(drawn, batches_of(records))
+        parts = map(drawn, batches_of(records))
+        first, *others = until_enough(parts, lambda part: part.exams.height, most_exams)
         if not others:
             return first
         # Dealt within each batch, the few onsets of a rare disease would all go to the same folds.

@@ -26,6 +26,8 @@ from scoring.models.exams.evaluation.yardsticks import published
 from scoring.models.exams.fitting import Fitted, fit
 from scoring.models.exams.starters import Starters, logits_of
 
+# At a large site, more would only narrow intervals that are narrow already.
+MOST_EXAMS = 150_000
 NAMES = {"default": "CDR-Detector, blended", "paper": "CDR-Detector as published"}
 _PARTS = {"network": "the network", "linear": "the linear model", "trees": "the trees"}
 _ABLATIONS = {
@@ -46,7 +48,7 @@ def evaluate(
     years = options.horizon_years
     with seeded(options.seed) as random:
         starters = Starters.suiting(options)
-        exams = TrainingSet.of(records, options, starters, random).exams
+        exams = TrainingSet.of(records, options, starters, random, MOST_EXAMS).exams
     exams = exams.with_columns(
         logits_of(model, exams, name).alias(f"{name}_published")
         for name, model in published(years).items()

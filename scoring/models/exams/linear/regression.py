@@ -68,28 +68,28 @@ def fit_linear(
     term_penalties[len(signs) :] = FINDING_PENALTY
     # The coefficients are those of the terms, then of a later exam, and then the intercept.
     penalties = np.array([*term_penalties.ravel(), LATER_EXAM_PENALTY, 0])
-    inputs = np.column_stack([_flattened(terms), is_later, np.ones(len(terms))])
     effects = np.zeros((len(penalties), len(priors)))
     for at, prior in enumerate(priors):
         effects[:-2, at] = prior.effects.ravel()
     expected = effects @ np.array([prior.share for prior in priors])
 
     # What is learned: a change in each prior's share, and a correction of each term that is used.
-    used = inputs.any(axis=0)
-    learned_inputs = np.hstack([inputs @ effects, inputs[:, used]])
+    learned_inputs, used = _with_priors(terms, is_later, effects)
+    inputs = learned_inputs[:, len(priors) :]
     learned_penalties = np.array([*(PRIOR_SHARE_PENALTY for _ in priors), *penalties[used]])
     true_weights, weights = weights, _rebalanced(labels, weights)
-    learned = fit_logistic(learned_inputs, labels, weights, learned_penalties, inputs @ expected)
+    offset = inputs @ expected[used]
+    learned = fit_logistic(learned_inputs, labels, weights, learned_penalties, offset)
     to_coefficients = np.hstack([effects, np.eye(len(penalties))[:, used]])
     coefficients = expected + to_coefficients @ learned
 
-    predicted = expit(inputs @ coefficients)
+    predicted = expit(inputs @ coefficients[used])
     scaled = learned_inputs * np.sqrt(weights * predicted * (1 - predicted))[:, None]
     hessian = scaled.T @ scaled + np.diag(learned_penalties)
     covariance = to_coefficients @ np.linalg.solve(hessian, to_coefficients.T)
     covariance[~used, ~used] += 1 / penalties[~used]
     held = held_to_signs(coefficients, covariance, _all_signs(terms, signs))
-    [shift] = fit_logistic(inputs[:, -1:], labels, true_weights, 0, offset=inputs @ held)
+    [shift] = fit_logistic(inputs[:, -1:], labels, true_weights, 0, offset=inputs @ held[used])
     return Linear.of(held[:-2], intercept=held[-1] + shift, later_effect=held[-2])
 
 
@@ -99,12 +99,22 @@ def _rebalanced(labels: Array, weights: Array) -> Array:
     return np.where(labels, weights, share * weights)
 
 
+def _with_priors(terms: Array, is_later: Array, effects: Array) -> tuple[Array, Array]:
+    """Each prior's logits beside the inputs that are not all 0, and which inputs those are."""
+    flat = _flattened(terms)
+    is_used = flat.any(axis=0)
+    intercepts = np.column_stack([is_later, np.ones(len(terms))])
+    used = np.concatenate([is_used, intercepts.any(axis=0)])
+    inputs = np.hstack([flat[:, is_used], intercepts[:, used[-2:]]])
+    return np.hstack([inputs @ effects[used], inputs]), used
+
+
 def fit_explainer(
     terms: Array, is_later: Array, logits: Array, signs: list[int]
 ) -> tuple[Linear, float]:
     """The linear model that comes nearest another model's logits within the signs, and its R²."""
     some = slice(None, None, 1 + len(terms) // _EXPLAINED_EXAMPLES)
-    inputs = np.column_stack([_flattened(terms[some]), is_later[some]])
+    inputs = np.column_stack([_flattened(terms[some]), is_later[some]]).astype(np.float64)
     free = fit_surrogate(inputs, logits[some], SURROGATE_PENALTY).effects
     spread = np.cov(inputs, rowvar=False, bias=True) + SURROGATE_PENALTY * np.eye(len(free))
     held = held_to_signs(free, np.linalg.inv(spread), _all_signs(terms, signs))

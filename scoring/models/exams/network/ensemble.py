@@ -17,6 +17,7 @@ from scoring.models.exams.network.q_learning import AS_RECORDED, NO_EXAM, Experi
 # Each view of the exams has this share of its values masked, so that gaps at scoring are nothing
 # new. Views are drawn with equal chance, so half of the draws have nothing masked.
 MASKED_SHARES = (0, 0, 0.15, 0.4)
+_STATES_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,12 @@ def fit_ensemble(
         curves.append(learn(member, experience, training, validation, config))
         _, logits = member(states[validation])
         out_of_fold[validation] = logits.detach()
+    averaged = torch.cat(
+        [network.logits(disease, part) for part in torch.split(states, _STATES_AT_ONCE)]
+    )
     return EnsembleFit(
         out_of_fold=out_of_fold.double().numpy(),
-        averaged=network.logits(disease, states).double().numpy(),
+        averaged=averaged.double().numpy(),
         curve=curves[0],
     )
 
@@ -67,8 +71,10 @@ def _masked_views(
 ) -> Tensor:
     """[view, example, state]. Masking is dropout on the inputs, and goes with the other dropout."""
     shares = MASKED_SHARES if config.dropout else (0,) * len(MASKED_SHARES)
-    views = {}
+    views = torch.empty(len(shares), len(histories.chosen), network.state_size)
     for share in sorted(set(shares)):
         masked = positions.masked_fill(torch.rand(positions.shape) < share, torch.nan)
-        views[share] = network.states(masked, histories)
-    return torch.stack([views[share] for share in shares])
+        is_alike = torch.tensor(shares) == share
+        for rows, part, exams in histories.in_parts():
+            views[is_alike, rows] = network.states(masked[exams], part)
+    return views

@@ -106,10 +106,12 @@ class Network(nn.Module):
         super().__init__()
         self.encoder = Encoder(attributes, config)
         self.findings = len(FINDINGS) + entries if config.findings else 0
-        state = 2 * (attributes + 1) * config.embedding + self.findings
+        self.state_size = 2 * (attributes + 1) * config.embedding + self.findings
         self.agents = nn.ModuleDict()
         for disease in diseases:
-            self.agents[disease] = nn.ModuleList(QNetwork(state, config) for _ in TRAINING_FOLDS)
+            self.agents[disease] = nn.ModuleList(
+                QNetwork(self.state_size, config) for _ in TRAINING_FOLDS
+            )
 
     @torch.no_grad()
     def states(self, positions: Tensor, histories: Histories) -> Tensor:
