@@ -73,7 +73,7 @@ class Boundaries:
             faces=_faces(tokens, ends_phrase),
         )
 
-    def together(self, stretch: Array, one: Array, other: Array) -> Array:
+    def together(self, stretch: Array | int, one: Array, other: Array) -> Array:
         """Whether two tokens share a clause, a sentence or a note, as `stretch` asks."""
         return np.asarray(self.stretches[stretch, one] == self.stretches[stretch, other])
 
