@@ -64,7 +64,7 @@ def _evened(name: str, edges: list[float]) -> list[float]:
     lowest, highest = edges[0], edges[-1]
     is_skewed = name != "age" and highest > _SKEWED_RATIO * lowest > 0
     even = (np.geomspace if is_skewed else np.linspace)(lowest, highest, BINS + 1)
-    return np.unique(even.round(0 if name == "age" else 6)).tolist()
+    return sorted(set(even.round(0 if name == "age" else 6).tolist()))
 
 
 def _whole_ages(exams: pl.DataFrame) -> Array:
