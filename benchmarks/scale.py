@@ -174,6 +174,15 @@ def sizes(options):
                     views(site, patients)
 
 
+def last_two_versions(site):
+    """Under "claims" and "old_claims", and so on. A model's only version stands for both."""
+    found = {}
+    for model in MODELS:
+        names = site.query(VERSIONS.format(model)).to_series().tail(2).to_list() or [""]
+        found |= {model: names[-1], f"old_{model}": names[0]}
+    return found
+
+
 def memory(options):
     with nullcontext(Site(Path(options.home).resolve())) if options.home else new_site() as site:
         site.home.mkdir(parents=True, exist_ok=True)
@@ -182,20 +191,12 @@ def memory(options):
             print(site.load_whole_record(options.patients, last_day=date.today()))
         patients = site.query("SELECT count(*) FROM ehr.patients").item()
         rows = []
-        for line in READING_THE_SITE:
-            if not options.only or line.startswith(tuple(options.only)):
-                # The last two versions, or the only one twice.
-                latest = {
-                    name: site.query(VERSIONS.format(name)).to_series().tail(2) for name in MODELS
-                }
-                with tempfile.TemporaryDirectory() as folder:
-                    command = line.format(
-                        **{name: "".join(names.tail(1)) for name, names in latest.items()},
-                        **{f"old_{name}": "".join(names.head(1)) for name, names in latest.items()},
-                        folder=folder,
-                    )
+        with tempfile.TemporaryDirectory() as folder:
+            for line in READING_THE_SITE:
+                command = line.format(**last_two_versions(site), folder=folder)
+                if command.startswith(tuple(options.only or [""])):
                     rows.append(site(*command.split()).row(command.replace(folder, "FOLDER")))
-                print(rows[-1], file=sys.stderr)
+                    print(rows[-1], file=sys.stderr)
         show(f"{patients:,} patients", rows)
 
 
