@@ -12,6 +12,8 @@ $(INSTALLED): pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt
+	@# pip compiles what it installs, but not a project that it only links to.
+	$(BIN)/python -m compileall -q scoring
 	@touch $@
 
 demo: $(INSTALLED)
