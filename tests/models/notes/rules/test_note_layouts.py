@@ -51,7 +51,7 @@ def test_whole_notes_have_no_more_misses_or_false_alarms_than_are_known():
     found = statuses([note["text"] for note in notes])
     stated = {(at, "cvd") for at, note in enumerate(notes) if note["cvd"]}
     stated |= present_in(note["factors"] for note in notes)
-    assert len(stated - present_in(found)) <= 3
+    assert len(stated - present_in(found)) <= 2
     assert len(present_in(found) - stated) <= 12
 
 

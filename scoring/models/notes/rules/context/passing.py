@@ -1,9 +1,10 @@
 r"""Diseases that a note names only in passing.
 
 ConText takes a mention for the patient's unless a cue says otherwise, and the ways to merely name a
-disease are endless. The ways to state one are few: as an entry by itself, or tied to the patient by
-a word such as "she", "history" or "showed". So a name that lies deep in a sentence with no such tie
-counts only if something else in the note bears it out.
+disease are endless. So a name counts only if something else in the note bears it out, when it lies
+deep in a sentence that speaks of how things are, and no word such as "she", "history" or "showed"
+ties it to the patient. A want of ties is not enough, since clinicians leave the patient unnamed:
+"Here for a check of the feet in diabetes".
 
 >>> from scoring.models.notes.rules.lexicon import Lexicon
 >>> from scoring.models.notes.rules.pipeline import Rules
@@ -43,16 +44,14 @@ _BY_DEFAULT = (
     # It is mostly a finding in a report, whose sentences name nobody.
     & (pl.col("factor") != "atherosclerosis")
 )
-_DENIED = (pl.coalesce("own_assertion", "assertion") == "absent") & pl.col("subject").is_null()
-_DISEASE = pl.when(factor="cvd").then("value")
 _TIED = (
     _BEFORE.str.contains(ties.BEFORE)
     | _AFTER.str.contains(ties.AFTER)
     | pl.concat_str(_BEFORE, "words").str.contains(ties.DESCRIBED)
 )
-_IN_PROSE = (
-    (_BEFORE.str.contains(ties.RUN_OF_WORDS) & _BEFORE.str.contains(ties.GRAMMAR))
-    | _BEFORE.str.contains(ties.RUN_OF_CHINESE)
+_IN_GENERAL = (
+    (_BEFORE.str.contains(ties.RUN_OF_WORDS) & _BEFORE.str.contains(ties.HOW_THINGS_ARE))
+    | _BEFORE.str.contains(ties.HOW_THINGS_ARE_IN_CHINESE)
     | (_AFTER.str.contains(ties.EXPLAINS) & ~_BEFORE.str.contains(r"\w \w"))
 )
 
@@ -60,13 +59,10 @@ _IN_PROSE = (
 def without_passing_mentions(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
     """Such a span becomes hypothetical, unless another affirms its factor, as a drug does."""
     rows = spans.select(_BY_DEFAULT).to_series().arg_true()
-    looks = _sentences(spans[rows], tokens).select(untied=~_TIED, in_prose=_IN_PROSE)
+    looks = _sentences(spans[rows], tokens).select(passing=_IN_GENERAL & ~_TIED)
     note = tokens.note[spans["first"].to_numpy()]
-    looked_at = with_columns_at(spans, rows, looks).with_columns(note=note, disease=_DISEASE)
-    # "Tobacco Use" is a title, in a note that goes on to say "nonsmoker".
-    contradicted = _DENIED.any().over("note", "factor", "disease")
-    passing = pl.col("untied") & (pl.col("in_prose") | contradicted)
-    looked_at = looked_at.with_columns(passing=passing.fill_null(False))
+    looked_at = with_columns_at(spans, rows, looks)
+    looked_at = looked_at.with_columns(pl.col("passing").fill_null(False), note=note)
     borne_out = (_AFFIRMED & ~pl.col("passing")).any().over("note", "factor")
     hypothetical = pl.when("passing", ~borne_out).then(pl.lit("hypothetical"))
     return spans.with_columns(looked_at.select(assertion=hypothetical.otherwise("assertion")))

@@ -1,4 +1,4 @@
-"""What ties a disease to the patient, and what shows prose. For Polars, on text in lower case."""
+"""What ties a disease to the patient, and what shows a general remark. For text in lower case."""
 
 from scoring.models.notes.text.patterns import one_of
 
@@ -26,6 +26,8 @@ BEFORE = one_of(
         "comorbid(?:ities)?|problems|(?:chronic|medical|other) conditions|risk factors",
         "(?:setting|context|cause|source|a?etiology|effects|result) (?:of|for)|background|notable",
         r"follow(?:ed|.?up)|f/u|(?:management|control) of|plan for|\d+ ?mg|taking|takes|at goal",
+        "here|today|visit|referr(?:al|ed)|evaluation|impression|assessment|complaint|issues?|dose",
+        "individual|infant|child|resident|veteran",
     ),
     _IN_CHINESE,
 )
@@ -50,13 +52,14 @@ DESCRIBED = one_of(
 
 # An entry has few words between its commas, and hardly any of grammar.
 RUN_OF_WORDS = r"[a-z]{2}[^ ,:|(]*(?: [^ ,:|(]*[a-z]{2}[^ ,:|(]*| [a-z\d]+ [a-z]{2,}){4}"
-GRAMMAR = _word(
-    "the|an?|to|of|in|for|about|as|at|from|into|over|by|with|on|is|are|be|can|will|would|includes?",
-    "it|its|this|these|that|which|who|what|how|than|when|such|we|you|your",
+# The verbs of a general truth, and what leads in to one that was told to the patient.
+HOW_THINGS_ARE = _word(
+    "is|are|can|should|includes?|requires?|carr(?:y|ies)|favou?rs?|mean[st]?|namely",
+    r"(?:discussed|reviewed|explained|talked|counsell?ed|told)(?: \w+){0,8} (?:that|how|what|why)",
 )
-RUN_OF_CHINESE = r"[\p{Han}，、]{12}$"
-# The mention is the subject of an explanation: "... is graded by the velocity in the artery".
-EXPLAINS = r"^ (?:is|are) (?:\w+ed|an?|the)(?: \S+){4}"
+HOW_THINGS_ARE_IN_CHINESE = r"(?:科普|宣教|沟通|告知|个别|少数|久而久之)[\p{Han}，、:：]{8,}$"
+# The mention is the subject of a definition: "... is graded by the velocity in the artery".
+EXPLAINS = r"^ (?:is|are) (?:(?:defin|grad|classifi|report|measur|characteri[sz])ed|an?)(?: \S+){4}"
 
 # The sentence that ends in a colon above a list, of which the mention is in an item.
 _ITEM = r"\s*(?:[-–•●*]|\(?\d\d?[.)、])[^\n]*"
