@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import binary_cross_entropy_with_logits, scaled_dot_product_attention
 
 from scoring.contract.vocabulary.factors import Assertion
 from scoring.models.common.tensors import tensor_of
@@ -31,6 +31,8 @@ _PRIOR_DENIED = -30.0
 # Small, so that a label which training never met says next to nothing.
 _LABEL_STD = 0.05
 _DROPOUT = 0.5
+# What a factor's score costs for each squared unit of log odds that it lies from its start.
+_RIDGE = 0.01
 
 
 class Classifier(nn.Module):
@@ -42,6 +44,9 @@ class Classifier(nn.Module):
         for batch in notes.batches(chosen):
             logits[batch] = self(notes, batch)
         return logits[chosen]
+
+    def loss(self, notes: DetectorInput, chosen: Tensor, labels: Tensor) -> Tensor:
+        return binary_cross_entropy_with_logits(self(notes, chosen), labels)
 
 
 class Attended(NamedTuple):
@@ -105,10 +110,22 @@ class Detector(FactorReader):
         super().__init__(terms, sizes, use_attention, use_labels)
         self.decide = nn.Linear(2 * sizes.detector, 1)
         # Each label's own score, which is added to the decoder's.
-        self.own = nn.Parameter(_prior(terms))
+        self.prior = _prior(terms)
+        self.own = nn.Parameter(self.prior.clone())
 
     def forward(self, notes: DetectorInput, chosen: Tensor) -> Tensor:
         return self._scores(self.attend(notes, chosen)).logsumexp(1)
+
+    def loss(self, notes: DetectorInput, chosen: Tensor, labels: Tensor) -> Tensor:
+        """A note's label does not say which factor decided it.
+
+        So with no ridge, a plain "Had an MI" can lose its weight to the drugs that go with it.
+        """
+        read = self.attend(notes, chosen)
+        scores = self._scores(read)
+        moved = (scores - self.prior[read.labels])[read.mask]
+        ridge = _RIDGE * moved.square().mean()
+        return binary_cross_entropy_with_logits(scores.logsumexp(1), labels) + ridge
 
     def _scores(self, read: Attended) -> Tensor:
         """[note, factor]"""

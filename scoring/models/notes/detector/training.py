@@ -66,10 +66,7 @@ def train_classifier(
         # Notes of like length share a step, to save padding.
         batches = drawn[lengths[drawn].argsort(stable=True)].view(steps, -1)
         for batch in batches[torch.randperm(steps)]:
-            logits = network(notes, batch)
-            gradient_step(
-                optimizer, binary_cross_entropy_with_logits(logits, labels[batch].float())
-            )
+            gradient_step(optimizer, network.loss(notes, batch, labels[batch].float()))
             schedule.step()
 
     def validation_loss() -> float:
