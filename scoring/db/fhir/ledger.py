@@ -37,6 +37,16 @@ def named(connection: Connection, names: Sequence[str]) -> Sequence[sa.Row[Any]]
     ).all()
 
 
+def any_just_stored(connection: Connection, references: Sequence[str]) -> str | None:
+    """One of these whose entry this transaction wrote."""
+    is_ours = sa.text("xmin = pg_current_xact_id()::xid")
+    among = _ENTRY.reference == sa.any_(array_of(references))
+    found: str | None = connection.scalar(
+        sa.select(sa.func.min(_ENTRY.reference)).where(among, is_ours)
+    )
+    return found
+
+
 def remove(connection: Connection, references: Sequence[str]) -> None:
     """With their aliases."""
     theirs = fhir_resources.delete().where(_ENTRY.reference == sa.any_(array_of(references)))

@@ -13,6 +13,7 @@ from scoring.intake.fhir.outcomes import Outcome, outcomes_of
 from scoring.intake.fhir.reading import Options, Reading, Remark
 from scoring.intake.fhir.resources import TYPES
 from scoring.intake.fhir.rows import Key, Row
+from scoring.intake.fhir.texts import Place
 
 # The types that many others refer to.
 _LENDERS = ("Patient", "Encounter", "Condition", "Medication")
@@ -51,6 +52,8 @@ class Changes(msgspec.Struct, tag=True):
     names: list[str] = []
     # The references whose stored entries these replace.
     replaced: list[str] = []
+    # Those of them that were another patient's, each with the place of its new version.
+    displaced: dict[str, Place] = {}
     # The entries that later batches are likely to want.
     lenders: dict[str, PackedEntry] = {}
 
@@ -103,6 +106,8 @@ def _add_entries(changes: Changes, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.lends_anew:
             changes.lending_anew.append(outcome.entry.reference)
+        if outcome.displaces:
+            changes.displaced[outcome.entry.reference] = outcome.version.place.without_content()
         if outcome.stored:
             changes.replaced.append(outcome.entry.reference)
             if outcome.version.kind != "Patient":

@@ -20,7 +20,8 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     # The other names that it goes by.
     aliases: str | None = None
 
-    # What it lends to those that refer to it, or to the periods of coverage.
+    # What it lends to those that refer to it, or to the periods of coverage. A Patient's first
+    # day is its birth.
     first_day: str | None = None
     last_day: str | None = None
     setting: str | None = None

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -10,7 +11,7 @@ from scoring.intake.fhir.datatypes import Fault
 from scoring.intake.fhir.dates import seconds_of
 from scoring.intake.fhir.ledger import Entry
 from scoring.intake.fhir.reading import Reading, Remark
-from scoring.intake.fhir.rows import PatientRow, Row
+from scoring.intake.fhir.rows import Row
 from scoring.intake.fhir.texts import FAULTS
 from scoring.intake.fhir.versions import Version
 
@@ -30,6 +31,8 @@ class Outcome(msgspec.Struct, gc=False):
     stored: Entry | None
     # Whether others may have drawn something else from an earlier version.
     lends_anew: bool = False
+    # Whether it takes the stored one from another patient, with no time to show that it is later.
+    displaces: bool = False
 
 
 def outcomes_of(batch: Batch, reading: Reading) -> Iterator[tuple[str, list[Outcome]]]:
@@ -77,8 +80,11 @@ def _apply(version: Version, reading: Reading, outcomes: dict[str, Outcome]) -> 
     outcome = Outcome(version, entry, rows, earlier)
     if earlier:
         outcome.lends_anew = earlier.lent() != entry.lent()
+        outcome.displaces = updated == earlier.updated and _is_of_another(earlier, outcome)
         if twice := outcomes.get(reference):
-            _refuse_a_clash(twice, outcome)
+            if outcome.displaces and _folder_of(twice.version) == _folder_of(version):
+                raise Fault(clash_with(f"a resource at {twice.version.place}"))
+            outcome.displaces = twice.displaces
             outcome.stored = twice.stored
             outcome.lends_anew |= twice.lends_anew
     outcomes[reference] = outcome
@@ -90,19 +96,21 @@ def _apply(version: Version, reading: Reading, outcomes: dict[str, Outcome]) -> 
             withdrawn.updated, withdrawn.patient_id = _FOR_GOOD, entry.patient_id
 
 
-def _refuse_a_clash(first: Outcome, second: Outcome) -> None:
+def clash_with(other: str) -> str:
     """Some programs number the resources of each bundle from 1."""
-    place = first.version.place
-    is_one_export = place.piece.path.parent == second.version.place.piece.path.parent
-    is_undecided = first.version.last_updated == second.version.last_updated
-    both_stand = first.rows and second.rows
-    if is_one_export and is_undecided and both_stand and _who(first) != _who(second):
-        raise Fault(
-            f"it has the type and id of a resource at {place}, and is about another patient. "
-            "If it is a later version, import it afterwards"
-        )
+    return (
+        f"it has the type and id of {other}, and is about another patient. "
+        "If it is a later version, import it afterwards"
+    )
 
 
-def _who(outcome: Outcome) -> str | None:
-    row = outcome.rows[0]
-    return row.birth_date if isinstance(row, PatientRow) else outcome.entry.patient_id
+def _is_of_another(earlier: Entry, outcome: Outcome) -> bool:
+    if not (earlier.parts and outcome.rows):
+        return False
+    if outcome.version.kind == "Patient":
+        return earlier.first_day != outcome.entry.first_day
+    return earlier.patient_id != outcome.entry.patient_id
+
+
+def _folder_of(version: Version) -> Path:
+    return version.place.piece.path.parent

@@ -8,9 +8,6 @@ import msgspec
 from scoring.intake.fhir.texts import Piece, pieces_of
 
 BYTES_PER_PORTION = 6_000_000
-# A portion that ends in a small file may be this many times as large. Files that use the same ids
-# for different patients are found out only if they meet in one.
-_SMALL_FILES = 3
 # FHIR is about this many times as large when it is unzipped.
 _UNZIPPED = 10
 
@@ -30,12 +27,10 @@ def portions_of(paths: list[Path], progress: Callable[[float], None]) -> Iterato
     for path in paths:
         progress(done / total)
         done += path.stat().st_size
-        is_small = rough_size([path]) < _SMALL_FILES * BYTES_PER_PORTION
-        room = BYTES_PER_PORTION * (_SMALL_FILES if is_small else 1)
         for piece in pieces_of(path):
             portion.pieces.append(piece)
             portion.size += piece.size
-            if portion.size >= room:
+            if portion.size >= BYTES_PER_PORTION:
                 yield portion
                 portion = Portion()
     yield portion

@@ -72,6 +72,10 @@ class Place(msgspec.Struct, frozen=True, gc=False):
         entry = f", entry {self.entry}" if self.entry else ""
         return f"{self.piece.path}, line {self.piece.first_line() + self.lines}{entry}"
 
+    def without_content(self) -> "Place":
+        """Small enough to send to another process."""
+        return Place(Piece(self.piece.path, self.piece.start, 0), self.lines, self.entry)
+
     def refusal(self, fault: str) -> NightroundsError:
         return NightroundsError(f"{self}: {fault}.")
 

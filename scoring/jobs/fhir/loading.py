@@ -20,8 +20,10 @@ from scoring.db.schema import fhir_aliases, fhir_resources
 from scoring.intake.fhir.batches import Names, batch_again
 from scoring.intake.fhir.changes import Changes, changes_of
 from scoring.intake.fhir.ledger import PackedEntry, pack
+from scoring.intake.fhir.outcomes import clash_with
 from scoring.intake.fhir.portions import portions_of, rough_size
 from scoring.intake.fhir.reading import Options, Remark
+from scoring.intake.fhir.texts import Place
 from scoring.jobs.fhir.memory import Memory
 from scoring.jobs.fhir.pipeline import Pipeline
 
@@ -90,7 +92,15 @@ class Loader:
         self.remarks.update(changes.remarks)
         self.ahead.update(changes.ahead)
         with self._connection_in_use:
+            self._refuse_a_clash(changes.displaced)
             self._store(changes)
+
+    def _refuse_a_clash(self, displaced: dict[str, Place]) -> None:
+        """Files in several folders may be several exports, of which the later ones win."""
+        if not displaced or len({path.parent for path in self.paths}) > 1:
+            return
+        if reference := ledger.any_just_stored(self.connection, list(displaced)):
+            raise displaced[reference].refusal(clash_with("an earlier resource in these files"))
 
     def _store(self, changes: Changes) -> None:
         if not changes.names:

@@ -261,6 +261,24 @@ def test_a_fault_in_the_last_file_stores_nothing(empty, tmp_path, monkeypatch):
     assert empty.value("SELECT count(*) FROM nightrounds.fhir_resources") == 0
 
 
+@pytest.mark.parametrize(
+    "twins",
+    [
+        [patient("1", birthDate="1950-01-01"), patient("1", birthDate="1999-01-01")],
+        [condition("1"), condition("1", subject=ref("Patient/q"))],
+    ],
+)
+def test_one_id_for_two_patients_is_refused_however_far_apart(empty, tmp_path, monkeypatch, twins):
+    monkeypatch.setattr(portions, "BYTES_PER_PORTION", 1)
+    files = [write(tmp_path / f"{at}.ndjson", [one]) for at, one in enumerate(twins)]
+
+    message = refusal(call("import", *files, on=empty))
+
+    assert "1.ndjson, line 1: it has the type and id of an earlier resource" in message
+    assert not any(contents(empty).values())
+    assert [call("import", file, on=empty).returncode for file in files] == [0, 0]
+
+
 def test_a_manifest_is_skipped_in_a_folder_and_refused_by_name(empty, tmp_path):
     manifest = write(tmp_path / "manifest.json", [{"output": [{"type": "Patient"}]}])
     write(tmp_path / "1.ndjson", [patient("p")])

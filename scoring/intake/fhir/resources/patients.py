@@ -41,12 +41,13 @@ class Patient(Resource):
         if successor and reading.patient(successor) not in (None, self.id):
             return []
         entry.patient_id = self.id
+        entry.first_day = reading.calendar.birthday(self.birth_date)
         death = reading.first_day(self.deceased_date_time)
         if self.deceased_boolean and not death:
             death = reading.latest_possible_day(self.meta)
         row = PatientRow(
             patient_id=self.id,
-            birth_date=reading.calendar.birthday(self.birth_date),
+            birth_date=entry.first_day,
             sex=self._sex(),
             death_date=death,
             race=self._race(),
