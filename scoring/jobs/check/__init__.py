@@ -20,6 +20,7 @@ from scoring.jobs.check.census import take_census
 from scoring.jobs.check.finding import Finding
 from scoring.jobs.check.sources import check_source
 from scoring.jobs.omop_usage import describe_usage
+from scoring.jobs.training.records import NothingToLearn
 from scoring.models import MODELS
 from scoring.settings import Settings
 
@@ -132,6 +133,9 @@ def _check_model(connection: Connection, settings: Settings, model: Model) -> It
         counts, one_in = take_census(connection, settings, model)
     except WrongUnit:
         # That has been reported with its source.
+        return
+    except NothingToLearn as error:
+        yield Finding("warning", model.name, str(error))
         return
     except NotReady as error:
         yield Finding("warning", model.name, str(error), instead)

@@ -35,6 +35,10 @@ _EDITED_ROWS = 20
 _EVERY_PATIENT = Input(PATIENTS, PATIENTS.names)
 
 
+class NothingToLearn(NotReady):
+    """The site has none of a model's records, so not even a starter is served."""
+
+
 def read_training_records(connection: Connection, settings: Settings, model: Model) -> Records:
     """A large site's are `Batches`, which go on reading from the connection."""
     reader = _Reader(connection, settings, model, settings.today())
@@ -130,9 +134,9 @@ class _Reader:
             return without_false_deaths(sources.records(self.personal, patients))
 
 
-def _nothing_to_learn(model: Model) -> NotReady:
+def _nothing_to_learn(model: Model) -> NothingToLearn:
     lacking = " or ".join(source.name for source in model.learns_from)
-    return NotReady(
+    return NothingToLearn(
         f"There are no {lacking} of known patients to learn from. "
         "Load them and their patients with `nightrounds import`."
     )
