@@ -1,10 +1,11 @@
 -- This month's count of each category becomes what some outcomes' current scores show.
 WITH counted AS (
     SELECT outcome, category, category_label, count(*) AS patients, avg(probability) AS mean
-    FROM nightrounds.current_scores s
+    FROM nightrounds.current_scores
     WHERE outcome = ANY(:outcomes) AND category IS NOT NULL
-        AND NOT EXISTS (
-            SELECT FROM nightrounds.people p WHERE p.patient_id = s.patient_id AND p.deceased
+        -- Through an array, so that Postgres hashes the few who have died, and not every score.
+        AND patient_id NOT IN (
+            SELECT unnest(ARRAY(SELECT patient_id FROM nightrounds.people WHERE deceased))
         )
     GROUP BY 1, 2, 3
 ), emptied AS (

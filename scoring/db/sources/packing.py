@@ -5,7 +5,7 @@
                                                    a           29463-7  81.5
 
 A patient has about a hundred records, and the driver's cost is by the row. Unpacked, reading a
-batch takes three times the CPU.
+batch takes Python 40% longer.
 """
 
 from collections.abc import Mapping

@@ -28,11 +28,9 @@ LARGEST_LOSS = 0.2
 # So that a small source can lose a few rows without anyone being asked.
 FREE_LOSS = 10
 _NAMED_LOSSES = 3
-# In a source with more rows, usable values are counted for a fixed sample of the patients. They
-# are the same ones each night, so chance does not move the counts.
-LARGE_SOURCE = 500_000
-SAMPLE_ONE_IN = 16
-_IN_THE_SAMPLE = " in a sample of the patients"
+# In a source with more than so many rows, usable values are counted for one patient in so many.
+# They are the same ones each night, so chance does not move the counts.
+SAMPLES = {500_000: 16, 8_000_000: 256}
 
 
 def is_large_loss(before: int, now: int) -> bool:
@@ -91,18 +89,25 @@ def count_input(
         counts[f"{name} with a key of their own"] = count_distinguishable(sources, read)
 
     earlier = [one for one in counted_before if one.startswith(f"{name}.")]
-    was_sampled = any(one.endswith(_IN_THE_SAMPLE) for one in earlier)
-    is_sampled = source.names_a_patient and (was_sampled or size.rows > LARGE_SOURCE)
-    if is_sampled:
-        usable = count_usable(sources, read, SAMPLE_ONE_IN)
-        counts |= {one + _IN_THE_SAMPLE: count for one, count in usable.items()}
-    # On the night that a source becomes large, only its whole counts have an earlier one to meet.
-    if not is_sampled or (earlier and not was_sampled):
-        usable = count_usable(sources, read)
-        if source.names_a_patient and not read.needs:
+    before = max((_one_in(one) for one in earlier), default=0)
+    for_its_size = [one_in for rows, one_in in SAMPLES.items() if size.rows > rows]
+    now = max(1, before, *for_its_size) if source.names_a_patient else 1
+    # On the night that a source outgrows a sample, only that sample has earlier counts to meet.
+    for one_in in {now, before or now}:
+        usable = count_usable(sources, read, one_in)
+        if one_in == 1 and source.names_a_patient and not read.needs:
             counts[f"{name} of known patients"] = usable[f"{name}.patient_id"] + size.waiting
-        counts |= usable
+        counts |= {one + _sample_name(one_in): count for one, count in usable.items()}
     return counts
+
+
+def _sample_name(one_in: int) -> str:
+    return f" of one patient in {one_in}" if one_in > 1 else ""
+
+
+def _one_in(count_name: str) -> int:
+    sampled = (n for n in SAMPLES.values() if count_name.endswith(_sample_name(n)))
+    return next(sampled, 1)
 
 
 def count_inputs(

@@ -139,8 +139,7 @@ def test_after_an_upgrade_a_roster_stops_the_wrong_settings_and_not_the_right(si
 def test_a_large_source_is_guarded_by_a_sample_from_the_night_that_it_becomes_large(
     scored, monkeypatch
 ):
-    monkeypatch.setattr(shrinkage, "LARGE_SOURCE", 10)
-    monkeypatch.setattr(shrinkage, "SAMPLE_ONE_IN", 2)
+    monkeypatch.setattr(shrinkage, "SAMPLES", {10: 2})
     scored.rows("CREATE TABLE whole AS TABLE ehr.claims")
     scored.rows("UPDATE ehr.claims SET paid_amount = 'NaN'")
     assert_stops(scored, "claims", "claims.paid_amount have vanished")
@@ -149,4 +148,6 @@ def test_a_large_source_is_guarded_by_a_sample_from_the_night_that_it_becomes_la
     scored.rows("UPDATE ehr.claims SET paid_amount = 1 WHERE patient_id = 'p'")
     scored.run("claims")
     scored.rows("UPDATE ehr.claims SET paid_amount = 'NaN'")
-    assert_stops(scored, "claims", "claims.paid_amount in a sample of the patients")
+    assert_stops(scored, "claims", "claims.paid_amount of one patient in 2 have")
+    monkeypatch.setattr(shrinkage, "SAMPLES", {10: 2, 20: 3})
+    assert_stops(scored, "claims", "claims.paid_amount of one patient in 2 have")

@@ -90,3 +90,7 @@ GROUP BY patient_id;
 
 CREATE INDEX patients_clinician ON ehr.patients (clinician);
 CREATE INDEX roster_clinician ON nightrounds.roster (clinician);
+
+-- A patient's mentions lie together, so ANALYZE finds far too few patients. Each batch would then
+-- read every note's score to date its statements.
+ALTER TABLE nightrounds.mentions ALTER COLUMN patient_id SET (n_distinct = -0.03);
