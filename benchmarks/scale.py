@@ -111,10 +111,12 @@ def serial_share(site):
         mark()
     # The patient record follows the model. It has no batches here, so all its time is serial.
     start, first, last, *_, end = marks
+    outside = [first[at] - start[at] + end[at] - last[at] for at in range(3)]
+    all_cpu = end[1] - start[1] + end[2] - start[2]
     print(
-        f"\nrun claims --full: {first[0] - start[0] + end[0] - last[0]:.1f} s outside the batches. "
-        f"In them, {last[1] - first[1]:.1f} CPU seconds of ours "
-        f"and {last[2] - first[2]:.1f} of Postgres."
+        f"\nrun claims --full takes {all_cpu:.0f} CPU seconds. Outside the batches it spends "
+        f"{outside[0]:.1f} s, with {outside[1]:.1f} CPU seconds of ours and {outside[2]:.1f} of "
+        "Postgres's."
     )
 
 

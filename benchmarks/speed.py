@@ -1,6 +1,6 @@
 """Whole commands beside their peers. Each figure is the median of three tries, taken in turns.
 
-    python benchmarks/speed.py DATA_FOLDER [notes] [patients] [files] [--patients N] [--tries N]
+    python benchmarks/speed.py DATA_FOLDER [notes] [patients] [files] [sql] [--patients N]
 
 The folder holds mtsamples. MEDSPACY_PYTHON names the Python of an environment that has medspaCy.
 pandas must be in ours, and psql on the path.
@@ -41,6 +41,7 @@ SELECT gen_random_uuid(), patient_id, '2025-07-01', 'loinc', '85354-9', '132/84'
 FROM ehr.patients WHERE patient_id LIKE '%00';
 UPDATE ehr.notes SET text = text || ' Seen.' WHERE patient_id LIKE '%00'
 """
+MANY_ROWS = "SELECT * FROM reporting.current_risk LIMIT 600000"
 
 
 def compare(title, site, contenders, tries):
@@ -175,10 +176,29 @@ def files(options):
             compare(f"{frame.height:,} rows of {name}", site, contenders, options.tries)
 
 
+def sql(options):
+    with versions_in(options.versions) as files, new_site() as site:
+        site.load_whole_record(round(1.5 * options.patients))
+        site.adopt_versions(files.values())
+        site("run")
+        compare_answers(site, options.tries)
+
+
+def compare_answers(site, tries):
+    rows = site.query(f"SELECT count(*) FROM ({MANY_ROWS}) AS answer").item()
+    for form, options in (("a table", ()), ("CSV", ("--csv",))):
+        contenders = {
+            "sql": partial(site, "sql", MANY_ROWS, *options),
+            "psql": partial(site.measure, "psql", site.url, "-c", MANY_ROWS, *options),
+        }
+        compare(f"{rows:,} rows as {form}", site, contenders, tries)
+
+
 if __name__ == "__main__":
     parser = hospital_parser(__doc__, patients=200_000)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tries", type=int, default=3)
-    given, wanted = chosen(parser, {"notes": notes, "patients": patients, "files": files})
+    parts = {"notes": notes, "patients": patients, "files": files, "sql": sql}
+    given, wanted = chosen(parser, parts)
     for part in wanted:
         part(given)
