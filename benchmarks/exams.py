@@ -142,7 +142,7 @@ def main(data):
         framingham = site.records("exams")
         scores = []
         for _ in ("as imported", "blanked"):
-            site("run", "exams")
+            site("run", "exams", "--accept-loss")
             scores.append(
                 site.query(
                     "SELECT probability FROM reporting.current_risk ORDER BY patient_id, outcome"
