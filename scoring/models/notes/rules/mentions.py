@@ -58,9 +58,11 @@ def _assertion() -> pl.Expr:
 def _states_nothing() -> pl.Expr:
     denied = _ASSERTION.eq_missing("absent")
     drinking = pl.col("drinking")
+    # An age or a sex holds in any context, unless a form leaves it unticked.
+    holds_anyway = _IS_AGE_OR_SEX & pl.col("own_assertion").is_not_null()
     return (
         pl.col("blank")
-        | (_ASSERTION.eq_missing("hypothetical") & ~_IS_AGE_OR_SEX)
+        | (_ASSERTION.eq_missing("hypothetical") & ~holds_anyway)
         | (pl.col("only_denied") & ~denied)
         | (pl.col("only_relative") & (_SUBJECT != "relative"))
         | (drinking & pl.col("amount").is_null() & ~denied)

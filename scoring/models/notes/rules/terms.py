@@ -79,6 +79,9 @@ class Terms:
         row = term.model_dump(exclude={"phrases", "needs", "unless", "unless_in_note", "within"})
         # The plain names are for what the context says.
         row["own_assertion"] = row.pop("assertion")
+        if term.factor in ("age", "sex"):
+            # No cue speaks of these: "denies pain, a 45-year-old man".
+            row["own_assertion"] = term.assertion or "present"
         row["own_time"] = row.pop("time")
         row["label"] = self.labels.index((term.factor, term.kind)) if term.factor else _NO_LABEL
         return row
