@@ -22,6 +22,8 @@ Factor = Literal[
     "sex",
     "cvd",
 ]
+# They say who the patient is, and are no condition that a note could deny.
+AGE_AND_SEX: list[Factor] = ["age", "sex"]
 Kind = Literal["statement", "reading", "drug", "treatment"]
 Assertion = Literal["present", "possible", "absent"]
 Subject = Literal["patient", "relative", "other"]

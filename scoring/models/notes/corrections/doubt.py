@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix, hstack
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
+from scoring.contract.vocabulary.factors import AGE_AND_SEX
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.corrections.reviser import context_features
 from scoring.models.notes.detector.starter import CONFIRMS_CVD
@@ -25,7 +26,7 @@ _WEIGHT_OF_WORDS = 0.5
 _WORDS_C = 10
 # The mentions on which a note's factors and its cardiovascular disease rest.
 _DECIDES = CONFIRMS_CVD | (
-    (pl.col("kind") == "statement") & ~pl.col("factor").is_in(["age", "sex", "cvd"])
+    (pl.col("kind") == "statement") & ~pl.col("factor").is_in([*AGE_AND_SEX, "cvd"])
 )
 
 

@@ -9,6 +9,7 @@ import polars as pl
 import torch
 from torch import Tensor, nn
 
+from scoring.contract.vocabulary.factors import AGE_AND_SEX
 from scoring.models.notes.corrections.annotations import Corrections
 from scoring.models.notes.extractor import Extracted
 from scoring.models.notes.methods import Sizes
@@ -33,7 +34,7 @@ _MEANING = list(Meaning.model_fields)
 _VALUES = ["value", "measure", "unit", "abnormal"]
 # For a span whose reviewer gave it no time.
 _USUAL_TIME = (
-    pl.when(pl.col("factor").is_in(["age", "sex"]))
+    pl.when(pl.col("factor").is_in(AGE_AND_SEX))
     .then(pl.lit("none"))
     .when(kind="statement")
     .then(pl.lit("continuing"))

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from scoring.contract.vocabulary.factors import AGE_AND_SEX
 from scoring.models.notes.rules import patterns
 from scoring.models.notes.rules.values.drinking import HEAVY_PER_DAY
 from scoring.models.notes.rules.values.smoking import with_smoking_status
@@ -12,7 +13,7 @@ _ASSERTION = pl.col("assertion")
 _SUBJECT = pl.col("subject")
 
 _IS_HABIT = _FACTOR.is_in(["smoking", "alcohol_abuse"])
-_IS_AGE_OR_SEX = _FACTOR.is_in(["age", "sex"])
+_IS_AGE_OR_SEX = _FACTOR.is_in(AGE_AND_SEX)
 _IS_READING = _KIND == "reading"
 # "血糖升高" is a reading with no number, which a cue can deny.
 _IS_MEASURED = _IS_READING & pl.col("number").is_not_null() & (_FACTOR != "cvd")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from scoring.contract.vocabulary.factors import AGE_AND_SEX
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules import patterns
 from scoring.models.notes.rules.abbreviations import Abbreviations
@@ -79,7 +80,7 @@ class Terms:
         row = term.model_dump(exclude={"phrases", "needs", "unless", "unless_in_note", "within"})
         # The plain names are for what the context says.
         row["own_assertion"] = row.pop("assertion")
-        if term.factor in ("age", "sex"):
+        if term.factor in AGE_AND_SEX:
             # No cue speaks of these: "denies pain, a 45-year-old man".
             row["own_assertion"] = term.assertion or "present"
         row["own_time"] = row.pop("time")

@@ -9,6 +9,7 @@ r"""What a form says of each mention.
 
 import polars as pl
 
+from scoring.contract.vocabulary.factors import AGE_AND_SEX
 from scoring.models.notes.rules.columns import with_columns_at
 from scoring.models.notes.rules.forms import signs
 from scoring.models.notes.rules.forms.boxes import box_answer
@@ -23,7 +24,6 @@ from scoring.models.notes.text.tokens import Tokens
 
 # These are named after ranges of a measurement.
 _GRADED = ["diabetes", "obesity", "hypertension", "dyslipidemia", "ckd", "sleep_apnea"]
-_AGE_AND_SEX = ["age", "sex"]
 # In characters on either side.
 _GLANCE = 130
 
@@ -33,7 +33,7 @@ def _glance(sought: signs.Signs) -> pl.Expr:
     return seen & (pl.col("kind") != "reading")
 
 
-_IS_CONDITION = ~pl.col("factor").is_in(_AGE_AND_SEX)
+_IS_CONDITION = ~pl.col("factor").is_in(AGE_AND_SEX)
 _MAY_BE = {
     "legend": _glance(signs.LEGEND) & pl.col("factor").is_in([*_GRADED, "cvd", "atherosclerosis"]),
     "table": _glance(signs.TABLE) & _IS_CONDITION,
@@ -74,7 +74,7 @@ def _answer(
     place: Place, factor: str, legend: bool, table: bool, box: bool, field: bool
 ) -> Answer | None:
     """The flags say which layouts the mention may be in."""
-    if factor in _AGE_AND_SEX:
+    if factor in AGE_AND_SEX:
         return "blank" if box_answer(place) == "unticked" else None
     if legend and in_legend(place, graded=factor in _GRADED):
         return "blank"
