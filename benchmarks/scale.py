@@ -17,6 +17,7 @@ from datetime import date
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import polars as pl
 import psycopg
 from harness import LAST_DAY, Site, chosen, hospital_parser, new_site, show, versions_in
@@ -110,13 +111,13 @@ def serial_share(site):
         run(connection, Settings(database_url=site.url), ["claims"], RunOptions(full=True))
         mark()
     # The patient record follows the model. It has no batches here, so all its time is serial.
-    start, first, last, *_, end = marks
-    outside = [first[at] - start[at] + end[at] - last[at] for at in range(3)]
-    all_cpu = end[1] - start[1] + end[2] - start[2]
+    start, first, last, *_, end = np.array(marks)
+    inside = last - first
+    seconds, ours, postgres = end - start - inside
     print(
-        f"\nrun claims --full takes {all_cpu:.0f} CPU seconds. Outside the batches it spends "
-        f"{outside[0]:.1f} s, with {outside[1]:.1f} CPU seconds of ours and {outside[2]:.1f} of "
-        "Postgres's."
+        f"\nrun claims --full spends {seconds:.1f} s outside the batches, with {ours:.1f} CPU "
+        f"seconds of ours and {postgres:.1f} of Postgres's. In them, it spends {inside[1]:.1f} of "
+        f"ours and {inside[2]:.1f} of Postgres's."
     )
 
 

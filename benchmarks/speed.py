@@ -2,6 +2,8 @@
 
     python benchmarks/speed.py DATA_FOLDER [notes] [patients] [files] [sql] [--patients N]
 
+--tries sets another number of tries.
+
 The folder holds mtsamples. MEDSPACY_PYTHON names the Python of an environment that has medspaCy.
 pandas must be in ours, and psql on the path.
 """
