@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from scoring.intake.fhir.batches import Batch
+from scoring.intake.fhir.contained import contained_entries, drop_unread
 from scoring.intake.fhir.datatypes import Fault
 from scoring.intake.fhir.dates import seconds_of
 from scoring.intake.fhir.ledger import Entry
@@ -69,9 +70,11 @@ def _apply(version: Version, reading: Reading, outcomes: dict[str, Outcome]) -> 
         reading.remark(Remark.VOID)
     elif resource:
         reading.borrowed = False
+        reading.contained = contained_entries(resource, reading) if resource.contained else {}
         rows = resource.read(reading)
         entry.parts = len(rows)
         if reading.borrowed:
+            drop_unread(resource)
             entry.body = msgspec.json.encode(resource).decode()
         if version.alias:
             aliases = f"{version.alias} {entry.aliases or ''}".split()

@@ -51,6 +51,8 @@ class Reading:
         self.last_day = self.calendar.last_day
         self.remarks = Counter[tuple[Remark, str]]()
         self.entry = _NOTHING
+        # Those inside the resource in hand.
+        self.contained: dict[str, Entry] = {}
         # Whether the rows hold more of other resources than an Encounter's setting.
         self.borrowed = False
 
@@ -108,7 +110,8 @@ class Reading:
 
     def borrow(self, name: str) -> Entry:
         """The entry of that name, or an empty one."""
-        self.borrowed = True
+        # A contained resource changes only with the one that holds it.
+        self.borrowed |= not name.startswith("#")
         return self._look_up(name)
 
     def repeats(self, names: list[str]) -> bool:
@@ -118,10 +121,12 @@ class Reading:
         return is_twin
 
     def _look_up(self, name: str) -> Entry:
+        if name.startswith("#"):
+            return self.contained.get(name, _NOTHING)
         own = self.entry
         if found := self.known.entries.get(name) or next(iter(self.known.named(name)), None):
             own.links = f"{own.links} {found.reference}" if own.links else found.reference
             return found
-        if name and not name.startswith("#"):
+        if name:
             own.lacks = f"{own.lacks} {name}" if own.lacks else name
         return _NOTHING

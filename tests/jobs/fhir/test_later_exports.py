@@ -299,3 +299,24 @@ def test_forget_erases_what_the_ledger_holds_of_a_patient(empty, send):
 
 def test_the_docs_page_gives_what_it_shows(empty, tmp_path):
     follow("fhir.md", tmp_path, on=empty)
+
+
+def test_a_claim_that_is_read_again_keeps_what_it_contains_but_no_patient(empty, send):
+    named = patient("inner", name=[{"family": "Surname"}])
+    stay = claim(
+        "bill",
+        contained=[named, encounter("e", "IMP"), condition("own", code=coded(ICD10, "I63.9"))],
+        diagnosis=[
+            {"sequence": 1, "diagnosisReference": ref("#own")},
+            {"sequence": 2, "diagnosisReference": ref("Condition/late")},
+        ],
+        item=[{"encounter": [ref("#e")]}],
+    )
+    send(patient("p"), stay)
+    [(body,)] = empty.rows("SELECT body FROM nightrounds.fhir_resources WHERE body IS NOT NULL")
+    assert "Surname" not in body
+
+    send(condition("late"))
+    assert empty.rows("SELECT setting, diagnosis_codes FROM ehr.claims") == [
+        ("inpatient", ["I63.9", "I10"])
+    ]

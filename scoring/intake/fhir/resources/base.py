@@ -6,6 +6,7 @@ from typing import ClassVar, TypeVar
 import msgspec
 
 from scoring.intake.fhir.datatypes import Element, Meta, Reference
+from scoring.intake.fhir.ledger import Entry
 from scoring.intake.fhir.reading import Reading
 from scoring.intake.fhir.rows import Row
 
@@ -21,6 +22,7 @@ class Resource(Element, tag_field="resourceType", tag=True, kw_only=True):
     id: str = ""
     meta: Meta | None = None
     status: str = ""
+    contained: tuple[msgspec.Raw, ...] = ()
 
     def links(self) -> Iterable[Link]:
         """Every reference that `read` follows, so that a batch's can be fetched together."""
@@ -36,6 +38,9 @@ class Resource(Element, tag_field="resourceType", tag=True, kw_only=True):
 
     def is_void(self) -> bool:
         return self.status in self.void_statuses
+
+    def lend(self, entry: Entry, reading: Reading) -> None:
+        """Fill in what others take from it, whether it stands alone or is contained."""
 
     def read(self, reading: Reading) -> Sequence[Row]:
         """Its rows. What it lends to other resources goes into `reading.entry`."""

@@ -13,6 +13,7 @@ from scoring.intake.fhir.datatypes import (
     Reference,
     extension_of,
 )
+from scoring.intake.fhir.ledger import Entry
 from scoring.intake.fhir.reading import Reading, Remark
 from scoring.intake.fhir.resources.base import Link, Resource
 from scoring.intake.fhir.rows import ConditionRow, row_id
@@ -54,9 +55,8 @@ class Condition(Resource):
             reading.remark(Remark.NO_CODE)
             return []
         entry = reading.entry
+        self.lend(entry, reading)
         status = self._status()
-        if status not in ("refuted", "suspected"):
-            entry.code_system, entry.code = system, " ".join(codes)
         day = self._day(reading)
         # An entry of the problem list is about the patient, whichever visit it was made in.
         is_problem = any(_LISTS & concept(one).codes for one in self.category)
@@ -65,6 +65,11 @@ class Condition(Resource):
             ConditionRow(row_id(entry.reference, n), patient, day, system, code, status, setting)
             for n, code in enumerate(codes, start=1)
         ]
+
+    def lend(self, entry: Entry, reading: Reading) -> None:
+        system, codes = concept(self.code).diagnoses
+        if codes and self._status() not in ("refuted", "suspected"):
+            entry.code_system, entry.code = system, " ".join(codes)
 
     def _status(self) -> str:
         verification, clinical = _codes(self.verification_status), _codes(self.clinical_status)

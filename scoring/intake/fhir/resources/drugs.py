@@ -17,6 +17,7 @@ from scoring.intake.fhir.datatypes import (
     Identifier,
     Reference,
 )
+from scoring.intake.fhir.ledger import Entry
 from scoring.intake.fhir.reading import Reading
 from scoring.intake.fhir.references import aliases_of
 from scoring.intake.fhir.resources.base import Link, Resource
@@ -61,17 +62,17 @@ class Medication(Resource):
     def read(self, reading: Reading) -> list[Row]:
         entry = reading.entry
         entry.aliases = " ".join(aliases_of("Medication", self.identifier)) or None
-        entry.code_system, entry.code, entry.name = self.drug(reading)
+        self.lend(entry, reading)
         return []
 
-    def drug(self, reading: Reading) -> Drug:
+    def lend(self, entry: Entry, reading: Reading) -> None:
         """One with no name, such as an infusion that is mixed to order, takes its ingredients'."""
         system, code, name = drug_of(concept(self.code))
         name = name or _listed_name(self.identifier)
         if not name:
             names = (_ingredient_name(part, reading) for part in self.ingredient)
             name = " / ".join(filter(None, names)) or None
-        return Drug(system, code, name)
+        entry.code_system, entry.code, entry.name = system, code, name
 
 
 def _ingredient_name(part: Ingredient, reading: Reading) -> str | None:

@@ -7,6 +7,7 @@ import msgspec
 
 from scoring.intake.fhir.concepts import CodeableConcept, concept
 from scoring.intake.fhir.datatypes import Coding, Identifier, Period, Reference
+from scoring.intake.fhir.ledger import Entry
 from scoring.intake.fhir.reading import Reading, Remark
 from scoring.intake.fhir.references import aliases_of
 from scoring.intake.fhir.resources.base import Link, Resource
@@ -53,13 +54,16 @@ class Encounter(Resource):
         if self.subject:
             reading.patient(self.subject)
         entry.aliases = " ".join(aliases_of("Encounter", self.identifier)) or None
+        self.lend(entry, reading)
+        return []
+
+    def lend(self, entry: Entry, reading: Reading) -> None:
         if self.period:
             entry.first_day = reading.first_day(self.period.start or self.period.end)
         entry.setting = self._setting()
         if self.class_ and not entry.setting:
             reading.remark(Remark.NO_SETTING)
             entry.setting = "other"
-        return []
 
     def _setting(self) -> str | None:
         stated = self.class_ or Coding()

@@ -52,7 +52,6 @@ class _Use(Resource):
 
     gives = (MedicationRow,)
 
-    contained: tuple[msgspec.Raw, ...] = ()
     subject: Reference | None = None
     medication_codeable_concept: CodeableConcept = ABSENT
     medication_reference: Reference | None = None
@@ -84,14 +83,8 @@ class _Use(Resource):
         reference = self.medication_reference
         if not reference:
             return drug_of(concept(self.medication_codeable_concept))
-        if reference.reference.startswith("#"):
-            contained = contained_of(self.contained, Medication)
-            drugs = (one.drug(reading) for one in contained if one.id == reference.reference[1:])
-            system, code, name = next(drugs, Drug())
-        else:
-            entry = reading.borrow(reference.reference)
-            system, code, name = entry.code_system, entry.code, entry.name
-        return Drug(system, code, name or reference.display or None)
+        entry = reading.borrow(reference.reference)
+        return Drug(entry.code_system, entry.code, entry.name or reference.display or None)
 
     def _event(self, start: str) -> str:
         """The same drug for the same patient, from the same day."""
@@ -100,7 +93,8 @@ class _Use(Resource):
             code = self.medication_reference.reference
             # A contained Medication's id tells nothing.
             if code.startswith("#"):
-                code = b"".join(self.contained).decode()
+                drugs = contained_of(self.contained, Medication)
+                code = msgspec.json.encode([(one.code, one.ingredient) for one in drugs]).decode()
         subject = self.subject.reference if self.subject else ""
         return alias("MedicationRequest", subject, start[:10], code or name or "")
 

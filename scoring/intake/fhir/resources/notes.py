@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import msgspec
-
 from scoring.intake.fhir.attachments import text_of, why_no_text
 from scoring.intake.fhir.concepts import (
     ABSENT,
@@ -26,7 +24,8 @@ def _events(
         return []
     note = alias("", subject.reference, text.strip())
     occasions = {time[:10] for time in times}
-    if encounter:
+    # A contained Encounter's id tells nothing.
+    if encounter and not encounter.reference.startswith("#"):
         occasions.add(encounter.reference)
     return [
         alias("DocumentReference", note, occasion) for occasion in sorted(occasions) if occasion
@@ -105,7 +104,6 @@ class DiagnosticReport(Resource):
     gives = (NoteRow, ObservationRow)
     void_statuses = ("entered-in-error", "cancelled")
 
-    contained: tuple[msgspec.Raw, ...] = ()
     code: CodeableConcept = ABSENT
     subject: Reference | None = None
     encounter: Reference | None = None
