@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from itertools import cycle, islice
 
 import psycopg
@@ -33,11 +34,15 @@ CHANGE = """
 UPDATE ehr.observations SET value = round(100 + random() * 90)::text
 WHERE code = '8480-6' AND random() < 0.2;
 UPDATE ehr.conditions SET condition_date = condition_date - 1 WHERE random() < 0.02;
-DELETE FROM ehr.medications WHERE random() < 0.005;
 UPDATE ehr.claims SET paid_amount = paid_amount + 50 WHERE random() < 0.1;
-UPDATE ehr.notes SET text = 'Denies smoking. ' || left(text, 400) WHERE random() < 0.3;
-DELETE FROM ehr.notes WHERE random() < 0.001;
-DELETE FROM ehr.patients WHERE random() < 0.001
+UPDATE ehr.notes SET text = 'Denies smoking. ' || left(text, 400) WHERE random() < 0.3
+"""
+DELETED_SHARES = {"medications": 0.005, "notes": 0.001, "patients": 0.001}
+# Deleted rows come back later. Otherwise the losses would add up, and rightly stop the runs.
+RETURNING_SHARE = 0.1
+MOVE = """
+WITH moved AS (DELETE FROM {origin} WHERE random() < {share} RETURNING *)
+INSERT INTO {target} SELECT * FROM moved
 """
 HALVES = """
 SELECT (SELECT count(*) FROM (
@@ -56,6 +61,27 @@ WORKING = (
     "WHERE run_id > {} AND model = '{}' AND (status <> 'running' OR scored + not_scored > 0)"
 )
 OURS = "FROM pg_stat_activity WHERE application_name = 'nightrounds'"
+
+
+def change_sources(site):
+    site.execute(CHANGE)
+    for table, share in DELETED_SHARES.items():
+        source, deleted = f"ehr.{table}", f"public.deleted_{table}"
+        site.execute(f"CREATE TABLE IF NOT EXISTS {deleted} (LIKE {source})")
+        site.execute(MOVE.format(origin=deleted, target=source, share=RETURNING_SHARE))
+        site.execute(MOVE.format(origin=source, target=deleted, share=share))
+
+
+def crash_server(site):
+    """With recovery at the next start."""
+    pid_file = site.home / "postgres/data/postmaster.pid"
+    pid = pid_file.read_text().split()[0]
+    os.kill(int(pid), signal.SIGQUIT)
+    # A run that is just starting may start a new server at once, and that writes the file again.
+    with suppress(FileNotFoundError):
+        while pid_file.read_text().split()[:1] == [pid]:
+            time.sleep(0.05)
+    site("db", "url")
 
 
 def strike(site, fault, chance):
@@ -80,12 +106,7 @@ def strike(site, fault, chance):
         elif fault == "cut":
             site.execute(f"SELECT pg_terminate_backend(pid) {OURS}")
         else:
-            # As a crash does it, with recovery at the next start.
-            pid = site.home / "postgres/data/postmaster.pid"
-            os.kill(int(pid.read_text().split()[0]), signal.SIGQUIT)
-            while pid.exists():
-                time.sleep(0.05)
-            site("db", "url")
+            crash_server(site)
     while site.query(f"SELECT count(*) {OURS}").item():
         time.sleep(0.05)
     return run.returncode != 0
@@ -119,10 +140,10 @@ def main(options):
         site.adopt_versions(files.values())
         site("run")
         for number, fault in enumerate(chance.sample(faults, len(faults)), start=1):
-            site.execute(CHANGE)
+            change_sources(site)
             while not strike(site, fault, chance):
                 counts["runs that ended before their fault, which was then tried again"] += 1
-                site.execute(CHANGE)
+                change_sources(site)
             counts[fault] += 1
             counts["wrong"] += site.query(HALVES).item() + site.query(DOUBLED).item()
             if number % 10 == 0 or number == len(faults):
