@@ -115,7 +115,7 @@ def synthetic():
     with new_site() as site, site.connection() as connection:
         add_records(connection, [hospitals[0].records])
         site("train", "exams", "--activate")
-        site.execute("TRUNCATE ehr.patients, ehr.coverage, ehr.visits, ehr.notes, ehr.claims")
+        site.execute(f"TRUNCATE {', '.join(f'ehr.{name}' for name in hospitals[0].records)}")
         add_records(connection, [hospitals[1].records])
         site("run", "exams")
         scores = site.query("SELECT * FROM reporting.current_risk")
