@@ -198,7 +198,9 @@ def _blend(out_of_fold: Parts, examples: pl.DataFrame) -> Blend:
     if set(out_of_fold) <= {"linear"}:
         # A regression is calibrated already, and a few onsets would only disturb that.
         return Blend(linear=1)
-    return Blend.stacked(out_of_fold, examples["label"].to_numpy(), _weights_of(examples))
+    few_onsets = count_onsets(examples) < ONSETS_FOR_TREES
+    labels = examples["label"].to_numpy()
+    return Blend.stacked(out_of_fold, labels, _weights_of(examples), few_onsets)
 
 
 def _out_of_fold(examples: pl.DataFrame, fit_and_test: Callable[[Array], Array]) -> Array:

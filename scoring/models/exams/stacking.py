@@ -16,8 +16,11 @@ from scoring.evaluation.logistic import Array, fit_logistic, with_intercept
 # The logits of each part that there is, by its name in Blend.
 Parts = Mapping[str, Array]
 
-# The parts start with equal weights, and are held near them where outcomes are scarce.
+# The parts start with equal weights, and a ridge penalty holds them near there.
 _PENALTY = 8.0
+# With few onsets, the network depends much on the seed. So it starts with less, and is held harder.
+_SHARES_WITH_FEW_ONSETS = {"network": 0.25, "linear": 0.75}
+_PENALTY_WITH_FEW_ONSETS = 100.0
 
 
 class Blend(BaseModel, frozen=True):
@@ -35,7 +38,7 @@ class Blend(BaseModel, frozen=True):
     intercept: float = 0
 
     @classmethod
-    def stacked(cls, parts: Parts, labels: Array, weights: Array) -> Self:
+    def stacked(cls, parts: Parts, labels: Array, weights: Array, few_onsets: bool) -> Self:
         """Every part's logits are out of fold."""
         lines = dict.fromkeys(parts, Calibration(slope=1, intercept=0))
         if "network" in parts:
@@ -44,8 +47,13 @@ class Blend(BaseModel, frozen=True):
         inputs = with_intercept(
             *(line.slope * parts[n] + line.intercept for n, line in lines.items())
         )
-        prior = np.array([*(1 / len(parts) for _ in parts), 0])
-        penalties = np.array([*(_PENALTY for _ in parts), 0])
+        shares = dict.fromkeys(parts, 1 / len(parts))
+        penalty = _PENALTY
+        if few_onsets and set(parts) == set(_SHARES_WITH_FEW_ONSETS):
+            shares = _SHARES_WITH_FEW_ONSETS
+            penalty = _PENALTY_WITH_FEW_ONSETS
+        prior = np.array([*(shares[name] for name in parts), 0])
+        penalties = np.array([*(penalty for _ in parts), 0])
         *trust, intercept = prior + fit_logistic(inputs, labels, weights, penalties, inputs @ prior)
         trusted = list(zip(trust, lines.items(), strict=True))
         return cls(
