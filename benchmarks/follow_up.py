@@ -22,7 +22,6 @@ from scoring.patient.diagnoses import diagnoses_of, first_coded
 
 ENTRY, YEARS, FOLDS = date(2004, 12, 31), 5, 5
 MODELS, OUTCOMES = ("exams", "claims"), ("hypertension", "diabetes", "stroke")
-TABLES = ("patients", "coverage", "visits", "claims")
 SCORES = "SELECT patient_id, outcome, probability, index_date FROM reporting.current_risk"
 # As OMOP's observation periods are often made.
 TO_LAST_RECORD = """
@@ -31,11 +30,13 @@ INSERT INTO ehr.coverage
 SELECT patient_id, min(day), max(day) FROM (
     SELECT patient_id, start_date AS day FROM ehr.claims
     UNION ALL SELECT patient_id, visit_date FROM ehr.visits
+    UNION ALL SELECT patient_id, condition_date FROM ehr.conditions
 ) AS records GROUP BY 1
 """
 AS_AT_ENTRY = f"""
 DELETE FROM ehr.claims WHERE start_date > '{ENTRY}';
 DELETE FROM ehr.visits WHERE visit_date > '{ENTRY}';
+DELETE FROM ehr.conditions WHERE condition_date > '{ENTRY}';
 UPDATE ehr.patients SET death_date = NULL
 """
 
@@ -91,7 +92,7 @@ def community(folder, alteration=""):
 def synthetic(habit, seed):
     [part] = generate(20_000, seed, LAST_DAY, [habit])
     with new_site() as site, site.connection() as connection:
-        add_records(connection, [{name: part.records[name] for name in TABLES}])
+        add_records(connection, [part.records])
         site("train", *MODELS, "--activate")
         site("run", *MODELS)
         scores = site.query(SCORES).join(part.people, "patient_id")
