@@ -75,17 +75,19 @@ class Cue(Entry, frozen=True):
     subject: Subject | Literal["open"] | None = None
     time: Time | None = None
     amount: Literal["light", "heavy"] | None = None
-    # How many tokens it reaches, and what it does not reach beyond.
+    # How many tokens it reaches, and what it does not reach beyond. A phrase ends before "for".
     ahead: int = 0
     behind: int = 0
-    within: Literal["clause", "sentence", "note"] = "sentence"
+    within: Literal["phrase", "clause", "sentence", "note"] = "sentence"
     # It also reaches along a list of short items, however long.
     lists: bool = False
     # It counts only as a whole answer: "Diabetes: no", but not "Diabetes: no complications".
     answer: bool = False
     # It does not stop the firm cues that say one of these: "denies tremor, history of diabetes".
-    yields_to: list[Literal["absent", "hypothetical"]] = Field(default_factory=list)
+    yields_to: list[Literal["absent", "hypothetical", "relative", "other"]] = []
     firm: bool = False
+    # It stops nothing but a denial that is not firm: "no weakness from the stroke".
+    ends_denial: bool = False
     # Only a firm cue stops it, however long its sentence: "call 911 if he has ...".
     persists: bool = False
     # No cue behind the mention overrules it: "the cause of her stroke was not found".
@@ -100,7 +102,9 @@ class Cue(Entry, frozen=True):
     def gives_way_to(self, farther: "Cue") -> bool:
         if farther.persists:
             return not self.firm
-        return farther.firm and farther.assertion in self.yields_to
+        if self.ends_denial:
+            return farther.firm or farther.assertion != "absent"
+        return farther.firm and (farther.assertion or farther.subject) in self.yields_to
 
 
 class Section(Entry, frozen=True):

@@ -21,7 +21,7 @@ from rapidfuzz.process import cdist
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.lexicon import Lexicon
 from scoring.models.notes.text.arrays import before
-from scoring.models.notes.text.patterns import ANY_NUMBER
+from scoring.models.notes.text.patterns import ANY_NUMBER, ONLY_SKIPPED
 from scoring.models.notes.text.structure.wrapping import SOFT_HYPHEN
 from scoring.models.notes.text.tokenizer import tokenize_phrases
 from scoring.models.notes.text.tokens import Tokens
@@ -51,6 +51,10 @@ class Dictionary:
         self.ids = dict.fromkeys((ANY_NUMBER, *lexicon.numbers), _NUMBER_WORD)
         self.ids[SOFT_HYPHEN] = _REST_OF_WORD
 
+    def number_of(self, word: str) -> int:
+        """A word that is new gets the next."""
+        return self.ids.setdefault(word, len(self.ids) + 1)
+
     def add(self, entries: Sequence[list[str]]) -> Iterator[tuple[int, list[int]]]:
         """Every phrase of some entries, as its entry's position and its words' numbers."""
         phrases: list[str] = []
@@ -59,12 +63,17 @@ class Dictionary:
             spelled_out = self.lexicon.spell_out(patterns)
             phrases += spelled_out
             entry_of_phrase += [entry] * len(spelled_out)
-        tokens = tokenize_phrases(pl.Series(phrases, dtype=pl.String))
-        ids = [self.ids.setdefault(form, len(self.ids) + 1) for form in tokens.vocabulary]
+        listed = pl.DataFrame(
+            {"entry": entry_of_phrase, "phrase": pl.Series(phrases, dtype=pl.String)}
+        )
+        # A phrase with no token, such as the second of "{nix|}", matches nothing.
+        listed = listed.remove(pl.col("phrase").str.contains(ONLY_SKIPPED))
+        tokens = tokenize_phrases(listed["phrase"])
+        ids = [self.number_of(form) for form in tokens.vocabulary]
         words = np.array(ids)[tokens.form].tolist()
-        starts = tokens.note.searchsorted(np.arange(len(phrases) + 1)).tolist()
+        starts = tokens.note.searchsorted(np.arange(listed.height + 1)).tolist()
         return zip(
-            entry_of_phrase, (words[start:end] for start, end in pairwise(starts)), strict=True
+            listed["entry"], (words[start:end] for start, end in pairwise(starts)), strict=True
         )
 
     @cached_property
@@ -123,8 +132,14 @@ def _typos(words: list[str], targets: list[str]) -> list[tuple[int, str]]:
 
 
 class Matcher:
-    def __init__(self, dictionary: Dictionary, entries: Sequence[list[str]]) -> None:
-        """Each entry is a list of patterns. Where two have a phrase, it is the later one's."""
+    def __init__(
+        self, dictionary: Dictionary, entries: Sequence[list[str]], skippable: Sequence[str] = ()
+    ) -> None:
+        """Each entry is a list of patterns. Where two have a phrase, it is the later one's.
+
+        A phrase also matches with a `skippable` word between any two of its own.
+        """
+        self.skippable = [dictionary.number_of(word) for word in skippable]
         children: dict[int, int] = {}
         entry_ending_at: dict[int, int] = {}
         for entry, words in dictionary.add(entries):
@@ -173,9 +188,14 @@ class Matcher:
             found.append(np.stack([entry, first, last])[:, entry != _NO_ENTRY])
 
             # A phrase never runs into the next sentence.
-            same_sentence = tokens.sentence.take(last + 1, mode="clip") == tokens.sentence[last]
-            goes_on = same_sentence & (last + 1 < len(tokens))
+            goes_on = _sentence_goes_on(tokens, last)
             first, last, node = first[goes_on], last[goes_on] + 1, node[goes_on]
+
+            # It forks at a word that it may skip, too.
+            skips = np.flatnonzero(self._is_skippable[words[last]])
+            skips = skips[_sentence_goes_on(tokens, last[skips])]
+            first, node = np.append(first, first[skips]), np.append(node, node[skips])
+            last = np.append(last, last[skips] + 1)
         return without_overlaps(*np.concatenate(found, axis=1))
 
     def _starts(self, words: Array, among: Array | None) -> Array:
@@ -190,6 +210,16 @@ class Matcher:
         lower_case = self.dictionary.lower_case
         begins = np.isin(np.arange(len(lower_case)), self.first_words)
         return np.asarray(begins | begins[lower_case])
+
+    @cached_property
+    def _is_skippable(self) -> Array:
+        """By each word's number."""
+        return np.isin(self.dictionary.lower_case, self.skippable)
+
+
+def _sentence_goes_on(tokens: Tokens, places: Array) -> Array:
+    same_sentence = tokens.sentence.take(places + 1, mode="clip") == tokens.sentence[places]
+    return np.asarray(same_sentence & (places + 1 < len(tokens)))
 
 
 def without_overlaps(entry: Array, first: Array, last: Array) -> pl.DataFrame:

@@ -21,6 +21,13 @@ CAPITALS = r"^[A-Z]{3}"
 
 # Scopes
 
+# One of these may stand between two words of a cue: "does not yet have", "cannot fully exclude".
+ADVERBS = [
+    *("yet", "ever", "even", "also", "still", "really", "actually", "truly", "clearly", "now"),
+    *("currently", "presently", "previously", "recently", "formally", "officially", "clinically"),
+    *("completely", "entirely", "fully", "totally", "definitely", "definitively", "reliably"),
+    *("confidently", "effectively", "essentially", "strongly", "specifically", "."),
+]
 LIST_SEPARATORS = [",", "、", "/", "or", "and"]
 # A sentence with none of these may be a general truth.
 PERSONAL = [

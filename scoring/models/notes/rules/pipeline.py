@@ -13,10 +13,15 @@ from functools import lru_cache
 
 import polars as pl
 
+from scoring.models.notes.rules.context.chinese_lists import with_chinese_lists
 from scoring.models.notes.rules.context.general import without_general_truths
 from scoring.models.notes.rules.context.handouts import without_handouts
 from scoring.models.notes.rules.context.passing import without_passing_mentions
-from scoring.models.notes.rules.context.pronouns import with_labelled_relatives, with_pronouns
+from scoring.models.notes.rules.context.pronouns import (
+    with_labelled_relatives,
+    with_possessives,
+    with_pronouns,
+)
 from scoring.models.notes.rules.context.qualifiers import Context
 from scoring.models.notes.rules.forms.answers import with_answers
 from scoring.models.notes.rules.lexicon import Lexicon
@@ -27,7 +32,7 @@ from scoring.models.notes.rules.values.ages import with_ages
 from scoring.models.notes.rules.values.drinking import with_drinks
 from scoring.models.notes.rules.values.numbers import Numbers
 from scoring.models.notes.rules.values.readings import with_readings
-from scoring.models.notes.rules.values.smoking import with_none_smoked
+from scoring.models.notes.rules.values.smoking import with_former_smokers, with_zeros_denied
 from scoring.models.notes.text.arrays import after
 from scoring.models.notes.text.patterns import PROMPT_ENDS
 from scoring.models.notes.text.spans import edges, in_spans
@@ -59,13 +64,16 @@ class Rules:
         spans = spans.with_columns(self.context(tokens, found.words, spans, in_term))
         spans = with_pronouns(spans, tokens)
         spans = with_labelled_relatives(spans, tokens)
+        spans = with_possessives(spans, tokens)
+        spans = with_chinese_lists(spans, tokens)
         spans = without_handouts(spans, tokens)
         spans = with_answers(spans, tokens)
         spans = without_general_truths(spans, tokens)
         spans = without_passing_mentions(spans, tokens)
         spans = _with_places(spans, tokens)
         spans = with_drinks(spans, tokens, self.numbers)
-        spans = with_none_smoked(spans, tokens)
+        spans = with_zeros_denied(spans, tokens)
+        spans = with_former_smokers(spans, tokens)
         spans = with_readings(spans, tokens)
         spans = _with_text(spans, tokens)
         spans = with_ages(spans, tokens, self.numbers)

@@ -26,11 +26,13 @@ def number_sentences(tokens: Tokens) -> Array:
 
 
 def _follows_abbreviation(tokens: Tokens, lower_case: Array) -> Array:
-    """The dots of "y.o." and "b.i.d." end nothing, unless a capital follows."""
-    abbreviation = tokens.where(FORM.str.contains(patterns.ABBREVIATION))
-    its_dot = tokens.where(FORM == ".") & before(abbreviation)
+    """The dots of "y.o." end nothing unless a capital follows, and those of "vs." never do."""
+    dot = tokens.where(FORM == ".")
+    its_dot = dot & before(tokens.where(FORM.str.contains(patterns.ABBREVIATION)))
+    for_example = tokens.where(FORM == "g") & before(dot & before(tokens.where(FORM == "e")))
+    leads_on = dot & before(tokens.where(FORM.is_in(patterns.LEADING_ON)) | for_example)
     goes_on = lower_case | tokens.where(FORM.is_in([",", patterns.ANY_NUMBER]))
-    return np.asarray(before(its_dot) & goes_on)
+    return np.asarray((before(its_dot) & goes_on) | before(leads_on))
 
 
 def _follows_query(tokens: Tokens, answer: Array) -> Array:

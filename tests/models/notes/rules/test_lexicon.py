@@ -42,6 +42,12 @@ def test_a_bad_lexicon_is_refused_with_the_cause(ours, cause):
         Rules(Lexicon.shipped(ours))
 
 
+def test_a_phrase_with_no_words_matches_nothing():
+    ours = 'terms = [{factor = "diabetes", phrases = ["{sugars|}", "•"]}]'
+    mentions = Rules(Lexicon.shipped(ours))(pl.Series(["Well. Has sugars."]))
+    assert mentions["text"].to_list() == ["sugars"]
+
+
 def test_a_sites_terms_and_cues_work_in_forms_and_as_lead_ins():
     ours = """
     terms = [{factor = "diabetes", phrases = ["the sugar"]}]

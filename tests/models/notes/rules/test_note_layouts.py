@@ -12,7 +12,6 @@ from note_formats import statuses
 from support import ROOT
 
 FILES = sorted(Path(__file__).with_name("layouts").glob("*.txt"))
-NAMED = Path(__file__).with_name("mere_names.txt")
 
 
 def cases_in(file):
@@ -31,9 +30,11 @@ def test_each_note_states_what_it_should_and_no_more(file):
     assert wrong == []
 
 
-def test_a_disease_that_is_only_named_is_not_the_patients():
+@pytest.mark.parametrize("name", ["mere_names", "idioms"])
+def test_only_the_patients_own_diseases_are_present(name):
     """Here a line of `===` lists only the factors that are present."""
-    _, *parts = re.split(r"(?m)^===(.*)\n", NAMED.read_text("utf-8"))
+    file = Path(__file__).with_name(f"{name}.txt")
+    _, *parts = re.split(r"(?m)^===(.*)\n", file.read_text("utf-8"))
     texts = [text.rstrip("\n") for text in parts[1::2]]
     assert len(texts) > 200
     wrong = [

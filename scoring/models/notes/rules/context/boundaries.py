@@ -13,7 +13,7 @@ from scoring.models.notes.text.tokens import FORM, Tokens
 
 Direction = Literal["ahead", "behind"]
 # What a cue can be held `within`.
-STRETCHES = ("clause", "sentence", "note")
+STRETCHES = ("phrase", "clause", "sentence", "note")
 
 # An item of so many tokens is prose, and ends a list.
 _PROSE_ITEM = 8
@@ -26,7 +26,7 @@ _NO_BRACKET = 0
 class Boundaries:
     """Each array has a value per token. The methods compare tokens pair by pair."""
 
-    # [stretch, token]: the number of the token's clause, sentence and note.
+    # [stretch, token]: the number of the token's phrase, clause, sentence and note.
     stretches: Array
     # The position of the open bracket around the token.
     bracket: Array
@@ -46,6 +46,7 @@ class Boundaries:
     def of(cls, tokens: Tokens) -> Self:
         starts_sentence = run_starts(tokens.sentence)
         clause = (starts_sentence | before(tokens.where(FORM == ","))).cumsum()
+        phrase = clause + tokens.where(FORM.str.to_lowercase() == "for").cumsum()
 
         opening = tokens.where(FORM == "(")
         opened = latest(opening)
@@ -61,7 +62,7 @@ class Boundaries:
         word = tokens.where(FORM.str.contains(patterns.WORD_OR_NUMBER))
         ends_phrase = ~after(word & ~starts_sentence)
         return cls(
-            stretches=np.stack([clause, tokens.sentence, tokens.note]),
+            stretches=np.stack([phrase, clause, tokens.sentence, tokens.note]),
             bracket=np.where(outside, _NO_BRACKET, opened),
             into_item=into_item,
             prose_items=(outside & (into_item == _PROSE_ITEM)).cumsum(),
@@ -74,7 +75,7 @@ class Boundaries:
         )
 
     def together(self, stretch: Array | int, one: Array, other: Array) -> Array:
-        """Whether two tokens share a clause, a sentence or a note, as `stretch` asks."""
+        """Whether two tokens are in one phrase, clause, sentence or note, as `stretch` asks."""
         return np.asarray(self.stretches[stretch, one] == self.stretches[stretch, other])
 
     def is_personal(self, places: Array) -> Array:

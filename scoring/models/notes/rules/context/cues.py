@@ -13,6 +13,7 @@ from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules.context.boundaries import STRETCHES, Boundaries, Direction
 from scoring.models.notes.rules.lexicon import Cue, Section
 from scoring.models.notes.rules.matching import Dictionary, Matcher
+from scoring.models.notes.rules.patterns import ADVERBS
 from scoring.models.notes.text.arrays import after, latest
 from scoring.models.notes.text.tokens import Tokens
 
@@ -203,5 +204,5 @@ def _matchers(dictionary: Dictionary, cues: list[Cue]) -> list[Matcher]:
     matchers = []
     for factors in dict.fromkeys(tuple(cue.factors) for cue in cues):
         phrases = [cue.phrases if tuple(cue.factors) == factors else [] for cue in cues]
-        matchers.append(Matcher(dictionary, phrases))
+        matchers.append(Matcher(dictionary, phrases, skippable=ADVERBS))
     return matchers

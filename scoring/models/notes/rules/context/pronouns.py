@@ -1,4 +1,4 @@
-"""A "he" or "she" who is the person of the sentence before, and cannot be the patient.
+"""Whom a "he" or a "she" stands for, where the cues alone would take the wrong person.
 
 >>> from scoring.models.notes.rules.lexicon import Lexicon
 >>> from scoring.models.notes.rules.pipeline import Rules
@@ -15,6 +15,7 @@ import polars as pl
 from scoring.models.notes.rules.columns import with_columns_at
 from scoring.models.notes.rules.patterns import KIN
 from scoring.models.notes.text.arrays import before
+from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import BLANK_LINE, FORM, Tokens
 
 _MEN = "(?:grand)?father|dad|brother|son|uncle"
@@ -49,6 +50,7 @@ _RELATIVES_ENTRY = re.compile(
 )
 # In characters.
 _MAX_ENTRY = 160
+_MAX_POSSESSIVE = 30
 
 
 def with_pronouns(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
@@ -83,6 +85,23 @@ def with_labelled_relatives(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame
     owned[rows] = in_entry
     relative = pl.when(pl.Series(owned)).then(pl.lit("relative"))
     return spans.with_columns(subject=relative.otherwise("subject"))
+
+
+def with_possessives(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
+    """In "Mom is worried about his obesity", the word "his" cannot be the relative's."""
+    rows = spans["subject"].is_in(["relative", "other"]).arg_true()
+    first, _ = edges(spans[rows])
+    start = tokens.plain_start[first]
+    words = tokens.plain_excerpts(tokens.note[first], (start - _MAX_POSSESSIVE).clip(0), start)
+    looks = pl.DataFrame({"words": words, "person": spans["subject_cue"][rows]})
+    contradicts = [
+        pl.col("person").str.contains(rf"(?i)\b(?:{people})$")
+        & pl.col("words").str.contains(rf"(?i)\b{possessive} (?:type \S+ )?$")
+        for people, possessive in ((f"{_WOMEN}|wife", "his"), (f"{_MEN}|husband", "her"))
+    ]
+    found = with_columns_at(spans, rows, looks.select(own=pl.any_horizontal(contradicts)))
+    patient = pl.when("own").then(pl.lit("patient"))
+    return found.with_columns(subject=patient.otherwise("subject")).drop("own")
 
 
 def _person(own: str, earlier: str) -> str | None:

@@ -13,17 +13,18 @@ _HAN = r"[\u4e00-\u9fff]"
 # Words that go on with a label and leave its meaning alone. Any other might start the next label,
 # as in "PMH: HTN Allergies: none".
 _NEUTRAL = one_of(
-    r"history|hx|status|use|usage|user|abuse|habits?|mellitus|type|i+|diagnosis|diagnosed|dx",
+    r"history|hx|status|use|usage|user|abuse|habits?|mellitus|type|stage|i+|diagnosis|diagnosed|dx",
     r"heart|artery|disease|disorder|syndrome|present|current(?:ly)?|ever|now|prior|previous|past|last|in|the|of",
     r"within|\d+|days?|weeks?|months?|years?|before|age|family|relatives?|tobacco|products|per",
     r"consumption|intake|y/n|yes/no|packs?|cigarettes|drinks",
     r"on insulin|requiring insulin|flag|ind|yn|detected|seen|burden|suspected|uncontrolled",
+    "episodes",
 )
 IN_BRACKETS = r" ?[(（\[][^()（）\[\]\n]{2,60}[)）\]]"
 _PART_OF_LABEL = one_of(
     IN_BRACKETS,
     # What an item of a score is worth.
-    r" \(\d\)(?=:)",
+    r" \(\+?\d\)(?=:| No\b| Yes\b)",
     rf"[ _](?i:{_NEUTRAL})\b",
     # "Stroke/TIA", and "stroke or heart attack".
     r"(?: ?/ ?|,? (?:or|and/or) )[\w'-]++(?: [a-z][\w'-]*+){0,3}",
@@ -74,6 +75,9 @@ FILLED = tuple(
         rf"{LABEL_TAIL} (?={_YES_OR_NO} [A-Z].*\b{_YES_OR_NO} *$){ANY_ANSWER}\b",
     )
 )
+PLAIN_YES = re.compile(r"(?i)yes|y|true|pos(?:itive)?|\(?\+\)?|[有是]|阳性")
+# A denial that is no answer to an earlier label, since its own words follow it.
+OPEN_DENIAL = re.compile(r"(?i)\b(?:no|denie[sd]|never|none|negative)\b(?! *[,;|]|  )[^.;]*$")
 # A line that is one field, with any words in its label: "Heart attack, angina or bypass: no".
 START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
 _CAPITALISED = " (?!Allerg|Med|Surg|Tobacco|Smok|Alcohol|Drug|Complications)[A-Z](?=[a-z])"
@@ -92,9 +96,6 @@ ANSWER_FIRST = re.compile(
 RELATIVE_FIELD = re.compile(
     rf"{LABEL_TAIL}{_SEPARATOR}{KIN}(?:$|[ \t|]*(?:$|[,.;(/|\t\d]|and )|  )"
 )
-# "+HTN, -DM". A dash that could be a bullet is not enough.
-MINUS_BEFORE = re.compile(r"(?:\+[A-Za-z].*[ ,/]|-[A-Za-z]+, ?)-$")
-MINUS_AROUND = re.compile(r"(?:^|[ :])-$"), re.compile(r", ?-[A-Za-z]|.*[ ,]\+[A-Za-z]")
 OPEN_LABEL = re.compile(
     rf"{LABEL_TAIL}[ |]*+(?P<colon>[:：]\.?)?[ |]*+|{QUESTION_TAIL}{LABEL_TAIL}\s*+"
 )
@@ -135,6 +136,12 @@ CARE_FIELD = re.compile(
 PREVENTION_TITLE = re.compile(
     rf"(?i)(?: (?:{_PREVENTION}|stages|staging)(?: \w+){{0,2}}|风险|筛查|宣教)"
     rf"(?:{IN_BRACKETS})?[:：]"
+)
+# An entry of a problem list, with its status in the next field or on the next line.
+STATUS_FIELD = re.compile(
+    rf"{LABEL_TAIL}[\s,;|]+(?i:(?:status|verification(?: status)?|certainty): *"
+    r"(?:(?P<no>refuted|ruled out|excluded)"
+    r"|entered.in.error|suspected|provisional|differential|unconfirmed))"
 )
 # Only a disease that the patient has can be controlled, or present on admission.
 _STATE = "(?:well )?controlled|at goal|complications?|poa|present on admission|resolved|chronic"

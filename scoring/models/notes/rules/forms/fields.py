@@ -9,11 +9,14 @@ r"""A label or a question, and what stands after it.
 import re
 
 from scoring.models.notes.rules.forms import field_patterns as patterns
+from scoring.models.notes.rules.forms.minus import has_minus
 from scoring.models.notes.rules.forms.place import Place
 from scoring.models.notes.rules.forms.wording import Answer, answer_in
 
 
 def field_answer(place: Place) -> Answer | None:
+    if status := patterns.STATUS_FIELD.match(place.onward):
+        return "no" if status["no"] else "blank"
     after = place.after
     examples = patterns.REST_OF_BRACKET.match(after)
     if examples and patterns.OPEN_BRACKET.search(place.before):
@@ -22,7 +25,7 @@ def field_answer(place: Place) -> Answer | None:
         return answer
     if first := patterns.ANSWER_FIRST.fullmatch(place.before):
         return answer_in(first)
-    if _has_minus(place):
+    if has_minus(place):
         return "no"
     if label := patterns.OPEN_LABEL.fullmatch(after):
         return _answer_elsewhere(place, has_colon=bool(label["colon"]))
@@ -33,6 +36,8 @@ def _answer_after(place: Place, after: str) -> Answer | None:
     """`after` is the rest of the mention's line."""
     for pattern in patterns.FILLED:
         if (found := pattern.match(after)) and _is_about(place, found):
+            if _goes_on_with_denial(place, found):
+                return None
             return _for_label(place, found[0], answer_in(found))
     if not patterns.HAS_SEPARATOR.search(after):
         return None
@@ -66,14 +71,6 @@ def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:
     return "blank" if left_empty and not patterns.LIST_ITEM.match(place.before) else None
 
 
-def _has_minus(place: Place) -> bool:
-    if not place.before.endswith("-"):
-        return False
-    own_sign, later_sign = patterns.MINUS_AROUND
-    opens_list = own_sign.search(place.before) and later_sign.match(place.after)
-    return bool(opens_list or patterns.MINUS_BEFORE.search(place.before))
-
-
 def _is_reply(place: Place, reply: re.Match[str], has_colon: bool) -> bool:
     """Whether the line below answers the label, and is not the next item or a rule under it."""
     words = reply[answer_in(reply)]
@@ -90,6 +87,18 @@ def _is_about(place: Place, found: re.Match[str]) -> bool:
     """The words "never smoked" answer "Tobacco", but after "HTN" they are the next thing to say."""
     names_habit = patterns.ABOUT_HABIT.search(found[answer_in(found)])
     return not names_habit or bool(patterns.ABOUT_HABIT.search(place.words))
+
+
+def _goes_on_with_denial(place: Place, found: re.Match[str]) -> bool:
+    """The words that end "No stroke in the past" or "Denies diabetes type 2" answer nothing."""
+    answer = answer_in(found)
+    label = found.string[: found.start(answer)]
+    return bool(
+        answer in ("yes", "former")
+        and not patterns.PLAIN_YES.fullmatch(found[answer])
+        and not patterns.HAS_SEPARATOR.search(label)
+        and patterns.OPEN_DENIAL.search(place.before)
+    )
 
 
 def _is_question(place: Place) -> bool:

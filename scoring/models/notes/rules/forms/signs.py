@@ -26,7 +26,7 @@ TABLE = Signs(
 )
 
 FIELD = Signs(
-    before=r"[(（][^()（）\n]*$|-$|(?:^|\n)[^\n]{0,6}(?:[NY0]|No|NO)[^\n]*$",
+    before=r"[(（][^()（）\n]*$|- ?$|(?:^|\n)[^\n]{0,6}(?:[NY0]|No|NO)[^\n]*$",
     after=one_of(
         # A mark that leads to an answer, or the end of the line, before any full stop.
         r"^[^\n.。]{0,70}(?:[:：=|¦│\t(（\[…→_\n–—-]|  |\.\.|$)",

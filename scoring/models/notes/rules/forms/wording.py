@@ -38,7 +38,8 @@ _NOT_TAKEN = one_of(
 )
 _WORDINGS: dict[Answer, str] = {
     "blank": one_of(
-        rf"(?:not|never) {_NOT_TAKEN}|no (?:data|answer|response|information)(?: \w+){{0,2}}",
+        rf"(?:not|never) {_NOT_TAKEN}",
+        r"no (?:data|answer|response|information|results?)(?: \w+){0,2}",
         r"(?:patient |pt )?(?:decline[ds]|refused|unable)(?: to \w+)?|(?:do not|don'?t) know",
         r"does not apply",
         r"unk(?:nown)?(?: if ever smoked)?|n/a|unsure|unobtainable|unanswered|deferred|tbd|null",
@@ -56,6 +57,7 @@ _WORDINGS: dict[Answer, str] = {
         r"none(?: (?:known|ever|significant|seen|found|present|[a-z]+ed))?",
         r"not (?:present|currently|at all|seen|detected|identified|found|met)",
         r"negative|neg|nil|nope|(?:patient |pt )?denie[sd](?: all| both| any)?|false|absent|n",
+        "refuted",
         # The choice that is circled.
         r"y(?:es)? ?/ ?[(\[*]no?[)\]*]",
         r"i (?:don'?t|do not|have not|haven'?t)",
@@ -68,7 +70,7 @@ _WORDINGS: dict[Answer, str] = {
     ),
     "yes": one_of(
         rf"yes|true|positive|pos|present|y|now|current(?:ly)?(?: (?:every|some) days?)?{_HABIT}",
-        rf"\+?[12]{_POINTS}|\+|[(（][+＋][)）]|[有是]|阳性",
+        rf"\+?[12]{_POINTS}|\+(?:ve)?|[(（][+＋][)）]|[有是]|阳性",
     ),
 }
 ANY_ANSWER = "(?i:{})".format(

@@ -29,6 +29,8 @@ _AFFIRMS = re.compile(r"(?i)positive|significant|reports|admits|endorses")
 _KIN = re.compile(KIN)
 _SUBHEADING = re.compile(SUBHEADING)
 _TABLE_HEADER = re.compile(r"(?i)\brelation|\bonset\b|\bfamily\b|关系")
+# "Diagnosis    Date noted" heads a table's columns, though its first word could head a section.
+_COLUMN_TITLES = re.compile(r"(?i)\w+(?:\t|  )\s*(?:date|noted|onset|relation|status|code)\b")
 _SECTION_WORD = re.compile(
     r"(?i)(?:\b(?:history|hx|list|exam\w*|plan|assessment|impression|diagnos[ie]s|problems|issues|medications?|meds"
     r"|vitals|signs|labs|results|data|summary|course|review|systems|making|orders|visit|today|positives?)|史|诊断|检查|计划)\W*$"
@@ -56,6 +58,8 @@ def last_line(lines: Lines, opener: Opener, limit: int, known_headings: set[int]
     previous = top
     for number in range(opener.line + 1, min(limit, opener.line + _MAX_LINES) + 1):
         line = lines[number]
+        if first_below is None and opener.stands_alone and _COLUMN_TITLES.match(line.words):
+            continue
         if number in known_headings:
             nested = opener.stands_alone and line.indent > top.indent and not line.label.isupper()
             if not (nested and line.label and line.rest):
@@ -110,6 +114,8 @@ def _is_another_entry(line: Line, first: Line, top: Line) -> bool:
     """In a family history that goes disease by disease, each is set as the first one is."""
     if (line.indent, line.bullet) != (first.indent, first.bullet) or len(line.words) > _SHORT_LINE:
         return False
+    if line.label and line.label == first.label:
+        return True
     if _SECTION_WORD.search(line.label) or _is_own_habit(line) or _KIN.search(first.words):
         return False
     if line.bullet:

@@ -47,6 +47,7 @@ def drinks_per_day(clause: str) -> float | None:
     >>> drinks_per_day("had 6 beers") is None
     True
     """
+    clause = patterns.FIFTH.sub("1 fifth ", clause)
     clause = patterns.PACK_OF_CANS.sub(r"\1 cans", clause)
     clause = patterns.COUNT_AFTER_PERIOD.sub(r"\3 \1\2", clause)
     amount = patterns.AMOUNT.search(clause)

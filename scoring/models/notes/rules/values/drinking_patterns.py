@@ -60,6 +60,10 @@ _EACH = r"\b(?:a|per|each|every|most) |/ ?|[每1]|(?=daily|nightly|weekly|monthl
 PERIOD = re.compile(rf"(?:{_EACH}){_one_of(list(PERIODS))}")
 OCCASION = re.compile(r"dinner|meal|supper|weekend|sunday|holiday|every (?:few|couple)|餐")
 
+# A fifth of a gallon is a bottle of spirits.
+FIFTH = re.compile(
+    r"\b1/5(?:th)? (?=(?:of )?(?:vodka|whisk|gin|rum|liquor|brandy|bourbon|tequila))"
+)
 # "A 12-pack", but no "12 pack-years".
 PACK_OF_CANS = re.compile(r"\b(?:a )?(6|12|18|24)[- ]packs?(?! ?(?:year|yr))")
 # "EtOH 2-3/wk"
