@@ -39,9 +39,9 @@ PLAIN_CHARACTERS = {"’": "'"}
 # Sentences
 
 SENTENCE_ENDS = [".", "!", "?", ";", "。"]
-ABBREVIATION = r"^(?:[a-z]|[Hh]x|[Pp]t|sig|neg|fam|Fam|[MPmp]at)$"
+ABBREVIATION = r"^(?:[a-z]|[Hh]x|[Pp]t|sig|neg|wk|[MPmp]at)$"
 # No sentence ends with one of these and its dot.
-LEADING_ON = ["vs", "approx", "incl", "esp", "prev", "poss", "Poss", "susp", "Susp"]
+LEADING_ON = ["vs", "approx", "incl", "esp", "prev", "fam", "Fam", "poss", "Poss", "susp", "Susp"]
 # What stands between a form's question and its answer.
 PROMPT_ENDS = [":", "?"]
 ANSWERS = ["yes", "no", "never", "none", "not", "denies", "y", "n"]

@@ -31,7 +31,7 @@ def _follows_abbreviation(tokens: Tokens, lower_case: Array) -> Array:
     its_dot = dot & before(tokens.where(FORM.str.contains(patterns.ABBREVIATION)))
     for_example = tokens.where(FORM == "g") & before(dot & before(tokens.where(FORM == "e")))
     leads_on = dot & before(tokens.where(FORM.is_in(patterns.LEADING_ON)) | for_example)
-    goes_on = lower_case | tokens.where(FORM.is_in([",", patterns.ANY_NUMBER]))
+    goes_on = lower_case | tokens.where(FORM.is_in([",", ":", patterns.ANY_NUMBER]))
     return np.asarray((before(its_dot) & goes_on) | before(leads_on))
 
 

@@ -38,6 +38,10 @@ def only(text, *columns):
         ("A 3-year-7-month-old.", "none", "3"),
         ("A forty-six-year-old.", "none", "46"),
         ("７２岁", "none", "72"),
+        ("An 18 m.o. with a cough.", "none", "1"),
+        ("A 6 wk.o. with a cough.", "none", "0"),
+        ("She just turned 58.", "none", "58"),
+        ("Age (years): 58", "none", "58"),
         ("五十八岁", "none", "58"),
     ],
 )
@@ -64,6 +68,11 @@ def test_an_age_and_a_sex_in_one_word():
         ("HbA1c 58 mmol/mol", ("hba1c", "58", "mmol/mol", True)),
         ("A1c: 5.4%", ("hba1c", "5.4", "%", False)),
         ("LDL-C 2,1 mmol/L", ("ldl", "2.1", "mmol/L", False)),
+        ("BP (!) 150/90", ("blood_pressure", "150/90", "mmHg", True)),
+        ("Glucose-250", ("glucose", "250", "mg/dL", True)),
+        ("A1c (01/02/24): 8.1", ("hba1c", "8.1", "%", True)),
+        ("A1c in 2019 was 8.1", ("hba1c", "8.1", "%", True)),
+        ("A1c improved from 9.2 to 5.4", ("hba1c", "5.4", "%", False)),
         ("HDL of 31", ("hdl", "31", "mg/dL", True)),
         ("triglycerides 1,250", ("triglycerides", "1250", "mg/dL", True)),
         ("HbA1c | 5.2 %", ("hba1c", "5.2", "%", False)),
@@ -80,6 +89,7 @@ def test_readings_are_parsed(text, reading):
 
 def test_goals_dates_and_other_fluids_are_no_readings():
     text = "Goal BP 130/80. Keep BP below 140/90. Recheck BP 3/12. CSF glucose 60. A1c in 3 months."
+    text += " BMI 97th percentile. Glucose-6-phosphate. Has a 3 year old at home."
     assert mentions(text).is_empty()
 
 

@@ -119,6 +119,7 @@ ASKS = re.compile(
         "是否|有无|有没有|[您你]|^问|^医生",
     )
 )
+ASKS_AFTER = re.compile(r"(?i)\bhow(?:'s| is| has) your $")
 # A no to these does not deny the disease, though a yes implies it.
 ABOUT_TREATMENT = re.compile(
     r"(?i)\b(?:treat(?:ed|ment)|medic(?:ation|ine)|meds|pills|therapy|insulin|control|manag|goal"
@@ -137,9 +138,11 @@ PREVENTION_TITLE = re.compile(
     rf"(?i)(?: (?:{_PREVENTION}|stages|staging)(?: \w+){{0,2}}|风险|筛查|宣教)"
     rf"(?:{IN_BRACKETS})?[:：]"
 )
-# An entry of a problem list, with its status in the next field or on the next line.
+# An entry of a list, with its status or its relative in the next field or on the next line.
+_NEXT_FIELD = rf"{LABEL_TAIL}[\s,;|]+"
+RELATION_FIELD = re.compile(rf"{_NEXT_FIELD}(?i:relation(?:ship)?): *{KIN}")
 STATUS_FIELD = re.compile(
-    rf"{LABEL_TAIL}[\s,;|]+(?i:(?:status|verification(?: status)?|certainty): *"
+    rf"{_NEXT_FIELD}(?i:(?:status|verification(?: status)?|certainty): *"
     r"(?:(?P<no>refuted|ruled out|excluded)"
     r"|entered.in.error|suspected|provisional|differential|unconfirmed))"
 )

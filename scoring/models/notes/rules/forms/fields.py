@@ -17,6 +17,8 @@ from scoring.models.notes.rules.forms.wording import Answer, answer_in
 def field_answer(place: Place) -> Answer | None:
     if status := patterns.STATUS_FIELD.match(place.onward):
         return "no" if status["no"] else "blank"
+    if patterns.RELATION_FIELD.match(place.onward):
+        return "relative"
     after = place.after
     examples = patterns.REST_OF_BRACKET.match(after)
     if examples and patterns.OPEN_BRACKET.search(place.before):
@@ -102,8 +104,9 @@ def _goes_on_with_denial(place: Place, found: re.Match[str]) -> bool:
 
 
 def _is_question(place: Place) -> bool:
-    """A bare "Diabetes?" is a doubt, and no question to the patient."""
-    return bool(patterns.QUESTION.match(place.after) and patterns.ASKS.search(place.before))
+    """A bare "Diabetes?" is a doubt, and "How is your diabetes?" leaves none."""
+    asks = patterns.ASKS.search(place.before) and not patterns.ASKS_AFTER.search(place.before)
+    return bool(asks and patterns.QUESTION.match(place.after))
 
 
 def _for_label(place: Place, tail: str, answer: Answer) -> Answer:

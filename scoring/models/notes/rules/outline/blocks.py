@@ -29,14 +29,16 @@ _AFFIRMS = re.compile(r"(?i)positive|significant|reports|admits|endorses")
 _KIN = re.compile(KIN)
 _SUBHEADING = re.compile(SUBHEADING)
 _TABLE_HEADER = re.compile(r"(?i)\brelation|\bonset\b|\bfamily\b|关系")
-# "Diagnosis    Date noted" heads a table's columns, though its first word could head a section.
-_COLUMN_TITLES = re.compile(r"(?i)\w+(?:\t|  )\s*(?:date|noted|onset|relation|status|code)\b")
+# A rule under a heading, or the titles of its columns, such as "Diagnosis    Date noted".
+_PART_OF_HEADING = re.compile(
+    r"(?i)[=~^+]{3,}$|\w+(?:\t|  )\s*(?:date|noted|onset|relation|status|code)\b"
+)
 _SECTION_WORD = re.compile(
     r"(?i)(?:\b(?:history|hx|list|exam\w*|plan|assessment|impression|diagnos[ie]s|problems|issues|medications?|meds"
     r"|vitals|signs|labs|results|data|summary|course|review|systems|making|orders|visit|today|positives?)|史|诊断|检查|计划)\W*$"
 )
 _OWN_HABIT = re.compile(r"(?i)(?:tobacco|smok|alcohol(?!ism| abuse)|etoh|substance|drug|吸烟|饮酒)")
-_ABOUT_PATIENT = re.compile(r"(?i)(?:the )?(?:patient|pt|self)\b|患者|本人")
+_ABOUT_PATIENT = re.compile(r"(?i)(?:the )?(?:patient|pt|self|in summary)\b|患者|本人")
 # An item of a list has no verb of its own.
 _SENTENCE = re.compile(
     r"(?i)\b(?:is|are|was|has|have|had|takes|reports|continue|on|with|stable|controlled)\b|[，。]"
@@ -58,7 +60,7 @@ def last_line(lines: Lines, opener: Opener, limit: int, known_headings: set[int]
     previous = top
     for number in range(opener.line + 1, min(limit, opener.line + _MAX_LINES) + 1):
         line = lines[number]
-        if first_below is None and opener.stands_alone and _COLUMN_TITLES.match(line.words):
+        if first_below is None and opener.stands_alone and _PART_OF_HEADING.match(line.words):
             continue
         if number in known_headings:
             nested = opener.stands_alone and line.indent > top.indent and not line.label.isupper()
@@ -179,5 +181,5 @@ def _is_title(line: Line) -> bool:
     return (
         bool(_SECTION_WORD.search(words))
         and not words.islower()
-        and not re.match(r"(?i)no |neg", words)
+        and not re.search(r"(?i)^no |^neg| - |\.$", words)
     )

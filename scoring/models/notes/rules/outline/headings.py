@@ -91,8 +91,12 @@ class Headings:
 def _set_as_heading(tokens: Tokens, lines: _Lines, phrases: pl.DataFrame) -> Array:
     """Which of the lexicon's section names are headings here, and not words in a sentence."""
     first, last = edges(phrases)
+    # The "IV" of "IV. Family history" is no word.
+    is_numeral = tokens.where(FORM.str.contains(patterns.LETTERED_ITEM)) & lines.starts_line
+    is_numeral &= after(tokens.where(FORM.is_in([".", ")"])))
     previous_word = latest(lines.letters)[(first - 1).clip(0)]
     leads_line = lines.starts_line[first] | (previous_word < lines.line_start[first])
+    leads_line |= is_numeral[previous_word]
     # A dash is no token, so it shows as a gap wider than one space.
     before_dash = tokens.plain_start.take(last + 1, mode="clip") - tokens.plain_end[last] > 1
     # "FAMILY HISTORY/SOCIAL HISTORY"

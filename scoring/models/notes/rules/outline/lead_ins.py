@@ -36,6 +36,9 @@ _FILLER = re.compile(
     r"|by|patient|on|review|today|reported|asked|present|apply)\b)*+"
 )
 _POINTS_BELOW = re.compile(r"(?i)following|below|these|以下|下列")
+_NOTHING_TO_TELL = re.compile(
+    r"(?i)[:： ]+(?:none|nil|non-?contributory|unremarkable|unknown|not on file|无)"
+)
 _WHOLE_FAMILY = re.compile(r"(?i)famil|relative|parents|siblings|^f[am]*hx?$|家族|亲属")
 _BEFORE_PERSON = re.compile(
     r"(?i)\W*(?:(?:the|his|her|their|my|patient'?s?|pt'?s?|maternal|paternal|older|younger|one|two|both|\d)\W*)*|患者|其"
@@ -75,6 +78,8 @@ def _role(lines: Lines, number: int, value: str, cue: tuple[int, int]) -> Role |
     text = tokens.plain[tokens.note[cue[0]]]
     start, end = tokens.plain_start[cue[0]], tokens.plain_end[cue[1]]
     rest = text[end : tokens.plain_end[lines.last[number]]]
+    if _NOTHING_TO_TELL.fullmatch(rest):
+        return None
     ends_in_colon = rest.rstrip(" *").endswith((":", "："))
     has_colon = ends_in_colon or text[start:end].endswith((":", "："))
     # "Do your parents have any of the following?"

@@ -7,6 +7,6 @@ NUMBER = re.compile(r"\d{1,3}")
 NO_AGE = re.compile(r"(?:\d|\d+\.\d+) ?[mf]")
 NEWBORN = re.compile("new|neonat|infant|baby|新生")
 # Only as much of a unit as tells it from the others.
-UNIT = re.compile(r"(?<![a-z])(?:y|mo|w(?=e+k|k)|d(?=ay)|h(?=our))|[岁歲月天小]")
+UNIT = re.compile(r"(?<![a-z])(?:y|mo|m(?=\.o)|w(?=e+k|k)|d(?=ay)|h(?=our))|[岁歲月天小]")
 # Any other unit is a year.
-UNITS_PER_YEAR = {"mo": 12, "月": 12, "w": 52, "d": 365, "天": 365, "h": 8760, "小": 8760}
+UNITS_PER_YEAR = {"mo": 12, "m": 12, "月": 12, "w": 52, "d": 365, "天": 365, "h": 8760, "小": 8760}

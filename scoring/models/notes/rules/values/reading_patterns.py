@@ -10,10 +10,17 @@ _LINK_WORD = one_of(
     "result|measured|about|around|approximately|elevated|high|low|up|down|raised|initially",
     "currently|running|runs|on|admission|arrival|in|the|office|clinic|home|this|morning|slightly",
     "mildly|still|stable|sitting|standing|supine|repeat|recheck|left|right|arm|showed|shows|as",
-    "came|back|noted|found|be|rose|improved",
+    "came|back|noted|found|be|rose|improved|last|yesterday|increased|decreased",
+)
+_WHEN = one_of(
+    r"\d\d?/\d\d?/\d{2,4}|\d{4}-\d\d-\d\d|on \d\d?/\d\d?|in (?:19|20)\d\d",
+    r"\d\d? (?:day|week|month|year)s? ago|last (?:week|month|year|visit)",
 )
 _LINK = one_of(
-    r"[\s:=,()（）：，|]|\.{3,}+|-(?=\s)|\([a-z0-9 ]{1,12}\)",
+    r"[\s:=,()（）：，|]|\.{3,}+|-(?=[\s\d])|\((?:[a-z0-9 ]{1,12}|!)\)",
+    rf"{_WHEN}\b",
+    # Of a change, the value that it led to.
+    r"from [\d.]{1,5} ?%? to",
     rf"\b{_LINK_WORD}\b",
     r"[为為约約达達至在是值示可曾]|最高|控制|波[动動][于於]?|升高|平[时時]|[测測]得",
 )
@@ -23,11 +30,13 @@ _LINKS = rf"{_LINK}{{0,20}}?"
 _FRACTION = r"[.．]\d{1,3}|,\d{3}|,\d{1,2}(?=\s?(?:mmol|%|kg))"
 THOUSANDS_COMMA = re.compile(r",(?=\d{3})")
 # It is no part of a date or of a longer number.
-_NUMBER = rf"(?P<number>\d{{1,5}}(?:{_FRACTION})?)(?![\d/]|[.,]\d)"
+_NO_YEAR = r"(?!(?<=in )(?:19|20)\d\d\b|\d{4}-\d\d-)"
+_NUMBER = rf"{_NO_YEAR}(?P<number>\d{{1,5}}(?:{_FRACTION})?)(?![\d/]|[.,]\d)"
 _UNIT = r"(?:\s?(?P<unit>mmol/mol|mmol/l|mg/dl|mg%|mm ?hg|%|％|kg/m[2²]|kg/㎡|g/l))?"
 _COUNTED = one_of(
     r"[x×]|times|years?|months?|weeks?|days?|hours?|h(?:rs?)? (?:after|post)|min|[ap]\.?m\b|tab",
     r"units?\b|g\b(?!/)|[年次天周月点]|小时|个月",
+    r"(?:st|nd|rd|th)\b|% ?ile|percentile|-?(?:phos|pd\b)",
 )
 _NO_COUNT_OR_TIME = rf"(?! ?{_COUNTED}|[:：]\d)"
 # "2) Start walking" is the next item of a list, though "was 9. He" ends a sentence.

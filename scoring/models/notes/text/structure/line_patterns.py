@@ -5,6 +5,7 @@ from scoring.models.notes.text.patterns import one_of
 _SMALL_WORD = one_of(
     "an|at|the|and|or|nor|of|for|to|in|on|with|without|by|from|his|her|their|any|has|had|have|is|was",
     "are|were|does|did|that|who|but|include|includes|including|denies|known|prior|h/o|s/p|r/o|w/",
+    "(?:does|did|has|had|is|was) not",
 )
 _ITEM = one_of(
     r"[-–•●○◦▪·*#>☐□☑☒■|\[①-⑳【_]|\([ xX]\)",
@@ -37,7 +38,7 @@ LOOKS = {
     "tabular": r"[\t|]|   |\.{4}",
     # These hardly do.
     "lower_case": r"^[a-z](?:[^A-Z]|$)",
-    "opens_with_punctuation": r"^(?:[,，。、；）]|= [a-z])",
+    "continues": r"^(?:[,，。、；）]|= [a-z]|(?:of|or|with) \w)",
     "last_words": f"^{_LAST_WORDS}$",
     "only_answers": rf"^(?:(?:{_BOX}|Yes|No|YES|NO|[YN012]|[是否有无]) *)+$",
     "answers_header": r"^(?i:yes +no|no +yes|y +n|是 +否|有 +无)$",

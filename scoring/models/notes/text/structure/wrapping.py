@@ -139,7 +139,7 @@ def _runs_on() -> pl.Expr:
         (mid_sentence & ~pl.col("closed") & ~_next("label"))
         | (pl.col("unfinished") & (full | ~(_next("label") | heads_list)))
         | (pl.col("hyphenated") & _next("lower_case"))
-        | _next("opens_with_punctuation")
+        | _next("continues")
     )
 
 
