@@ -8,6 +8,7 @@ import polars as pl
 
 from scoring.contract.frames import Records
 from scoring.contract.vocabulary.code_sets import CodeSet
+from scoring.contract.vocabulary.code_systems import systems_named
 from scoring.contract.vocabulary.snomed import SNOMED_TO_ICD10, wider_snomed_to_icd10
 from scoring.patient.voids import cancel_voids
 
@@ -15,14 +16,6 @@ ICD9, ICD10, SNOMED = "icd9cm", "icd10cm", "snomed"
 UNKNOWN_SYSTEM = "unknown"
 
 _SPELLINGS = {"icd9": ICD9, "icd10": ICD10, "snomedct": SNOMED, "": None}
-# As FHIR and HL7 version 2 name the systems, which a warehouse's extract may keep.
-_OTHER_NAMES = {
-    "http://snomed.info/sct": SNOMED,
-    "http://hl7.org/fhir/sid/icd-10-cm": ICD10,
-    "http://hl7.org/fhir/sid/icd-10": ICD10,
-    "http://hl7.org/fhir/sid/icd-9-cm": ICD9,
-    **dict.fromkeys(["SCT", "sct"], SNOMED),
-}
 _LINES_AT_ONCE = 500_000
 # The claim lines that count: a reversed one never happened.
 STANDS = pl.col("status").ne_missing("reversed")
@@ -50,8 +43,10 @@ def spelled(
 ) -> pl.DataFrame:
     """Add `system` and `code` to the system as it is `named` and the code as it is `written`."""
     code, system = pl.col("code"), pl.col("system")
+    # A version's features hold a drug's system as the site named it.
+    named = pl.lit(systems_named(codes["named"])) if kind == "diagnosis" else pl.col("named")
     codes = codes.with_columns(
-        system=pl.col("named").str.to_lowercase().str.replace_all(r"[\W_]", "").replace(_SPELLINGS),
+        system=named.str.to_lowercase().str.replace_all(r"[\W_]", "").replace(_SPELLINGS),
         code=pl.col("written").str.replace_all(r"[.\s]", "").str.to_uppercase(),
     )
     if kind == "drug":
@@ -148,9 +143,9 @@ def diagnoses_in(records: Records, code_sets: Mapping[str, CodeSet]) -> pl.DataF
 
 def _respelled(rows: pl.DataFrame, where: pl.Expr | bool) -> pl.DataFrame:
     distinct = rows["system_as_given", "written"].lazy().unique().drop_nulls("written").collect()
-    named = pl.col("system_as_given").fill_null("").replace(_OTHER_NAMES)
+    named = systems_named(distinct["system_as_given"])
     # A SNOMED code is shown as itself, and not as the ICD code that it counts as.
-    is_snomed = pl.col("named").str.contains("(?i)snomed")
+    is_snomed = pl.col("named") == SNOMED
     spellings = (
         spelled(distinct.with_columns(named=named), "diagnosis", wider_snomed_to_icd10())
         .filter(where)

@@ -34,6 +34,13 @@ from scoring.patient.drugs import classify, dated_drugs
         ("unknown", None, "Heparin Flush (10 units/ml)", ""),
         ("unknown", None, "acetaminophen-aspirin-caffeine", ""),
         ("unknown", None, "potassium aspartate", ""),
+        ("unknown", None, "Mesalamine (5-ASA)", ""),
+        ("unknown", None, "Non-aspirin pain relief", ""),
+        ("unknown", None, "Nifedipine 0.2% oint", ""),
+        ("unknown", None, "Betaxolol 0.25% susp 1 gtt OU", ""),
+        ("unknown", None, "Insulin, fasting", ""),
+        ("unknown", None, "Nifedipine soft gel capsule", "calcium_channel_blocker"),
+        ("unknown", None, "Insulin aspart pen (needles included)", "insulin"),
     ],
 )
 def test_a_drug_is_known_by_its_name_or_its_code(system, code, name, classes):
@@ -42,6 +49,15 @@ def test_a_drug_is_known_by_its_name_or_its_code(system, code, name, classes):
     )
 
     assert sorted(classify(drug)["drug_class"]) == classes.split()
+
+
+@pytest.mark.parametrize(
+    "system", ["http://www.nlm.nih.gov/research/umls/rxnorm", "2.16.840.1.113883.6.88", "RxCUI"]
+)
+def test_a_drugs_system_is_known_by_its_other_names(system):
+    header = "patient_id | start_date | code_system | code"
+    records = tables(medications=f"{header} \n p | 2020-01-01 | {system} | 274783")
+    assert dated_drugs(records)["drug_class"].to_list() == ["insulin"]
 
 
 def test_fills_and_list_entries_come_together_and_a_reversed_fill_does_not():

@@ -70,7 +70,7 @@ KILOGRAMS: Units = {
 }
 # A rate of filtration is always for 1.73 m² of body surface, whether or not its unit says so.
 FILTRATION: Units = dict.fromkeys(
-    ("mlmin", "mlmin173m2", "mlmin173", "mlmin173sqm", "mlminper173m2"), SAME_UNIT
+    ("mlmin", "mlmin173m2", "mlmin173", "mlmin173sqm", "mlminper173m2", "mlminbsa"), SAME_UNIT
 )
 ENZYME_ACTIVITY: Units = {
     **dict.fromkeys(("ul", "iul", "unitl", "unitsl"), SAME_UNIT),

@@ -1,50 +1,22 @@
-"""CodeableConcept: code systems by our names for them, and the choice among several codings.
+"""CodeableConcept: the choice among several codings.
 
 An export repeats a few thousand concepts millions of times. So a resource keeps each as the text
 that it came in, and each distinct text is decoded and weighed once.
 """
 
-import re
-from functools import lru_cache
-
 import msgspec
 
+from scoring.contract.vocabulary.code_systems import system_named
 from scoring.intake.fhir.datatypes import Coding, Element
 
 CodeableConcept = msgspec.Raw
 ABSENT = msgspec.Raw()
 CACHED = 20_000
 
-# By a URL's ending or an OID. Sites also publish the ICDs and NDCs under URLs of their own.
-_SYSTEMS = {
-    "loinc": r"loinc\.org/?|2\.16\.840\.1\.113883\.6\.1",
-    "snomed": r"snomed\.info/sct.*|2\.16\.840\.1\.113883\.6\.96",
-    "icd10cm": r"icd-?10(-?cm)?|2\.16\.840\.1\.113883\.6\.(90|3)",
-    "icd9cm": r"icd-?9(-?cm)?(/diagnosis)?|2\.16\.840\.1\.113883\.6\.(103|2|42)",
-    "rxnorm": r"rxnorm|2\.16\.840\.1\.113883\.6\.88",
-    "atc": r"\batc|2\.16\.840\.1\.113883\.6\.73",
-    "ndc": r"\bndc|2\.16\.840\.1\.113883\.6\.69",
-    "ucum": r"unitsofmeasure\.org/?|2\.16\.840\.1\.113883\.6\.8",
-    # These say why there is no code.
-    "absent": r"data-absent-reason|nullflavor",
-}
-
 # The best comes first. An ICD code is placed by its first characters, and SNOMED's only by a list.
 DIAGNOSES = ("icd10cm", "icd9cm", "snomed")
 DRUGS = ("rxnorm", "atc", "ndc")
 RESULTS = ("loinc", "snomed")
-
-
-@lru_cache(maxsize=1000)
-def system_named(url: str) -> str | None:
-    """A system that we do not know keeps its URL.
-
-    >>> system_named("http://hl7.org/fhir/sid/icd-10-cm"), system_named("urn:Lab")
-    ('icd10cm', 'urn:lab')
-    """
-    url = url.strip().lower()
-    known = (name for name, ending in _SYSTEMS.items() if re.search(f"(?:{ending})$", url))
-    return next(known, url or None)
 
 
 class _Fields(Element):

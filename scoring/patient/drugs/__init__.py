@@ -3,6 +3,7 @@
 import polars as pl
 
 from scoring.contract.frames import Records
+from scoring.contract.vocabulary.code_systems import systems_named
 from scoring.patient.diagnoses import spelled, standing
 from scoring.patient.drugs.classes import DRUG_CLASSES, DrugClass, classes_in, classify
 
@@ -39,7 +40,7 @@ def prescriptions(records: Records, drug_map: pl.DataFrame | None = None) -> pl.
     # Each distinct drug is classified once, and its `place` lists the rows that have it.
     distinct = drugs.group_by("named", "written", "name").agg("place").with_row_index("drug")
     places = distinct["place"]
-    distinct = spelled(distinct.with_columns(pl.col("named").fill_null("")), "drug")
+    distinct = _spelled(distinct)
     distinct = distinct.select("drug", "system", "code", "name")
     forms = pl.concat([distinct, *([] if drug_map is None else [_mapped(distinct, drug_map)])])
     is_readable = pl.col("system").is_in(["atc", "rxnorm"]) | pl.col("name").is_not_null()
@@ -55,12 +56,16 @@ def prescriptions(records: Records, drug_map: pl.DataFrame | None = None) -> pl.
     )
 
 
+def _spelled(drugs: pl.DataFrame) -> pl.DataFrame:
+    return spelled(drugs.with_columns(systems_named(drugs["named"])), "drug")
+
+
 def _mapped(drugs: pl.DataFrame, drug_map: pl.DataFrame) -> pl.DataFrame:
     """The drugs that the map lists, as their ATC codes."""
     written = pl.col("drug_code")
     # A map is long, and most of it need not be spelled.
     may_match = written.is_in(drugs["code"].implode()) | written.str.contains("[^0-9A-Z]")
     entries = drug_map.filter(may_match).rename({"drug_system": "named", "drug_code": "written"})
-    return drugs.join(spelled(entries, "drug"), on=["system", "code"]).select(
+    return drugs.join(_spelled(entries), on=["system", "code"]).select(
         "drug", system=pl.lit("atc"), code=pl.col("atc").str.to_uppercase(), name="name"
     )

@@ -22,11 +22,13 @@ Group = Literal[
 # A name with one of these holds an ingredient's word, and is not that treatment: eye drops, a
 # cream, an empty syringe, a test, or a painkiller with aspirin in it.
 _NOT_THE_TREATMENT = re.compile(
-    r"\b(ophth\w*|eye|topical|cream|ointment|gel|rectal|placebo|allergy"
-    r"|needles?|lancets?|strips?|swabs?|level|antibody|resistance|like growth"
+    r"\b(oph|ophth\w*|eye|gtt o[dsu]|topical|cream|crm|oint(ment)?|rectal|placebo|allergy"
+    r"|(?<!soft )gel(?![- ](cap|coat))|(?<!with )needles?(?! included)|lancets?|strips?|swabs?"
+    r"|level|antibody|resistance|like growth|c-peptide|5-asa|non-?aspirin|aspirin[- ]free"
     r"|acetaminophen|butalbital|caffeine|carisoprodol|codeine|diphenhydramine|hydrocodone"
     r"|methocarbamol|orphenadrine|oxycodone|phenylephrine)\b"
-    r"|\binsulin (syringes?|pump suppl\w+)|滴眼|针头|注射器"
+    r"|\binsulin,? (syr|syringes?|fasting|(pump|admin) (suppl\w+|reservoir))\b"
+    r"|滴眼|针头|注射器|注射笔$|注射用针"
 )
 
 

@@ -1,5 +1,7 @@
 """Results that are numbers, as they were reported, converted to our units."""
 
+import re
+
 import polars as pl
 
 from scoring.contract.cells.values import PLAIN_NUMBER, read_cells
@@ -10,6 +12,13 @@ from scoring.patient.measurements.columns import NUMBERS
 
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)"
 _FLAGGED = r"(?i)([\d\s])(?:\*+|\(?(?:h|l|hh|ll|high|low)\)?)\s*$"
+# The same again in another unit, as in 180 lb (81.6 kg).
+_REPEATED = r"""(?i)([a-z"'%])\s*\(\d[\d.'" ]*(?:[a-z][a-z/ .\d]*)?\)\s*$"""
+# What a laboratory adds to a unit without changing it: "mg/dL (calc)", "% of total Hgb", "%{Hb}".
+_REMARK = re.compile(
+    r"(?i)(?<=\S)\s*(?:\{[^{}]*\}|\(?(?:calc(?:ulated)?|ngsp|dcct|ifcc)\)?"
+    r"|(?:of )?(?:total )?(?:hb|hgb|ha?emoglobin|(?:hb)?a1c))\s*$"
+)
 # A pattern for the two numbers, how many of the second unit are in the first, and the second unit.
 _IN_TWO_UNITS = {
     "height_cm": (
@@ -50,7 +59,8 @@ def read_plain_numbers(reports: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFram
 
 def _conversion(column: Column, unit: str) -> Conversion | None:
     assert column.measurement
-    return column.measurement.conversions.get(spelling(unit))
+    conversions = column.measurement.conversions
+    return conversions.get(spelling(unit)) or conversions.get(spelling(_REMARK.sub("", unit)))
 
 
 def read_numbers(column: Column, reports: pl.DataFrame) -> pl.DataFrame:
@@ -79,7 +89,7 @@ def read_numbers(column: Column, reports: pl.DataFrame) -> pl.DataFrame:
 
 def _plainly(column: Column) -> pl.Expr:
     """Less a laboratory's flag, as in 6.8 H. A height such as 5' 10" becomes 70 in."""
-    value = _VALUE.str.replace(_FLAGGED, "$1")
+    value = _VALUE.str.replace(_FLAGGED, "$1").str.replace(_REPEATED, "$1")
     if column.name not in _IN_TWO_UNITS:
         return value
     pattern, parts_in_one, unit = _IN_TWO_UNITS[column.name]

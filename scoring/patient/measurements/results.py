@@ -12,17 +12,15 @@ from collections import Counter
 import polars as pl
 
 from scoring.contract.sources import VISITS
+from scoring.contract.vocabulary.code_systems import systems_named
 from scoring.contract.vocabulary.observation_codes import (
     ANY_SYSTEM,
     BLOOD_PRESSURE,
     FAMILY_HISTORY,
     GESTATIONAL_AGE,
-    ICD,
-    LOINC,
     MEANINGS,
     OURS,
     RELATIVES_DISEASE,
-    SNOMED,
     Meaning,
 )
 from scoring.patient.measurements import answers
@@ -40,12 +38,6 @@ _READ = pl.Schema(
         "fault": pl.String,
     }
 )
-# A part of each name by which a system goes: its own, its address in FHIR, its HL7 name and OID.
-_SYSTEM_NAMES = {
-    LOINC: r"loinc|^ln$|113883\.6\.1$",
-    SNOMED: r"snomed|^sct$|113883\.6\.96$",
-    ICD: "icd",
-}
 _SUBJECTS = pl.Enum(sorted({meaning.about for meaning in MEANINGS.values()}))
 _MEANINGS = pl.DataFrame(
     list(MEANINGS.values()), dict.fromkeys(Meaning._fields, pl.String), orient="row"
@@ -85,14 +77,11 @@ def read_reports(reports: pl.DataFrame) -> pl.DataFrame:
 
 def with_meanings(reports: pl.DataFrame) -> pl.DataFrame:
     """Those whose code we know, each with what it is `about`, an `implied_unit` and an `answer`."""
-    system, named = pl.col("system"), pl.col("code_system").fill_null("").str.to_lowercase()
+    system, named = pl.col("system"), pl.col("named")
     # A site's own code may happen to be written like one of these.
-    in_its_system = (
-        (system == ANY_SYSTEM)
-        | named.is_in(["", OURS])
-        | named.str.contains(system.replace_strict(_SYSTEM_NAMES, default=None))
-    )
-    return reports.join(_MEANINGS, on="code").filter(in_its_system)
+    in_its_system = (system == ANY_SYSTEM) | named.is_in(["", OURS]) | named.str.starts_with(system)
+    reports = reports.with_columns(named=systems_named(reports["code_system"]))
+    return reports.join(_MEANINGS, on="code").filter(in_its_system).drop("named")
 
 
 def _split_pressures(reports: pl.DataFrame) -> pl.DataFrame:

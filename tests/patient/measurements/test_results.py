@@ -36,6 +36,11 @@ def test_a_result_is_read_in_our_unit_however_it_is_reported():
         "loinc | 8302-2 | 5' 10\" |": {"height_cm": 177.8},
         "loinc | 29463-7 | 176 lb 6.4 oz |": {"weight_kg": 80},
         "loinc | 4548-4 | 6.8 H | %": {"hba1c_pct": 6.8},
+        "loinc | 4548-4 | 6.8 | % of total Hgb": {"hba1c_pct": 6.8},
+        "loinc | 4548-4 | 6.8 | %{HbA1c}": {"hba1c_pct": 6.8},
+        "loinc | 13457-7 | 100 | mg/dL (calc)": {"ldl_mg_dl": 100},
+        "loinc | 29463-7 | 176.4 lb (80 kg) |": {"weight_kg": 80},
+        "urn:oid:2.16.840.1.113883.6.1 | 8302-2 | 1.778 m (5' 10\") |": {"height_cm": 177.8},
         "loinc | 1558-6 | 5.5 mmol/L |": {"glucose_mg_dl": 99.1},
         "LN | 8310-5 | 98.6 | [degF]": {"temperature_c": 37},
         "| 1558-6 | 99 |": {"glucose_mg_dl": 99},
@@ -95,6 +100,11 @@ def test_a_smoking_status_is_read_from_words_or_codes():
         "current": ["Current every day smoker", "Smokes tobacco daily", "Light smoker", "Yes"],
         None: ["Unknown if ever smoked", "Never assessed", "Passive smoker", "266927001"],
     }
+    answers["former"] += ["Former smoker; never vaped", "Ex-smoker after 3 quit attempts"]
+    answers["non_smoker"] += ["Current tobacco non-user", "Not a current smoker", "0 ppd", "Denies"]
+    answers["current"] += ["Current smoker, never tried to quit", "Smoker, tried to quit", "未戒烟"]
+    answers["current"] += ["Smoked within the past 30 days", "Moderate smoker - 10-19 cigs/d"]
+    answers[None] += ["Current smokeless tobacco user", "Vaping: yes", "Smoked in past 12 months"]
     expected = {
         f"loinc | 72166-2 | {words} |": {"smoking": answer} if answer else {}
         for answer, listed in answers.items()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from scoring.contract.vocabulary.code_systems import system_named
 from scoring.contract.vocabulary.observation_codes import MEANINGS, SMOKING_ANSWERS
 from scoring.intake.fhir.concepts import (
     ABSENT,
@@ -11,7 +12,6 @@ from scoring.intake.fhir.concepts import (
     CodeableConcept,
     Concept,
     concept,
-    system_named,
 )
 from scoring.intake.fhir.datatypes import (
     Element,
