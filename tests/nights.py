@@ -3,6 +3,7 @@
 import pytest
 
 from scoring.contract.model import Model
+from scoring.settings import Settings
 
 PATIENT = """
 INSERT INTO ehr.patients (patient_id, birth_date, sex) VALUES ('p', '1960-01-01', 'male');
@@ -76,7 +77,11 @@ def assert_same(found, expected):
 
 def rebuilt(database):
     database.rows(f"TRUNCATE {', '.join('nightrounds.' + table for table in RESULTS)}")
+    # In batches of the usual size, however small a test has made its own.
+    settings = database.settings
+    database.configure(batch_megabytes=Settings().batch_megabytes)
     database.run()
+    database.settings = settings
     return views(database)
 
 

@@ -57,6 +57,7 @@ def test_a_stopped_run_is_recorded_and_the_next_does_the_rest(scored, how):
 
     until(lambda: scored.value(HEALTH) == ("interrupted" if how.startswith("SIG") else "failed"))
     [(_, finished)] = scored.rows(PROGRESS)
+    scored.configure(batch_megabytes=1)
     again = scored.run("claims")["claims"]
     assert again.unchanged == finished > 0
     assert again.scored + again.not_scored == 61 - finished

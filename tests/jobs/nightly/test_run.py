@@ -356,6 +356,7 @@ def test_an_edit_made_and_undone_during_a_run_leaves_no_stale_score(trained, mon
         trained.run("exams")
     trained.rows("UPDATE ehr.visits SET bmi = 27 WHERE visit_id = 'v2'")
 
+    trained.configure(batch_megabytes=1)
     assert touched(trained.run())["exams"] == 1
     assert_equals_a_rebuild(trained)
 
