@@ -45,15 +45,18 @@ def test_only_the_patients_own_diseases_are_present(name):
     assert wrong == []
 
 
-def test_whole_notes_have_no_more_misses_or_false_alarms_than_are_known():
+@pytest.mark.parametrize(
+    ("name", "misses", "false_alarms"), [("whole_notes", 2, 12), ("hospital_notes", 2, 1)]
+)
+def test_whole_notes_have_no_more_misses_or_false_alarms_than_are_known(name, misses, false_alarms):
     """What keeps out the diseases that are only named must not keep out the patient's own."""
-    lines = (ROOT / "benchmarks/styles/whole_notes_read.jsonl").read_text("utf-8").splitlines()
+    lines = (ROOT / f"benchmarks/styles/{name}_read.jsonl").read_text("utf-8").splitlines()
     notes = [json.loads(line) for line in lines]
     found = statuses([note["text"] for note in notes])
     stated = {(at, "cvd") for at, note in enumerate(notes) if note["cvd"]}
     stated |= present_in(note["factors"] for note in notes)
-    assert len(stated - present_in(found)) <= 2
-    assert len(present_in(found) - stated) <= 12
+    assert len(stated - present_in(found)) <= misses
+    assert len(present_in(found) - stated) <= false_alarms
 
 
 def present_in(notes):

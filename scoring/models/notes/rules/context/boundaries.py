@@ -97,15 +97,16 @@ class Boundaries:
 
 
 def _faces(tokens: Tokens, ends_phrase: Array) -> dict[Direction, Array]:
-    """Words face both ways. A sign or a tick box faces one, which its sentence's last sign shows.
+    """Words face both ways. A sign or a tick box faces one, as the others in its sentence do.
 
-    In "(+) HTN (-) DM" a word follows the last sign, so all of them face ahead. In
-    "HTN (+) DM (-)" none does, so all of them face behind.
+    In "(+) HTN (-) DM" a word follows both the first sign and the last, so all face ahead. In
+    "HTN (+) DM (-)" and "HTN (-), DM (+) on pills" that is not so, and all face behind.
     """
     signs = np.flatnonzero(tokens.where(FORM.str.contains(patterns.SIGN)))
     sentence = tokens.sentence[signs]
     last_in_sentence = signs[sentence.searchsorted(sentence, "right") - 1]
-    follows_its_word = ends_phrase[last_in_sentence]
+    first_in_sentence = signs[sentence.searchsorted(sentence)]
+    follows_its_word = ends_phrase[first_in_sentence] | ends_phrase[last_in_sentence]
 
     ahead = np.ones(len(tokens), dtype=bool)
     ahead[signs] = ~follows_its_word

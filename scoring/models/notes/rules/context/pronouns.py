@@ -26,8 +26,8 @@ _DEAD = rf"(?P<relative>{_MEN}|{_WOMEN})\b.{{0,20}}(?:died|deceased|passed)"
 _EARLIER_SUBJECTS = {
     word: re.compile(rf"(?i)(?:^|: *)(?:{person})\b(?!.*\b(?:patient|pt)\b)")
     for word, person in {
-        "he": rf"(?:.* )?her (?:\w+ )?(?P<relative>{_MEN})|(?:her )?husband",
-        "she": rf"(?:.* )?his (?:\w+ )?(?P<relative>{_WOMEN})|(?:his )?wife",
+        "he": rf"(?:.* )?her (?:\w+ )?(?P<relative>{_MEN})|(?:.* her |her )?husband",
+        "she": rf"(?:.* )?his (?:\w+ )?(?P<relative>{_WOMEN})|(?:.* his |his )?wife",
         "both": r".*\b(?P<relative>parents|brothers|sisters|uncles|aunts|grandparents)",
         "cause": rf"(?:his |her )?{_DEAD}",
     }.items()

@@ -82,7 +82,7 @@ OPEN_DENIAL = re.compile(r"(?i)\b(?:no|denie[sd]|never|none|negative)\b(?! *[,;|
 START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
 _CAPITALISED = " (?!Allerg|Med|Surg|Tobacco|Smok|Alcohol|Drug|Complications)[A-Z](?=[a-z])"
 ANY_LABEL = re.compile(
-    rf"(?P<rest>(?: [A-Z]{{2,}}|{_CAPITALISED}|[^A-Z:.;|\t]){{1,70}}?)"
+    rf"(?P<rest>(?:[ (/-][A-Z]{{2,}}|{_CAPITALISED}|[^A-Z:.;|\t]){{1,70}}?)"
     r"(?::|\.{3,}+|\t|  | \|)[ \t]*+"
     rf"{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
 )

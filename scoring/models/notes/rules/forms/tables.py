@@ -113,14 +113,18 @@ def _answer_in_row_below(place: Place, line: str) -> Answer | None:
 
 def _header(place: Place) -> list[_Cell] | None:
     """The nearest row above that names columns of answers, of people or of results."""
+    # A lone mark needs a header, so the top row with "Yes" and "No" will do, whatever its title.
+    top_row = None
     for line in place.lines_above(_MAX_ROWS):
         if not line.strip() or _ENDS_TABLE.search(line):
-            return None
+            break
         if not _MARK.search(line) or _RELATIVE.search(line):
             cells = [cell for cell in _cells(line, _HEADER_CELL) if cell.text]
             if _names_columns([cell.text for cell in cells]):
                 return cells
-    return None
+            if {meaning(cell.text) for cell in cells[1:]} == {"yes", "no"}:
+                top_row = cells
+    return top_row if _MARKED_ROW.search(place.line) else None
 
 
 def _names_columns(names: list[str]) -> bool:

@@ -52,7 +52,7 @@ def option_in(found: re.Match[str]) -> int:
 _NUMBER = r"\d+(?:\.\d+)?"
 _RANGE_START = rf"(?P<low>{_NUMBER})\s?(?:[-–~至到]|to|or)\s?"
 _COUNT = rf"(?P<count>{_NUMBER}|\ba\b|half(?: of)?(?: a)?|半|两(?=[瓶杯斤两罐听]))"
-_FILLER = r"\+?[- 余多]?(?:(?:standard|single|small|large|mixed|more|or) ){0,3}"
+_FILLER = r"\+?[- 余多]?(?:(?:standard|std|single|small|large|mixed|more|or) ){0,3}"
 AMOUNT = re.compile(rf"(?:{_RANGE_START})?{_COUNT}{_FILLER}{_one_of(list(MEASURES))}")
 
 # "3 times a week" is how often, and "3 days ago" is when. Neither says how much.
