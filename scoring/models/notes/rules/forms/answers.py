@@ -16,6 +16,7 @@ from scoring.models.notes.rules.forms.boxes import box_answer
 from scoring.models.notes.rules.forms.fields import field_answer
 from scoring.models.notes.rules.forms.habits import tobacco_answer
 from scoring.models.notes.rules.forms.legends import in_legend
+from scoring.models.notes.rules.forms.numbered import numbered_answer
 from scoring.models.notes.rules.forms.place import Place
 from scoring.models.notes.rules.forms.tables import table_answer
 from scoring.models.notes.rules.forms.wording import Answer
@@ -39,11 +40,12 @@ _MAY_BE = {
     "table": _glance(signs.TABLE) & _IS_CONDITION,
     "box": _glance(signs.BOX),
     "field": _glance(signs.FIELD) & _IS_CONDITION,
+    "numbered": _glance(signs.NUMBERED),
 }
 
 # The cues that only mark a question or a box, which its answer then settles.
 _ASKING = r"(?i)^(?:(?:do|have) you|是否|有无|whether|\S?[?？]|\[ ?\]|[☐□])$"
-_OPTION = r"(?i)^\W*(?:no|n|never|none|denies|negative|[无否不]|否认|从不)\W*$"
+_OPTION = r"(?i)^\W*(?:no|n|never|none|denies|negative|[无無否不]|否[认認]|从不|未发现)\W*$"
 
 _ANSWER = pl.col("answer")
 _ASSERTION = pl.col("assertion")
@@ -71,14 +73,15 @@ def with_answers(spans: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
 
 
 def _answer(
-    place: Place, factor: str, legend: bool, table: bool, box: bool, field: bool
+    place: Place, factor: str, legend: bool, table: bool, box: bool, field: bool, numbered: bool
 ) -> Answer | None:
     """The flags say which layouts the mention may be in."""
     if factor in AGE_AND_SEX:
         return "blank" if box_answer(place) == "unticked" else None
     if legend and in_legend(place, graded=factor in _GRADED):
         return "blank"
-    answer = table_answer(place, family_counts=factor == "cvd") if table else None
+    answer = numbered_answer(place) if numbered else None
+    answer = answer or (table_answer(place, family_counts=factor == "cvd") if table else None)
     answer = answer or (box_answer(place) if box else None)
     answer = answer or (field_answer(place) if field else None)
     return answer or (tobacco_answer(place) if field and factor == "smoking" else None)

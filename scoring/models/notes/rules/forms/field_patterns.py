@@ -2,7 +2,7 @@
 
 import re
 
-from scoring.models.notes.rules.forms.wording import ANY_ANSWER, BOX
+from scoring.models.notes.rules.forms.wording import ANY_ANSWER, BOX, IN_DOUBT
 from scoring.models.notes.rules.patterns import KIN
 from scoring.models.notes.text.patterns import one_of
 
@@ -41,9 +41,9 @@ REST_OF_BRACKET = re.compile(
 
 # Between a label and its answer
 
-_MARK = r"[:：=?？|¦│\t]|\.{2,}+|…++|-{1,2}>|→|_{3,}+|[-–—]++(?= )|(?<=\w)[-–—](?=\w)"
+_MARK = r"[:：=?？|¦│\t]|\.{2,}+|…++|-{1,2}>|>>|→|_{3,}+|[-–—]++(?= )|(?<=\w)[-–—](?=\w)"
 _SEPARATOR = one_of(rf"(?:[ 　]*+(?:{_MARK})){{1,4}}[ 　,]*+{_QUOTES}", r"[ 　]{2,}+")
-HAS_SEPARATOR = re.compile(r"[:：=?？|¦│\t…→_–—-]|\.\.|[ 　]{2}")
+HAS_SEPARATOR = re.compile(r"[:：=?？|¦│\t…→_–—-]|\.\.|>>|[ 　]{2}")
 _REPLY = r"(?:(?i:a|ans|answer|response|reply|result|status|value|patient|pt|答|患者)[:：.] ?)"
 # What an item of a score is worth stands before what the patient got.
 _WORTH = rf"(?:\+?[12](?: points?)?{_SEPARATOR}(?=[YyNn0]))"
@@ -55,7 +55,7 @@ _END = one_of(
     r" ?(?:$|[\n|¦│\t;，；。(（}]|[.,](?!\d)|[-–=] )",
     r"[ 　]{2}",
     r" \[?[+-]?\d\]?(?: ?(?:points?|pts?))?(?:$|[\s,])",
-    f" {_NEXT_LABEL}",
+    f"[ 　]{_NEXT_LABEL}",
 )
 # "Diabetes: no" is an answer, and "Diabetes: no complications" is not.
 _WHOLE_ANSWER = f"{ANY_ANSWER}(?={_QUOTES}{_END})"
@@ -71,6 +71,8 @@ FILLED = tuple(
         # "CHF 0, Hypertension 1"
         rf"{LABEL_TAIL}(?: |(?=[无否有是0]))(?![-–_×]){ANY_ANSWER}"
         rf"(?= ?(?:$|[,;，；。|+)]|\.(?!\d))|  | {_NEXT_LABEL})",
+        # "diabetes,0"
+        rf"{LABEL_TAIL},{ANY_ANSWER} *$",
         # "Diabetes No Hypertension Yes"
         rf"{LABEL_TAIL} (?={_YES_OR_NO} [A-Z].*\b{_YES_OR_NO} *$){ANY_ANSWER}\b",
     )
@@ -83,7 +85,7 @@ START_OF_LABEL = re.compile(r"[\W\d]*+(?:[a-zA-Z][.)] )?(?:.*\. )?[^:.;]{0,50}")
 _CAPITALISED = " (?!Allerg|Med|Surg|Tobacco|Smok|Alcohol|Drug|Complications)[A-Z](?=[a-z])"
 ANY_LABEL = re.compile(
     rf"(?P<rest>(?:[ (/-][A-Z]{{2,}}|{_CAPITALISED}|[^A-Z:.;|\t]){{1,70}}?)"
-    r"(?::|\.{3,}+|\t|  | \|)[ \t]*+"
+    r"(?::|\.{3,}+|\t|  | \|| -(?= (?:[YN]|Yes|No)\b))[ \t]*+"
     rf"{ANY_ANSWER}(?: \(.*\))? *(?:$|\.(?!\d))"
 )
 DOES_NOT_APPLY = re.compile("(?i)not (?:applicable|indicated|needed|required|eligible)|n/a")
@@ -143,8 +145,7 @@ _NEXT_FIELD = rf"{LABEL_TAIL}[\s,;|]+"
 RELATION_FIELD = re.compile(rf"{_NEXT_FIELD}(?i:relation(?:ship)?): *{KIN}")
 STATUS_FIELD = re.compile(
     rf"{_NEXT_FIELD}(?i:(?:status|verification(?: status)?|certainty): *"
-    r"(?:(?P<no>refuted|ruled out|excluded)"
-    r"|entered.in.error|suspected|provisional|differential|unconfirmed))"
+    rf"(?:(?P<no>refuted|ruled out|excluded)|{IN_DOUBT}))"
 )
 # Only a disease that the patient has can be controlled, or present on admission.
 _STATE = "(?:well )?controlled|at goal|complications?|poa|present on admission|resolved|chronic"

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from scoring.models.notes.rules.forms.numbered import FIRST_OPTION
 from scoring.models.notes.text.patterns import one_of
 
 
@@ -24,6 +25,8 @@ TABLE = Signs(
     # A cell after it, or a row of answers below.
     after=r"^[^\n.]{0,60}(?:[|¦│\t]|  +[^ \n])|^[^\n]*\n *[^ \n,]{1,5}[, ] *[01YN有无]",
 )
+
+NUMBERED = Signs(before=rf"{FIRST_OPTION}[^\n]*$", after=rf"^[^\n]*{FIRST_OPTION}")
 
 FIELD = Signs(
     before=r"[(（][^()（）\n]*$|- ?$|(?:^|\n)[^\n]{0,6}(?:[NY0]|No|NO)[^\n]*$",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from scoring.models.notes.rules.forms.place import Place
-from scoring.models.notes.rules.forms.wording import BOX, TICKED, Answer, meaning
+from scoring.models.notes.rules.forms.wording import BOX, IN_DOUBT, TICKED, Answer, meaning
 from scoring.models.notes.rules.patterns import KIN
 
 _BAR = re.compile(r"[|¦│\t]")
@@ -20,11 +20,12 @@ _SPACED_CELL = re.compile(
 _HEADER_CELL = re.compile(rf"(?:{KIN}|Self)(?= +(?:{KIN}))|{_SPACED_CELL.pattern}")
 _TABULAR = re.compile(rf"[|¦│\t]|\S  +\S|{BOX} ?{BOX}")
 _MARKED_ROW = re.compile(r"  [xX✓√]\s*$")
+_TWO_BOXES = re.compile(rf"{BOX}\s*{BOX}\s*$")
 _ENDS_TABLE = re.compile(r"^[^|\t]*(?:[:：.。]\s*$|[:：] {0,2}[^\s|])")
 _DIVIDERS = (_BAR, re.compile(","), re.compile(" {2,}"), re.compile(" +"))
 _SHORT_ANSWERS = re.compile(r"(?i)(?:\b(?:[01yn]|yes|no|true|false)\b.*|[有无是否].*){2}")
 _RULE = re.compile(r"[\s|:+=_-]+")
-_MARK = re.compile(rf"{TICKED}|[xX*]")
+_MARK = re.compile(rf"{TICKED}|\b[xX]\b|\*")
 _BOX = re.compile(BOX)
 _SELF = re.compile(r"(?i)self|patient|pt|you|yourself|me|personal(?: history)?|本人|患者")
 _RELATIVE = re.compile(KIN)
@@ -40,6 +41,7 @@ _CORNER = re.compile(
     r"(?i)condition|problem|diagnos|^disease|illness|^history|question|item|factor|criteri|have you"
     r"|项目|因素|疾病|^病史"
 )
+_IN_DOUBT = re.compile(f"(?i){IN_DOUBT}")
 _MAX_ROWS = 40
 # A mark belongs to a heading that is at most so many characters to its side.
 _MAX_SHIFT = 6
@@ -99,7 +101,7 @@ def _answer_in_row_below(place: Place, line: str) -> Answer | None:
     """The mention heads a column, and the next row is mostly answers."""
     below = place.onward.split("\n")[1:3]
     row = next((row for row in below if not _RULE.fullmatch(row)), "")
-    if not _SHORT_ANSWERS.search(row):
+    if not _SHORT_ANSWERS.search(row) or _BOX.search(row):
         return None
     for divider in _DIVIDERS:
         names, values = (divider.split(text.strip(" |")) for text in (line, row))
@@ -113,7 +115,7 @@ def _answer_in_row_below(place: Place, line: str) -> Answer | None:
 
 def _header(place: Place) -> list[_Cell] | None:
     """The nearest row above that names columns of answers, of people or of results."""
-    # A lone mark needs a header, so the top row with "Yes" and "No" will do, whatever its title.
+    # Bare marks need a header, so the top row with "Yes" and "No" will do, whatever its title.
     top_row = None
     for line in place.lines_above(_MAX_ROWS):
         if not line.strip() or _ENDS_TABLE.search(line):
@@ -124,7 +126,7 @@ def _header(place: Place) -> list[_Cell] | None:
                 return cells
             if {meaning(cell.text) for cell in cells[1:]} == {"yes", "no"}:
                 top_row = cells
-    return top_row if _MARKED_ROW.search(place.line) else None
+    return top_row if _MARKED_ROW.search(place.line) or _TWO_BOXES.search(place.line) else None
 
 
 def _names_columns(names: list[str]) -> bool:
@@ -173,8 +175,8 @@ def _answer_by_column(
             answers.append(meaning(name) if said == "yes" else said)
         elif _ATTRIBUTE.match(name) and said:
             answers.append("yes")
-        elif _RESULT.match(name) and said:
-            return said
+        elif _RESULT.match(name) and (said or _IN_DOUBT.fullmatch(text)):
+            return said or "blank"
     in_order: tuple[Answer, ...] = ("yes", "former", "relative", "no", "blank")
     if "no" in answers and not family_counts:
         answers = [answer for answer in answers if answer != "relative"]

@@ -29,6 +29,9 @@ UNTICKED = one_of(
 # The first character is looked for alone, which is many times faster.
 BOX = rf"(?=[\[(（_☑☒✓✔√✅◉⊠▣■●☐□❑❒◻⬜○◯✗✘]){one_of(TICKED, UNTICKED)}"
 
+# The statuses of a problem that is neither confirmed nor refuted.
+IN_DOUBT = "entered.in.error|suspected|provisional|differential|unconfirmed"
+
 _POINTS = r"(?: ?(?:points?|pts?|分))?"
 _HABIT = r"(?: (?:cigarette |tobacco )?(?:smok(?:er|ed|ing)|use[dr]?|drinker))?"
 _NOT_TAKEN = one_of(
@@ -42,6 +45,8 @@ _WORDINGS: dict[Answer, str] = {
         r"no (?:data|answer|response|information|results?)(?: \w+){0,2}",
         r"(?:patient |pt )?(?:decline[ds]|refused|unable)(?: to \w+)?|(?:do not|don'?t) know",
         r"does not apply",
+        # A registry's code for what is not known.
+        "99?",
         r"unk(?:nown)?(?: if ever smoked)?|n/a|unsure|unobtainable|unanswered|deferred|tbd|null",
         r"不详|不清楚|未知|未(?:填写?|询问|记录|评估|查|提供)",
         # The grade of a screening, which does not say what was answered.
@@ -57,7 +62,7 @@ _WORDINGS: dict[Answer, str] = {
         r"none(?: (?:known|ever|significant|seen|found|present|[a-z]+ed))?",
         r"not (?:present|currently|at all|seen|detected|identified|found|met)",
         r"negative|neg|nil|nope|(?:patient |pt )?denie[sd](?: all| both| any)?|false|absent|n",
-        "refuted",
+        "refuted|ruled out",
         # The choice that is circled.
         r"y(?:es)? ?/ ?[(\[*]no?[)\]*]",
         r"i (?:don'?t|do not|have not|haven'?t)",

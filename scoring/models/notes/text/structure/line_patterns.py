@@ -5,7 +5,7 @@ from scoring.models.notes.text.patterns import one_of
 _SMALL_WORD = one_of(
     "an|at|the|and|or|nor|of|for|to|in|on|with|without|by|from|his|her|their|any|has|had|have|is|was",
     "are|were|does|did|that|who|but|include|includes|including|denies|known|prior|h/o|s/p|r/o|w/",
-    "(?:does|did|has|had|is|was) not",
+    r"(?:does|did|has|had|is|was) not|(?:mother|father|brother|sister|wife|husband)'s",
 )
 _ITEM = one_of(
     r"[-–•●○◦▪·*#>☐□☑☒■|\[①-⑳【_]|\([ xX]\)",
@@ -19,9 +19,10 @@ _LABEL = one_of(
 _FIRST_OF_NAME = one_of(
     "high|blood|heart|sleep|kidney|renal|family|chronic|atrial|myocardial|coronary|artery",
     "congestive|obstructive|peripheral|aortic|transient|ischemic|not|no known|type|stage|class",
+    "suspected|possible|probable",
 )
 _LAST_WORDS = one_of(
-    r"\S+(?: \S+)?(?:[.)]|\? +\w+)|\d [a-z]+|Center|Clinic|Unit",
+    r"\S+(?: \S+)?(?:[.)]|\? +\w+)|\d [a-z]+(?: [a-z].*)?|Center|Clinic|Unit",
     # A few characters that end no heading.
     r"\p{Han}{0,2}[\p{Han}--[史查断诉划理嘱况]]",
 )
@@ -40,7 +41,7 @@ LOOKS = {
     "lower_case": r"^[a-z](?:[^A-Z]|$)",
     "continues": r"^(?:[,，。、；）]|= [a-z]|(?:of|or|with) \w)",
     "last_words": f"^{_LAST_WORDS}$",
-    "only_answers": rf"^(?:(?:{_BOX}|Yes|No|YES|NO|[YN012]|[是否有无]) *)+$",
+    "only_answers": rf"^\.* *(?:(?:{_BOX}|Yes|No|YES|NO|[YN012]|[是否有无]) *)+$",
     "answers_header": r"^(?i:yes +no|no +yes|y +n|是 +否|有 +无)$",
     # No line is meant to end so, though "denies" after a colon is an answer.
     "unfinished": rf"(?:[,、，(（/&]|(?:^|[^:?| ] +)(?:a|(?i:{_SMALL_WORD}))|否认|[及和或与伴的])$",
@@ -52,6 +53,8 @@ LOOKS = {
     # The first words of a heading: "... none. FAMILY".
     "cut_heading": r"[.,] *[A-Z][A-Za-z]*(?: [A-Z][A-Za-z]*){0,2}$",
     "closed": r"[.!?:;。！？：；]$",
+    # A form's field, with its answer.
+    "answered": r"(?:[:：]|[a-z],)[012]$|\? +(?:Yes|No|Y|N)$",
     "ends_sentence": r"[.!?。！？]$",
     "stop": r"\.(?: |$)|[。；？]",
     "punctuated": r"[,，。、；]|\.(?: |$)",

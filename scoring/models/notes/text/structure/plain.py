@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from scoring.evaluation.logistic import Array
-from scoring.models.notes.text.structure import escapes, html, rtf, run_ons, wrapping, xml
+from scoring.models.notes.text.structure import escapes, html, leaders, rtf, run_ons, wrapping, xml
 from scoring.models.notes.text.structure.edits import Trail, edited
 
 # From the outermost layer in: a message may carry RTF or HTML, and either may hold wrapped lines.
@@ -27,7 +27,7 @@ _MARKUP = (
     html.read,
     html.unescape,
 )
-_LAYOUT = (run_ons.split_flattened, wrapping.unwrap, run_ons.split_numbered)
+_LAYOUT = (leaders.close_up, run_ons.split_flattened, wrapping.unwrap, run_ons.split_numbered)
 
 # Each is replaced by as many characters, so no offset moves.
 _SAME_LENGTH = {

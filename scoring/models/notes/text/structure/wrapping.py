@@ -85,7 +85,7 @@ def _judged(lines: pl.LazyFrame) -> pl.LazyFrame:
     """
     lines = lines.with_columns(
         in_chinese=pl.col("chinese") | _next("chinese"),
-        may_join=pl.col("followed") & ~_next("item") & ~_next("tabular"),
+        may_join=pl.col("followed") & ~(pl.col("answered") | _next("item") | _next("tabular")),
     )
     lines = lines.with_columns(locally_full=_fills(_most_nearby(_WIDTH), _most_nearby(_LENGTH)))
     lines = lines.with_columns(
@@ -159,7 +159,7 @@ def _leaves_a_remainder() -> pl.Expr:
     phrase = (pl.col("cut_phrase") | last_words | twin) & ~(tabular & _next("tabular"))
     # "QT? No" looks like a label.
     phrase &= ~_next("label") | (last_words & pl.col("opens_question"))
-    return answers | ((words | phrase | pl.col("cut_box")) & ~_next("item"))
+    return answers | ((words | phrase | pl.col("cut_box")) & ~_next("item") & ~pl.col("answered"))
 
 
 def _most_in_note(among: pl.Expr) -> tuple[pl.Expr, pl.Expr]:

@@ -19,6 +19,10 @@ _TAG = re.compile(
 )
 _CLOSING_TAG = re.compile(rf"</({_NAME})>")
 _TITLE = re.compile(r"""\b(?:name|title|label|heading|displayName)=["']([^"']{1,80})["']""")
+# <item name="Diabetes" value="No"/>
+_FIELD = re.compile(
+    rf"""<[^<>]*?{_TITLE.pattern}[^<>]*?\b(?:value|answer)=["']([^"']{{1,80}})["'][^<>]*/>"""
+)
 _NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEVERAL_LINES = re.compile(r"[^<\n]{1,200}\n\s{0,40}[^<\s]")
 _MAX_DEPTH = 8
@@ -48,7 +52,9 @@ def _edits(text: str) -> list[Edit]:
         name = tag["name"]
         opens = not tag["closes"] and not tag[0].endswith("/>")
         title = _TITLE.search(text, *tag.span()) if opens else None
-        if not name or (tag[0].endswith("/>") and name.lower() not in html.TAGS):
+        if field := _FIELD.match(text, *tag.span()):
+            edits += _field(field, depth)
+        elif not name or (tag[0].endswith("/>") and name.lower() not in html.TAGS):
             edits.append((*tag.span(), ""))
         elif name in _AS_HTML and not title:
             edits.append((*tag.span(), f"<{'' if opens else '/'}{_AS_HTML[name]}>"))
@@ -61,10 +67,22 @@ def _edits(text: str) -> list[Edit]:
     return edits
 
 
+def _field(field: re.Match[str], depth: int) -> list[Edit]:
+    """A line with the label and the answer, which both stay where they are."""
+    return [
+        (field.start(), field.start(1), f"\n{_indent(depth)}"),
+        (field.end(1), field.start(2), ": "),
+        (field.end(2), field.end(), "\n"),
+    ]
+
+
+def _indent(depth: int) -> str:
+    return "  " * min(depth, _MAX_DEPTH)
+
+
 def _heading(text: str, tag: re.Match[str], words: tuple[int, int], depth: int) -> list[Edit]:
     """The words stay where they are, as they may be a mention: <diabetes>no</diabetes>."""
     start, end = words
     spaces = [(*gap.span(), " ") for gap in _NEW_WORD.finditer(text, start, end)]
-    indent = "  " * min(depth, _MAX_DEPTH)
     colon = ":\n" if _SEVERAL_LINES.match(text, tag.end()) else ": "
-    return [(tag.start(), start, f"\n{indent}"), *spaces, (end, tag.end(), colon)]
+    return [(tag.start(), start, f"\n{_indent(depth)}"), *spaces, (end, tag.end(), colon)]
