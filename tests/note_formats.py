@@ -4,6 +4,7 @@ import html
 import json
 import textwrap
 from functools import cache
+from pathlib import Path
 
 import polars as pl
 
@@ -42,6 +43,19 @@ def statuses(texts):
     for note, name, assertion in found["note", "factor", "assertion"].rows():
         results[note][name] = assertion
     return results
+
+
+def plain_notes(*names):
+    """Those of some files in benchmarks/styles that have several lines, and no markup."""
+    styles = Path(__file__).parents[1] / "benchmarks/styles"
+    lines = (
+        line
+        for name in names
+        for line in (styles / f"{name}.jsonl").read_text("utf-8").splitlines()
+    )
+    texts = (json.loads(line)["text"] for line in lines)
+    markup = ("</", "\\", "_x0", "\r")
+    return [text for text in texts if "\n" in text and not any(sign in text for sign in markup)]
 
 
 def wrapped(text, width):

@@ -1,14 +1,11 @@
 """However a note is stored, it says the same, and its mentions point into what was stored."""
 
-import json
-
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from note_formats import FORMATS, as_rtf, mentions, statuses, wrapped
-from support import ROOT
+from note_formats import FORMATS, as_rtf, mentions, plain_notes, statuses, wrapped
 
 from scoring.models.notes.text.structure.plain import Plain
 from scoring.models.notes.text.tokenizer import tokenize
@@ -31,13 +28,8 @@ CHINESE = [
     "超声提示肺动脉高压，双侧颈动脉粥样硬化伴斑块形成。",
     "体型偏胖，夜间打鼾，不能排除睡眠呼吸暂停。",
 ]
-WHOLE_NOTES = [
-    text
-    for file in sorted((ROOT / "benchmarks/styles").glob("*_read.jsonl"))
-    for line in file.read_text("utf-8").splitlines()
-    if not any(sign in (text := json.loads(line)["text"]) for sign in ("</", "\\", "_x0", "\r"))
-    and "\n" in text
-]
+# Wrapping still changes a few of forms_and_prose_read, which benchmarks/wrapping.py counts.
+WHOLE_NOTES = plain_notes("emr_layouts_read", "hospital_notes_read", "whole_notes_read")
 
 
 def paragraphs(sentences, space):

@@ -22,8 +22,7 @@ def numbered_answer(place: Place) -> Answer | None:
     if not options:
         return None
     own = _OWN_NUMBER.search(place.before)
-    below = place.next_line().strip()
-    chosen = _CHOSEN.findall(place.after) or (_CHOSEN.match(below) and _CHOSEN.findall(below))
+    chosen = _CHOSEN.findall(place.after)
     # The question's own label states nothing, and nor does a form that was left empty.
     if not (own and chosen):
         return "blank"

@@ -13,7 +13,8 @@ BEVERAGES = {
 
 _SERVINGS = (
     r"(?:drinks?|beers?|glass(?:es)?|cans?|cups?|shots?|units?|u|cocktails?|martinis?|bourbons"
-    r"|whiskies|whiske?ys|vodkas|gins|rums|alcoholic)\b(?! of (?:coffee|tea|water|soda|pop|milk|juice))|杯|罐|听"
+    r"|whiskies|whiske?ys|vodkas|gins|rums|alcoholic)\b"
+    r"(?! of (?:coffee|tea|water|soda|pop|milk|juice))|杯|罐|听"
 )
 # The standard drinks in each measure.
 MEASURES: dict[str, dict[str, float]] = {

@@ -53,8 +53,12 @@ LOOKS = {
     # The first words of a heading: "... none. FAMILY".
     "cut_heading": r"[.,] *[A-Z][A-Za-z]*(?: [A-Z][A-Za-z]*){0,2}$",
     "closed": r"[.!?:;。！？：；]$",
-    # A form's field, with its answer.
-    "answered": r"(?:[:：]|[a-z],)[012]$|\? +(?:Yes|No|Y|N)$",
+    # A form's field, with its answer as a number or as a word.
+    "coded": r"(?:[:：]|[a-z],)[012]$",
+    "answered": r"[:?] +(?:Yes|No|Y|N)$",
+    # Numbered options with no choice yet, and what goes on from them: "1无 2高血压", "3糖尿病 【2】".
+    "open_options": r"1[无否未从]\S* +2\p{Han}[^【（(\[]*$",
+    "more_options": r"^(?:\d\d?\p{Han}|[【（(\[]\d)",
     "ends_sentence": r"[.!?。！？]$",
     "stop": r"\.(?: |$)|[。；？]",
     "punctuated": r"[,，。、；]|\.(?: |$)",

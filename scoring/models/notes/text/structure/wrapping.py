@@ -85,7 +85,7 @@ def _judged(lines: pl.LazyFrame) -> pl.LazyFrame:
     """
     lines = lines.with_columns(
         in_chinese=pl.col("chinese") | _next("chinese"),
-        may_join=pl.col("followed") & ~(pl.col("answered") | _next("item") | _next("tabular")),
+        may_join=pl.col("followed") & ~(_is_filled_in() | _next("item") | _next("tabular")),
     )
     lines = lines.with_columns(locally_full=_fills(_most_nearby(_WIDTH), _most_nearby(_LENGTH)))
     lines = lines.with_columns(
@@ -103,20 +103,31 @@ def _judged(lines: pl.LazyFrame) -> pl.LazyFrame:
     ends_part |= (_next("label") & ~pl.col("cut_heading")) | (pl.col("field") & _next("field"))
     by_width = fills_page & ~ends_part & (surely_wrapped | ~pl.col("closed"))
     # Text that was wrapped twice has a short line after each full one.
-    remnant = pl.col("evident").shift() & ~pl.col("closed") & _next("lower_case")
+    after_full_line = (pl.col("evident") | (fills_page & surely_wrapped)).shift()
+    remnant = after_full_line & ~pl.col("closed") & _next("lower_case")
     remnant &= _next("stop") | _next("locally_full")
 
+    options = pl.col("followed") & pl.col("open_options") & _next("more_options")
+
     return lines.with_columns(
-        joined=pl.col("evident") | pl.col("cut") | (pl.col("may_join") & (by_width | remnant)),
+        joined=options
+        | pl.col("evident")
+        | pl.col("cut")
+        | (pl.col("may_join") & (by_width | remnant)),
         end=pl.col("end") - pl.col("hyphenated"),
         glue=pl.when("hyphenated")
         .then(pl.lit(SOFT_HYPHEN))
         .when(pl.col("cut") & _next("only_answers"))
         .then(pl.lit("  "))
-        .when("in_chinese")
+        .when(pl.col("in_chinese") & ~options)
         .then(pl.lit(""))
         .otherwise(pl.lit(" ")),
     )
+
+
+def _is_filled_in() -> pl.Expr:
+    """Whether a line ends with a field's answer. "Allergies: No" may go on with "known"."""
+    return pl.col("coded") | (pl.col("answered") & ~_next("lower_case"))
 
 
 def _runs_on() -> pl.Expr:
@@ -159,7 +170,7 @@ def _leaves_a_remainder() -> pl.Expr:
     phrase = (pl.col("cut_phrase") | last_words | twin) & ~(tabular & _next("tabular"))
     # "QT? No" looks like a label.
     phrase &= ~_next("label") | (last_words & pl.col("opens_question"))
-    return answers | ((words | phrase | pl.col("cut_box")) & ~_next("item") & ~pl.col("answered"))
+    return answers | ((words | phrase | pl.col("cut_box")) & ~_next("item") & ~_is_filled_in())
 
 
 def _most_in_note(among: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
