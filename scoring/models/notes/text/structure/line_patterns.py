@@ -56,7 +56,7 @@ LOOKS = {
     # A form's field, with its answer as a number or as a word.
     "coded": r"(?:[:：]|[a-z],)[012]$",
     "answered": r"[:?] +(?:Yes|No|Y|N)$",
-    # Numbered options with no choice yet, and what goes on from them: "1无 2高血压", "3糖尿病 【2】".
+    # Numbered options with no choice yet, as in "1无 2高血压", and what goes on from them.
     "open_options": r"1[无否未从]\S* +2\p{Han}[^【（(\[]*$",
     "more_options": r"^(?:\d\d?\p{Han}|[【（(\[]\d)",
     "ends_sentence": r"[.!?。！？]$",
