@@ -57,7 +57,8 @@ CUE_PUNCTUATION = " :,?：，("
 
 _RELATIVE = one_of(
     r"(?:grand)?(?:mother|father|parent)s?|grand[mp]a|mom|mum|dad|brothers?|sisters?|siblings?|sibs?",
-    r"(?:grand)?(?:sons?|daughters?|child(?:ren)?)|aunts?|uncles?|cousins?|relatives?|[mp]g[mf]",
+    r"(?:grand)?(?:sons?|daughters?|child(?:ren)?)|aunts?|uncles?|cousins?|[mp]g[mf]",
+    r"(?:blood )?relatives?",
 )
 KIN = one_of(
     rf"(?i:\b(?:(?:[mp]aternal|mat|pat)\.? )?{_RELATIVE}\b)",

@@ -44,7 +44,7 @@ _MAY_BE = {
 }
 
 # The cues that only mark a question or a box, which its answer then settles.
-_ASKING = r"(?i)^(?:(?:do|have) you|是否|有无|whether|\S?[?？]|\[ ?\]|[☐□])$"
+_ASKING = r"(?i)^(?:(?:do|have) you|是\W*否|有\W*无|whether|\S?[?？]|\[ ?\]|[☐□])$"
 _OPTION = r"(?i)^\W*(?:no|n|never|none|denies|negative|[无無否不]|否[认認]|从不|未发现)\W*$"
 
 _ANSWER = pl.col("answer")

@@ -26,6 +26,8 @@ _PART_OF_LABEL = one_of(
     # What an item of a score is worth.
     r" \(\+?\d\)(?=:| No\b| Yes\b)",
     rf"[ _](?i:{_NEUTRAL})\b",
+    # In HL7, a code's own words follow it: "DM^Diabetes".
+    r"\^[\w ]{1,40}+",
     # "Stroke/TIA", and "stroke or heart attack".
     r"(?: ?/ ?|,? (?:or|and/or) )[\w'-]++(?: [a-z][\w'-]*+){0,3}",
     rf"[病症]?(?:家族)?史|情况|状况|与否|嗜好|(?:[/、或]|和[(（/]或[)）]?){_HAN}{{1,8}}+",
@@ -41,18 +43,18 @@ REST_OF_BRACKET = re.compile(
 
 # Between a label and its answer
 
-_MARK = r"[:：=?？|¦│\t]|\.{2,}+|…++|-{1,2}>|>>|→|_{3,}+|[-–—]++(?= )|(?<=\w)[-–—](?=\w)"
+_MARK = r"=>|[:：=?？|¦│\t]|\.{2,}+|…++|-{1,2}>|>>|→|_{3,}+|[-–—]++(?= )|(?<=\w)[-–—](?=\w)"
 _SEPARATOR = one_of(rf"(?:[ 　]*+(?:{_MARK})){{1,4}}[ 　,]*+{_QUOTES}", r"[ 　]{2,}+")
 HAS_SEPARATOR = re.compile(r"[:：=?？|¦│\t…→_–—-]|\.\.|>>|[ 　]{2}")
 _REPLY = r"(?:(?i:a|ans|answer|response|reply|result|status|value|patient|pt|答|患者)[:：.] ?)"
 # What an item of a score is worth stands before what the patient got.
-_WORTH = rf"(?:\+?[12](?: points?)?{_SEPARATOR}(?=[YyNn0]))"
+_WORTH = rf"(?:\+?[12](?: points?)?{_SEPARATOR}(?=[YyNn0无否有是]))"
 
 # After an answer
 
 _NEXT_LABEL = one_of(r"\w+=", r"[A-Z][\w/'-]*(?: [\w/'-]+){0,3}[:?]", rf"{_HAN}{{2,8}}[:：]")
 _END = one_of(
-    r" ?(?:$|[\n|¦│\t;，；。(（}]|[.,](?!\d)|[-–=] )",
+    r" ?(?:$|[\n|¦│\t;，；。(（}^]|[.,](?!\d)|[-–=] )",
     r"[ 　]{2}",
     r" \[?[+-]?\d\]?(?: ?(?:points?|pts?))?(?:$|[\s,])",
     f"[ 　]{_NEXT_LABEL}",
@@ -60,19 +62,21 @@ _END = one_of(
 # "Diabetes: no" is an answer, and "Diabetes: no complications" is not.
 _WHOLE_ANSWER = f"{ANY_ANSWER}(?={_QUOTES}{_END})"
 
-_ASKED = rf"{QUESTION_TAIL}{LABEL_TAIL}[ \t:：|.-]*"
+_ASKED = rf"{QUESTION_TAIL}{LABEL_TAIL}[ \t:：|.=>-]*"
 _YES_OR_NO = "(?:Yes|No|YES|NO|Y|N|[012])"
 FILLED = tuple(
     re.compile(pattern)
     for pattern in (
         f"(?:{LABEL_TAIL}{_SEPARATOR}{_WORTH}?|{_ASKED}){_REPLY}?{_WHOLE_ANSWER}",
         # "Diabetes (no)"
-        rf"{LABEL_TAIL} ?[(（\[](?![-–−－+＋_]){ANY_ANSWER}[)）\]](?![:：]| ?[|\t])",
+        rf"{LABEL_TAIL} ?[(（\[【](?![-–−－+＋_]){ANY_ANSWER}[)）\]】](?![:：]| ?[|\t])",
+        # "Diabetes __no__"
+        rf"{LABEL_TAIL}[:： ]*_++{ANY_ANSWER}_",
         # "CHF 0, Hypertension 1"
         rf"{LABEL_TAIL}(?: |(?=[无否有是0]))(?![-–_×]){ANY_ANSWER}"
         rf"(?= ?(?:$|[,;，；。|+)]|\.(?!\d))|  | {_NEXT_LABEL})",
         # "diabetes,0"
-        rf"{LABEL_TAIL},{ANY_ANSWER} *$",
+        rf'{LABEL_TAIL},"?{ANY_ANSWER}(?:"| *$)',
         # "Diabetes No Hypertension Yes"
         rf"{LABEL_TAIL} (?={_YES_OR_NO} [A-Z].*\b{_YES_OR_NO} *$){ANY_ANSWER}\b",
     )
@@ -92,7 +96,8 @@ DOES_NOT_APPLY = re.compile("(?i)not (?:applicable|indicated|needed|required|eli
 SAME_DISEASE = re.compile(r"\bor\b|^, (?:uncontrolled|type|any)")
 # "No   Diabetes", to be matched with what stands before the mention.
 ANSWER_FIRST = re.compile(
-    rf"[\s|]*[(\[]?(?![-–+1-9]){ANY_ANSWER}(?:[)\]] +| *[|\t] *|  +| [-–] )(?:[\w/]+,? ){{0,5}}"
+    rf"[\s|]*(?:[(\[]|_(?!_))?(?![-–+1-9]){ANY_ANSWER}(?:[)\]_] +| *[|\t] *|  +| [-–] )"
+    r"(?:[\w/]+,? ){0,10}"
 )
 # "Stroke - father (55)"
 RELATIVE_FIELD = re.compile(

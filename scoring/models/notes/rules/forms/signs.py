@@ -16,7 +16,7 @@ class Signs(NamedTuple):
 _LIMIT = r"[<>≥≤＞＜]|[0-9] ?%? ?(?:[-–~～+以及]|to|or|and)|(?:than|above|over|least|to|于) ?[0-9]"
 LEGEND = Signs(before=rf"(?:{_LIMIT})[^\n]{{0,70}}$", after=rf"^[^\n]{{0,30}}(?:{_LIMIT})")
 
-_BOX = r"[☑☒✓✔√✅◉⊠▣■●☐□❑❒◻⬜○◯✗✘]|\[[^\n]{0,3}\]|[(（][ _　xX•]{0,3}[)）]|_[_xX]"
+_BOX = r"[☑☒✓✔√✅◉⊠▣■●☐□❑❒◻⬜○◯✗✘]|\[[^\n]{0,3}\]|[(（][ _　xX×•]{0,3}[)）]|_[_xX]"
 BOX = Signs(before=rf"(?:{_BOX})[^\n]*$", after=rf"^[^\n]*(?:\n[ \t\n]*[^\n]{{0,12}})?(?:{_BOX})")
 
 TABLE = Signs(

@@ -30,16 +30,18 @@ _BOX = re.compile(BOX)
 _SELF = re.compile(r"(?i)self|patient|pt|you|yourself|me|personal(?: history)?|本人|患者")
 _RELATIVE = re.compile(KIN)
 _RESULT = re.compile(
-    r"(?i)present|status|answer|response|result|score|patient|y(?:es)?/no?|history|value|结果|有无|是否|得分"
+    r"(?i)present|status|answer|response|result|score|patient|y(?:es)?/no?|history|value"
+    r"|applies|verification|结果|有无|是否|得分"
 )
 # A yes or no under these is about a problem that the patient has.
 _ATTRIBUTE = re.compile(
-    r"(?i)poa|admission|control|chronic|resolved|active|principal|primary|treat|goal|hcc|priority|控制"
+    r"(?i)poa|admission|control|chronic|resolved|active|principal|primary|treat|goal|hcc|priority"
+    r"|addressed|sc$|service|控制"
 )
 # A first cell that names its column, and is not itself a disease.
 _CORNER = re.compile(
-    r"(?i)condition|problem|diagnos|^disease|illness|^history|question|item|factor|criteri|have you"
-    r"|项目|因素|疾病|^病史"
+    r"(?i)condition|problem|diagnos|^disease|illness|^history|description|question|item"
+    r"|factor|criteri|have you|项目|因素|疾病|^病史"
 )
 _IN_DOUBT = re.compile(f"(?i){IN_DOUBT}")
 _MAX_ROWS = 40
@@ -139,8 +141,11 @@ def _names_columns(names: list[str]) -> bool:
     if any(meanings):
         return False
     people = [name for name in names if _SELF.fullmatch(name) or _RELATIVE.fullmatch(name)]
-    about_rows = any(_RESULT.match(name) or _ATTRIBUTE.match(name) for name in names[1:])
-    return len(people) > 1 or (about_rows and bool(_CORNER.search(names[0])))
+    # A number or a flag may stand in a column before the problem's.
+    corner = next((name for name in names[:2] if _CORNER.search(name)), None)
+    others = (name for name in names if name != corner)
+    about_rows = any(_RESULT.match(name) or _ATTRIBUTE.match(name) for name in others)
+    return len(people) > 1 or bool(about_rows and corner)
 
 
 def _is_choice(name: str) -> bool:
@@ -173,7 +178,7 @@ def _answer_by_column(
             answers.append("relative" if said == "yes" else None)
         elif meaning(name) in ("yes", "no", "former") or (meaning(name) and "/" not in name):
             answers.append(meaning(name) if said == "yes" else said)
-        elif _ATTRIBUTE.match(name) and said:
+        elif _ATTRIBUTE.match(name) and said in ("yes", "no"):
             answers.append("yes")
         elif _RESULT.match(name) and (said or _IN_DOUBT.fullmatch(text)):
             return said or "blank"

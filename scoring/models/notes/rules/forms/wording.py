@@ -22,7 +22,7 @@ TICKED = one_of(
 )
 UNTICKED = one_of(
     r"\[(?:[ _]{0,3}|[N-])\]",
-    r"[(（][ _　]{0,3}[)）]",
+    r"[(（](?:[ _　]{0,3}|×)[)）]",
     r"(?<!_)_{2,5}(?!_)",
     r"[☐□❑❒◻⬜○◯✗✘]",
 )
@@ -62,7 +62,7 @@ _WORDINGS: dict[Answer, str] = {
         r"none(?: (?:known|ever|significant|seen|found|present|[a-z]+ed))?",
         r"not (?:present|currently|at all|seen|detected|identified|found|met)",
         r"negative|neg|nil|nope|(?:patient |pt )?denie[sd](?: all| both| any)?|false|absent|n",
-        "refuted|ruled out",
+        "refuted|ruled out|excluded|排除",
         # The choice that is circled.
         r"y(?:es)? ?/ ?[(\[*]no?[)\]*]",
         r"i (?:don'?t|do not|have not|haven'?t)",
@@ -75,7 +75,7 @@ _WORDINGS: dict[Answer, str] = {
     ),
     "yes": one_of(
         rf"yes|true|positive|pos|present|y|now|current(?:ly)?(?: (?:every|some) days?)?{_HABIT}",
-        rf"\+?[12]{_POINTS}|\+(?:ve)?|[(（][+＋][)）]|[有是]|阳性",
+        rf"\+?[12]{_POINTS}|\+(?:ve)?|[(（][+＋][)）]|[有是]|阳性|confirmed|确诊",
     ),
 }
 ANY_ANSWER = "(?i:{})".format(

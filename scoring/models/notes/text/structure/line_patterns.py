@@ -14,7 +14,7 @@ _ITEM = one_of(
 _LABEL = one_of(
     r"[A-Z][A-Za-z\d/&'()-]*(?: [A-Za-z\d/&'()-]+){0,3} ?[:?](?:\s|$)",
     r"(?:[MP]at\. )?[a-z/]+(?: [a-z]+)?:",
-    r"[\p{Han} ]{2,8}[:：]",
+    r"(?:[\p{Han} ]{2,8}|[问答])[:：]",
 )
 _FIRST_OF_NAME = one_of(
     "high|blood|heart|sleep|kidney|renal|family|chronic|atrial|myocardial|coronary|artery",
