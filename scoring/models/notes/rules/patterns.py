@@ -16,7 +16,7 @@ UNFINISHED = ["of", "for", "any", "had", "has", "have", "with", "if"]
 AFTER_HEADING = ["(", "]", "=", "#", ">"]
 # How a numbered item starts: "1." or "(a)".
 ITEM_NUMBERS = [ANY_NUMBER, "("]
-LETTERED_ITEM = r"^(?:[IVX]{1,5}|[A-Za-z])$"
+LETTERED_ITEM = r"^(?:[IVX]{1,5}|[A-Za-z一二三四五六七八九十])$"
 LETTERS = r"^\p{L}"
 CAPITALS = r"^[A-Z]{3}"
 

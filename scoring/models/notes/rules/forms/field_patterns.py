@@ -30,6 +30,7 @@ _PART_OF_LABEL = one_of(
     r"\^[\w ]{1,40}+",
     # "Stroke/TIA", and "stroke or heart attack".
     r"(?: ?/ ?|,? (?:or|and/or) )[\w'-]++(?: [a-z][\w'-]*+){0,3}",
+    "发作|(?:低通气)?综合[征症]",
     rf"[病症]?(?:家族)?史|情况|状况|与否|嗜好|(?:[/、或]|和[(（/]或[)）]?){_HAN}{{1,8}}+",
 )
 _QUOTES = r"[\"'*]{0,2}"
@@ -112,6 +113,7 @@ QUESTION = re.compile(QUESTION_TAIL)
 
 REPLY_LINE = re.compile(rf"[\s|>•-]*{_REPLY}?{_WHOLE_ANSWER}")
 AGREEING = re.compile(rf"\W*{_REPLY}?(?i:yes|yeah|i do|i have)\b(?! not| never|n't)")
+GAVE_UP = re.compile(rf"\W*{_REPLY}?(?i:(?:not (?:now|any ?more), )?i (?:quit|used to)\b|以前)")
 ANY_FIELD = re.compile(rf"[^:：\n]{{2,40}}[:：]\s*(?:$|{ANY_ANSWER}\s*$|{BOX})")
 LIST_ITEM = re.compile(r"\s*(?:[#•*-]|\(?\d+[.)、])")
 ABOUT_HABIT = re.compile(r"(?i)smok|tobacco|cigar|nicotine|drink|alcohol|etoh|[烟酒吸饮抽喝]")
@@ -127,6 +129,7 @@ ASKS = re.compile(
     )
 )
 ASKS_AFTER = re.compile(r"(?i)\bhow(?:'s| is| has) your $")
+OF_FAMILY = re.compile(r"(?i) family (?:history|hx)")
 # A no to these does not deny the disease, though a yes implies it.
 ABOUT_TREATMENT = re.compile(
     r"(?i)\b(?:treat(?:ed|ment)|medic(?:ation|ine)|meds|pills|therapy|insulin|control|manag|goal"

@@ -66,6 +66,8 @@ def _answer_elsewhere(place: Place, has_colon: bool) -> Answer | None:
     if (reply := patterns.REPLY_LINE.match(below)) and _is_reply(place, reply, has_colon):
         return _for_label(place, place.after, answer_in(reply))
     if _is_question(place):
+        if patterns.GAVE_UP.match(below) and patterns.ABOUT_HABIT.search(place.words):
+            return "former"
         return "yes" if patterns.AGREEING.match(below) else "blank"
     # "Diabetes:" was left empty, unless it heads the plan for that problem.
     nothing_below = not below or (patterns.ANY_FIELD.match(below) and not below[0].isspace())
@@ -114,4 +116,6 @@ def _for_label(place: Place, tail: str, answer: Answer) -> Answer:
     label = patterns.UP_TO_LABEL.sub("", place.before) + re.sub(patterns.IN_BRACKETS, "", tail)
     if patterns.ABOUT_PREVENTION.search(label):
         return "blank"
+    if answer == "yes" and patterns.OF_FAMILY.match(tail) and ":" not in place.before:
+        return "relative"
     return "blank" if answer == "no" and patterns.ABOUT_TREATMENT.search(label) else answer

@@ -67,4 +67,4 @@ def _meaning(reply: str) -> Answer | None:
     reply = _END_OF_REPLY.split(reply, maxsplit=1)[0]
     if _DENIAL.match(reply):
         return "no"
-    return None if _SMOKES.search(reply) and not reply.startswith("{") else "blank"
+    return None if _SMOKES.search(reply) and not reply.startswith(("{", "__")) else "blank"

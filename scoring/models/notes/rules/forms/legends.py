@@ -15,7 +15,7 @@ _NUMBER = r"\d++(?:\.\d++)?+(?:/\d++(?:-\d\d\b)?)?"
 _UNIT = r"(?: ?(?:%|mg/dl|mmol/(?:l|mol)|kg/m[2²]|mm ?hg))?"
 _BEYOND = one_of(
     r"(?:[<>≥≤＞＜]|=>)(?:/?=| or =)?",
-    r"(?:greater|more|higher|less) than(?: or equal to)?|above|over|at least|大于(?:等于)?",
+    r"(?:greater|more|higher|less) than(?: or equal to)?|above|over|below|at least|大于(?:等于)?",
 )
 _OR_MORE = r"(?:or|and) (?:higher|more|above|greater|over|up)|\+|及?以上"
 _NO_DURATION_OR_DATE = r"(?! ?(?:y\b|yr|year|mos?\b|month|day|week|wk|ppd|pack|年|[-/]\d))"

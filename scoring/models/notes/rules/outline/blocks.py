@@ -15,6 +15,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from scoring.models.notes.rules.forms.wording import meaning
 from scoring.models.notes.rules.outline.lines import Line, Lines
 from scoring.models.notes.rules.patterns import KIN, SUBHEADING
@@ -66,7 +68,8 @@ def last_line(lines: Lines, opener: Opener, limit: int, known_headings: set[int]
             nested = opener.stands_alone and line.indent > top.indent and not line.label.isupper()
             if not (nested and line.label and line.rest):
                 return number - 1
-        if not _belongs(line, opener, top, first_below, previous):
+        is_entry = opener.role == "family" and _heads_relatives(lines, number)
+        if not (is_entry or _belongs(line, opener, top, first_below, previous)):
             return number - 1
         first_below = first_below or line
         previous = line
@@ -103,6 +106,16 @@ def _belongs(line: Line, opener: Opener, top: Line, first: Line | None, previous
     if not opener.stands_alone or _is_title(line):
         return False
     return opener.role in ("family", "other") or first is None or not _SENTENCE.search(line.words)
+
+
+def _heads_relatives(lines: Lines, number: int) -> bool:
+    """As "Diabetes:" does, with "Mother" set in below it."""
+    line = lines[number]
+    if not line.label or line.rest or not lines.has_next(np.array([number]))[0]:
+        return False
+    below = lines[number + 1]
+    is_set_in = below.indent > line.indent or bool(below.bullet and not line.bullet)
+    return is_set_in and len(below.words) <= _SHORT_LINE and bool(_KIN.match(below.words))
 
 
 def _is_about_family(line: Line) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules import patterns
 from scoring.models.notes.rules.matching import Dictionary, Matcher
-from scoring.models.notes.text.arrays import after, latest
+from scoring.models.notes.text.arrays import after, before, latest
 from scoring.models.notes.text.patterns import LOWER_CASE_WORD
 from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import FORM, Tokens
@@ -60,7 +60,11 @@ class Headings:
         """
         lines = _Lines.of(tokens)
         phrases = self._up_to_colons(tokens, lines, self.matcher(tokens, words))
-        known = phrases.filter(_set_as_heading(tokens, lines, phrases))
+        first, _ = edges(phrases)
+        # In "糖尿病家族史：", the words for a family history go on from the disease's name.
+        attached = (tokens.plain_start == before(tokens.plain_end)) & before(no_heading)
+        attached &= ~lines.starts_line
+        known = phrases.filter(_set_as_heading(tokens, lines, phrases) & ~attached[first])
         ends = np.flatnonzero(_ends_any_heading(tokens, lines) & ~no_heading)
         # "None of the following conditions:" leads on, and starts nothing new.
         pointer = tokens.where(FORM.str.to_lowercase().is_in(patterns.POINTERS))
@@ -93,7 +97,7 @@ def _set_as_heading(tokens: Tokens, lines: _Lines, phrases: pl.DataFrame) -> Arr
     first, last = edges(phrases)
     # The "IV" of "IV. Family history" is no word.
     is_numeral = tokens.where(FORM.str.contains(patterns.LETTERED_ITEM)) & lines.starts_line
-    is_numeral &= after(tokens.where(FORM.is_in([".", ")"])))
+    is_numeral &= after(tokens.where(FORM.is_in([".", ")", "、"])))
     previous_word = latest(lines.letters)[(first - 1).clip(0)]
     leads_line = lines.starts_line[first] | (previous_word < lines.line_start[first])
     leads_line |= is_numeral[previous_word]

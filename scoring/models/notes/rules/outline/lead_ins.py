@@ -33,7 +33,7 @@ _FILLER = re.compile(
     r"|listed|history|hx|h/o|known|prior|past|personal|medical|significant|notable|positive|negative|conditions?|diagnoses"
     r"|diseases?|illness(?:es)?|problems?|symptoms?|risk|factors|includes?|including|is|was|are|has|had|have|having|with|from|side|and|or"
     r"|alive|living|deceased|dead|died|at|aged?|years?|old|yo|maternal|paternal|pertinent|chronic|comorbidities|findings"
-    r"|by|patient|on|review|today|reported|asked|present|apply)\b)*+"
+    r"|by|whose|patient|on|review|today|reported|asked|present|apply)\b)*+"
 )
 _POINTS_BELOW = re.compile(r"(?i)following|below|these|以下|下列")
 _NOTHING_TO_TELL = re.compile(
@@ -109,7 +109,8 @@ def _role(lines: Lines, number: int, value: str, cue: tuple[int, int]) -> Role |
         return "family"
     # "History from her mother:" names an informant.
     before = text[tokens.plain_start[lines.first[number]] : start]
-    return "person" if only_filler and _BEFORE_PERSON.fullmatch(before) else None
+    is_subject = _BEFORE_PERSON.fullmatch(before) or "whose" in rest
+    return "person" if only_filler and is_subject else None
 
 
 def _ends_open(words: str) -> bool:

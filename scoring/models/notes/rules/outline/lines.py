@@ -10,7 +10,8 @@ from scoring.evaluation.logistic import Array
 from scoring.models.notes.text.tokens import BLANK_LINE, Tokens
 
 _SETTING = re.compile(
-    r"(?P<indent>\s*)(?P<bullet>[-–•●○◦▪■·>☐☑☒□]|\*(?!\*)|#(?!#)|\[.?\]|[(（]?(?:\d\d?|[a-z])[.)、）](?!\d)|[①-⑳])?"
+    r"(?P<indent>\s*)(?P<bullet>[-–•●○◦▪■·>☐☑☒□]|\*(?!\*)|#(?!#)|\[.?\]"
+    r"|[(（]?(?:\d\d?|[a-z一二三四五六七八九十])[.)、）](?!\d)|[①-⑳])?"
     r"[\s*#]*(?P<words>(?:(?P<label>[^:：.。,，]{1,40})[:：])?(?P<rest>.*))"
 )
 _MAX_CHARACTERS = 200

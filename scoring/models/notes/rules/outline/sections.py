@@ -160,7 +160,10 @@ class Outline:
         """A bare "Denies" may be the answer to the line above."""
         own = self.lines[line]
         has_colon = self.lines.last[line] > heading_end
-        return has_colon or len(own.words.split()) > 1
+        if has_colon or len(own.words.split()) > 1:
+            return True
+        has_next = self.lines.has_next(np.array([line]))[0]
+        return bool(own.after_blank and has_next and self.lines[line + 1].bullet)
 
     def _end_in_line(self, row: int, heading_ends: Array, held: slice) -> int:
         """The first later heading that stands within a line, and is no subheading of this one."""
