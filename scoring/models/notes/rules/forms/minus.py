@@ -25,7 +25,7 @@ _NEGATIVE = re.compile(rf"{LABEL_TAIL}:? ?[-−] ?(?i:ve\b(?! for))")
 
 _NAMES_BEFORE = re.compile(r"(?:\w+ ?/ ?)*$")
 _NAMES_AND_SIGNS = re.compile(
-    r"(?P<names>(?: ?/ ?\w[\w ]*?)*)[ :]*\(?(?P<signs>[-+](?: ?/ ?[-+])+)(?:\)|[,;.]|\s*$)"
+    r" ?(?P<names>(?:/[\w ]++)*+)[ :]*\(?(?P<signs>[-+](?: ?/ ?[-+])+)(?:\)|[,;.]|\s*$)"
 )
 
 

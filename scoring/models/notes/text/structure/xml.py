@@ -19,9 +19,11 @@ _TAG = re.compile(
 )
 _CLOSING_TAG = re.compile(rf"</({_NAME})>")
 _TITLE = re.compile(r"""\b(?:name|title|label|heading|displayName)=["']([^"']{1,80})["']""")
+_SOME_ATTRIBUTES = "[^<>]{0,200}?"
 # <item name="Diabetes" value="No"/>
 _FIELD = re.compile(
-    rf"""<[^<>]*?{_TITLE.pattern}[^<>]*?\b(?:value|answer)=["']([^"']{{1,80}})["'][^<>]*/>"""
+    rf"<{_SOME_ATTRIBUTES}{_TITLE.pattern}{_SOME_ATTRIBUTES}"
+    rf"""\b(?:value|answer)=["']([^"']{{1,80}})["']{_SOME_ATTRIBUTES}/>"""
 )
 _NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEVERAL_LINES = re.compile(r"[^<\n]{1,200}\n\s{0,40}[^<\s]")
