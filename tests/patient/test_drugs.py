@@ -39,6 +39,8 @@ from scoring.patient.drugs import classify, dated_drugs
         ("unknown", None, "Nifedipine 0.2% oint", ""),
         ("unknown", None, "Betaxolol 0.25% susp 1 gtt OU", ""),
         ("unknown", None, "Insulin, fasting", ""),
+        ("unknown", None, "胰岛素注射笔", ""),
+        ("unknown", None, "门冬胰岛素注射笔", "insulin"),
         ("unknown", None, "Nifedipine soft gel capsule", "calcium_channel_blocker"),
         ("unknown", None, "Insulin aspart pen (needles included)", "insulin"),
     ],

@@ -28,7 +28,7 @@ _NOT_THE_TREATMENT = re.compile(
     r"|acetaminophen|butalbital|caffeine|carisoprodol|codeine|diphenhydramine|hydrocodone"
     r"|methocarbamol|orphenadrine|oxycodone|phenylephrine)\b"
     r"|\binsulin,? (syr|syringes?|fasting|(pump|admin) (suppl\w+|reservoir))\b"
-    r"|滴眼|针头|注射器|注射笔$|注射用针"
+    r"|滴眼|针头|注射器|^胰岛素注射笔$|注射用针"
 )
 
 
