@@ -23,6 +23,7 @@ CAPITALS = r"^[A-Z]{3}"
 # Scopes
 
 # One of these may stand between two words of a cue: "does not yet have", "cannot fully exclude".
+# So may the dot of an abbreviation, as in "neg. for".
 ADVERBS = [
     *("yet", "ever", "even", "also", "still", "really", "actually", "truly", "clearly", "now"),
     *("currently", "presently", "previously", "recently", "formally", "officially", "clinically"),

@@ -15,8 +15,6 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from scoring.models.notes.rules.forms.wording import meaning
 from scoring.models.notes.rules.outline.lines import Line, Lines
 from scoring.models.notes.rules.patterns import KIN, SUBHEADING
@@ -111,9 +109,9 @@ def _belongs(line: Line, opener: Opener, top: Line, first: Line | None, previous
 def _heads_relatives(lines: Lines, number: int) -> bool:
     """As "Diabetes:" does, with "Mother" set in below it."""
     line = lines[number]
-    if not line.label or line.rest or not lines.has_next(np.array([number]))[0]:
+    below = lines.below(number) if line.label and not line.rest else None
+    if below is None:
         return False
-    below = lines[number + 1]
     is_set_in = below.indent > line.indent or bool(below.bullet and not line.bullet)
     return is_set_in and len(below.words) <= _SHORT_LINE and bool(_KIN.match(below.words))
 

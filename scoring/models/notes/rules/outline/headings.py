@@ -9,7 +9,7 @@ import polars as pl
 from scoring.evaluation.logistic import Array
 from scoring.models.notes.rules import patterns
 from scoring.models.notes.rules.matching import Dictionary, Matcher
-from scoring.models.notes.text.arrays import after, before, latest
+from scoring.models.notes.text.arrays import after, latest
 from scoring.models.notes.text.patterns import LOWER_CASE_WORD
 from scoring.models.notes.text.spans import edges
 from scoring.models.notes.text.tokens import FORM, Tokens
@@ -60,11 +60,8 @@ class Headings:
         """
         lines = _Lines.of(tokens)
         phrases = self._up_to_colons(tokens, lines, self.matcher(tokens, words))
-        first, _ = edges(phrases)
-        # In "糖尿病家族史：", the words for a family history go on from the disease's name.
-        attached = (tokens.plain_start == before(tokens.plain_end)) & before(no_heading)
-        attached &= ~lines.starts_line
-        known = phrases.filter(_set_as_heading(tokens, lines, phrases) & ~attached[first])
+        attached = _goes_on_from_a_name(tokens, lines, phrases, no_heading)
+        known = phrases.filter(_set_as_heading(tokens, lines, phrases) & ~attached)
         ends = np.flatnonzero(_ends_any_heading(tokens, lines) & ~no_heading)
         # "None of the following conditions:" leads on, and starts nothing new.
         pointer = tokens.where(FORM.str.to_lowercase().is_in(patterns.POINTERS))
@@ -90,6 +87,15 @@ class Headings:
             & (first - tokens.sentence.searchsorted(tokens.sentence[first]) < _MAX_HEADING_TOKENS)
         )
         return phrases.with_columns(last=np.where(extends, end, last))
+
+
+def _goes_on_from_a_name(
+    tokens: Tokens, lines: _Lines, phrases: pl.DataFrame, in_name: Array
+) -> Array:
+    """In "糖尿病家族史：", the words for a family history are the end of a longer label."""
+    first, _ = edges(phrases)
+    touches = tokens.plain_start[first] == tokens.plain_end[first - 1]
+    return np.asarray(touches & in_name[first - 1] & ~lines.starts_line[first])
 
 
 def _set_as_heading(tokens: Tokens, lines: _Lines, phrases: pl.DataFrame) -> Array:

@@ -50,6 +50,10 @@ class Lines:
         same_note = self.tokens.note[following] == self.tokens.note[self.first[lines]]
         return np.asarray(same_note & (lines + 1 < len(self.first)))
 
+    def below(self, number: int) -> Line | None:
+        """The next line of the same note."""
+        return self[number + 1] if self.has_next(np.array([number]))[0] else None
+
     def __getitem__(self, number: int) -> Line:
         first = self.first[number]
         text = self.tokens.plain[self.tokens.note[first]]

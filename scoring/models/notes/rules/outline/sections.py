@@ -162,8 +162,8 @@ class Outline:
         has_colon = self.lines.last[line] > heading_end
         if has_colon or len(own.words.split()) > 1:
             return True
-        has_next = self.lines.has_next(np.array([line]))[0]
-        return bool(own.after_blank and has_next and self.lines[line + 1].bullet)
+        below = self.lines.below(line)
+        return bool(own.after_blank and below and below.bullet)
 
     def _end_in_line(self, row: int, heading_ends: Array, held: slice) -> int:
         """The first later heading that stands within a line, and is no subheading of this one."""
